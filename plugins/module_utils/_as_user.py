@@ -1,0 +1,75 @@
+"""Do work with a user's rights and no more, in a child process that can be abandoned."""
+
+import json
+import os
+import pwd
+import select
+import signal
+import time
+from typing import Any, Callable, Dict, List, Sequence, Tuple
+
+Result = Dict[str, Any]
+Job = Tuple[pwd.struct_passwd, Callable[[], Result]]
+
+JOBS_AT_ONCE = 8
+
+
+def can_act_as(account: pwd.struct_passwd) -> bool:
+    return os.geteuid() in (0, account.pw_uid)
+
+
+def unprivileged_account() -> pwd.struct_passwd:
+    """Who runs a program that we only want to look at."""
+    return pwd.getpwnam("nobody") if os.geteuid() == 0 else pwd.getpwuid(os.geteuid())
+
+
+def run_jobs(jobs: Sequence[Job], timeout: float) -> List[Result]:
+    """Each job's result, or ``{"error": ...}`` for one that raised, died or ran out of time."""
+    results: List[Result] = []
+    for first in range(0, len(jobs), JOBS_AT_ONCE):
+        children = [_start(*job) for job in jobs[first : first + JOBS_AT_ONCE]]
+        deadline = time.monotonic() + timeout
+        results += [_collect(pid, pipe, deadline, timeout) for pid, pipe in children]
+    return results
+
+
+def _start(account: pwd.struct_passwd, work: Callable[[], Result]) -> Tuple[int, int]:
+    reader, writer = os.pipe()
+    pid = os.fork()
+    if pid:
+        os.close(writer)
+        return pid, reader
+    try:
+        # An abandoned child must not keep Ansible's connection open.
+        for descriptor in (0, 1, 2):
+            os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
+        with os.fdopen(writer, "w", encoding="utf-8") as pipe:
+            json.dump(_work_as(account, work), pipe)
+    finally:
+        os._exit(0)  # the parent's exit handlers are not ours to run
+
+
+def _work_as(account: pwd.struct_passwd, work: Callable[[], Result]) -> Result:
+    try:
+        os.chdir("/")
+        if os.geteuid() != account.pw_uid:
+            os.initgroups(account.pw_name, account.pw_gid)
+            os.setgid(account.pw_gid)
+            os.setuid(account.pw_uid)
+        return work()
+    except Exception as error:  # whatever it was, the parent has to hear of it
+        return {"error": f"{type(error).__name__}: {error}"}
+
+
+def _collect(pid: int, pipe: int, deadline: float, timeout: float) -> Result:
+    received = b""
+    with os.fdopen(pipe, "rb", buffering=0) as stream:
+        while select.select([stream], [], [], max(0, deadline - time.monotonic()))[0]:
+            chunk = stream.read(65536)
+            if not chunk:
+                os.waitpid(pid, 0)
+                result: Result = json.loads(received) if received else {"error": "died without an answer"}
+                return result
+            received += chunk
+    os.kill(pid, signal.SIGKILL)
+    return {"error": f"gave no answer within {timeout:g} s"}

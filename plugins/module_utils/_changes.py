@@ -1,0 +1,49 @@
+"""The way every module changes a host: only what differs, ledger first, with a diff, and not in check mode."""
+
+import os
+from pathlib import Path
+from typing import Any, Callable, Dict, List
+
+from ._errors import without_credentials
+from ._state.ledger import Entry, Ledger
+
+
+class Changes:
+    def __init__(self, check_mode: bool) -> None:
+        self.check_mode = check_mode
+        self.ledger = Ledger()
+        self._diff: List[Dict[str, str]] = []
+
+    def make(self, entry: Entry, change: Callable[[], object]) -> None:
+        if entry.before != entry.after:
+            before = "" if entry.before is None else f"{entry.before}\n"
+            if self.announce(f"{entry.kind} {entry.name}", before, f"{entry.after}\n"):
+                self.ledger.record(entry)
+                change()
+
+    def write_file(self, path: Path, content: bytes) -> None:
+        before = path.read_bytes() if path.exists() else b""
+        if before != content and self.announce(str(path), _shown(before), _shown(content)):
+            self.ledger.write_file(path, content)
+
+    def write_link(self, path: Path, target: str) -> None:
+        before = f"link to {os.readlink(str(path))}\n" if path.is_symlink() else ""
+        after = f"link to {target}\n"
+        if before != after and self.announce(str(path), before, after):
+            self.ledger.write_link(path, target)
+
+    def announce(self, subject: str, before: str, after: str) -> bool:
+        """Add a change to the diff, and say whether to make it."""
+        self._diff.append(
+            {"before_header": subject, "after_header": subject, "before": before, "after": after}
+        )
+        return not self.check_mode
+
+    def result(self) -> Dict[str, Any]:
+        return {"changed": bool(self._diff), "diff": self._diff}
+
+
+def _shown(content: bytes) -> str:
+    if b"\0" in content:
+        return f"({len(content)} bytes of binary data)\n"
+    return without_credentials(content.decode(errors="replace"))

@@ -1,0 +1,83 @@
+"""Run programs under a time limit, which ``AnsibleModule.run_command`` does not have."""
+
+import contextlib
+import os
+import shutil
+import signal
+import subprocess
+from typing import Dict, NamedTuple, Optional, Sequence
+
+from ._errors import Failure
+
+# Fixed, so that root never runs a program from a folder that the calling user put on PATH.
+SYSTEM_PATH = "/usr/sbin:/usr/bin:/sbin:/bin:/usr/lib/wsl/lib"
+EXCERPT_LINES = 6
+EXCERPT_CHARACTERS = 1200
+
+
+class Output(NamedTuple):
+    status: Optional[int]  # None when the program hung or could not start
+    stdout: str
+    stderr: str
+
+    @property
+    def problem(self) -> str:
+        """What went wrong, in the program's own last words."""
+        said = excerpt(self.stderr) or excerpt(self.stdout)
+        if self.status is not None and self.status < 0:
+            return f"crashed with signal {-self.status} {said}".strip()
+        return said or f"exited with status {self.status} and said nothing"
+
+
+def excerpt(text: str) -> str:
+    lines = [line.strip() for line in text.splitlines() if line.strip()]
+    return " ".join(lines[-EXCERPT_LINES:])[-EXCERPT_CHARACTERS:]
+
+
+def find(program: str) -> Optional[str]:
+    return shutil.which(program, path=SYSTEM_PATH)
+
+
+def system_environment(**extra: str) -> Dict[str, str]:
+    """This process's environment, with untranslated output and only the system's programs."""
+    return {**os.environ, "PATH": SYSTEM_PATH, "LC_ALL": "C", "LANGUAGE": "", **extra}
+
+
+def run(
+    argv: Sequence[str],
+    timeout: float = 30,
+    env: Optional[Dict[str, str]] = None,
+    cwd: Optional[str] = None,
+    executable: Optional[str] = None,
+) -> Output:
+    try:
+        process = subprocess.Popen(
+            argv,
+            executable=executable,
+            env=system_environment() if env is None else env,
+            cwd=cwd,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            encoding="utf-8",
+            errors="replace",
+            start_new_session=True,
+        )
+    except OSError as error:
+        return Output(None, "", f"could not start: {error.strerror}")
+    try:
+        stdout, stderr = process.communicate(timeout=timeout)
+    except subprocess.TimeoutExpired:
+        # Not waited for: a process stuck in a driver or on NFS outlives even SIGKILL.
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        return Output(None, "", f"gave no answer within {timeout:g} s")
+    return Output(process.returncode, stdout, stderr)
+
+
+def output_of(argv: Sequence[str], timeout: float = 30, env: Optional[Dict[str, str]] = None) -> str:
+    """The standard output of a program that must succeed."""
+    output = run(argv, timeout, env)
+    if output.status != 0:
+        raise Failure(f"{os.path.basename(argv[0])}: {output.problem}")
+    return output.stdout

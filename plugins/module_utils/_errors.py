@@ -1,0 +1,43 @@
+"""Failures that a module reports in words, and the one place that turns them into a result."""
+
+import contextlib
+import re
+from typing import Any, Iterator
+
+
+class Failure(Exception):
+    """A step cannot be done. ``cause`` lets the controller tell the kinds apart."""
+
+    cause = "failed"
+
+
+class SourceUnavailable(Failure):
+    """A package source cannot be read; another may still serve."""
+
+    cause = "source_unavailable"
+
+
+class WrongKey(Failure):
+    cause = "wrong_key"
+
+
+class BadFile(Failure):
+    cause = "bad_file"
+
+
+class DriverAtRisk(Failure):
+    cause = "driver_at_risk"
+
+
+def without_credentials(text: str) -> str:
+    """Drop ``user:password@`` from every URL in the text."""
+    return re.sub(r"(?<=://)[^/\s]+@", "", text)
+
+
+@contextlib.contextmanager
+def reported_by(module: Any) -> Iterator[None]:
+    """Fail the module with a sentence, not a traceback, when the host does not cooperate."""
+    try:
+        yield
+    except (Failure, OSError) as error:
+        module.fail_json(msg=without_credentials(str(error)), cause=getattr(error, "cause", Failure.cause))

@@ -1,0 +1,72 @@
+"""Users and groups, through NSS, so that directory accounts are seen like local ones."""
+
+import grp
+import os
+import pwd
+from typing import Any, Dict, List, Optional, Sequence, Set, Tuple
+
+from .files import read_text
+
+
+def calling_user(login_hint: Optional[str]) -> str:
+    """The person behind this run: whoever called sudo, else whoever logged in."""
+    own_name = pwd.getpwuid(os.geteuid()).pw_name
+    if os.geteuid() != 0:
+        return own_name
+    return os.environ.get("SUDO_USER") or os.environ.get("DOAS_USER") or login_hint or own_name
+
+
+def resolve(names: Sequence[str]) -> Tuple[List[pwd.struct_passwd], List[str]]:
+    """The accounts that the names stand for, and the names that stand for nothing."""
+    accounts: Dict[str, pwd.struct_passwd] = {}
+    unknown = []
+    for name in names:
+        try:
+            found = _members(grp.getgrnam(name[1:])) if name.startswith("%") else [pwd.getpwnam(name)]
+        except KeyError:
+            unknown.append(name)
+        else:
+            accounts.update({account.pw_name: account for account in found})
+    return list(accounts.values()), unknown
+
+
+def _members(group: grp.struct_group) -> List[pwd.struct_passwd]:
+    # A group's own list leaves out those whose primary group it is.
+    by_primary_group = [account for account in pwd.getpwall() if account.pw_gid == group.gr_gid]
+    return resolve([name for name in group.gr_mem if not name.startswith("%")])[0] + by_primary_group
+
+
+def group_names(account: pwd.struct_passwd) -> List[str]:
+    return sorted({group_name(gid) for gid in os.getgrouplist(account.pw_name, account.pw_gid)})
+
+
+def group_name(gid: int) -> str:
+    try:
+        return grp.getgrgid(gid).gr_name
+    except KeyError:
+        return str(gid)
+
+
+def local_names(database: str) -> Set[str]:
+    return {line.partition(":")[0] for line in read_text(database).splitlines()}
+
+
+def describe_users(accounts: Sequence[pwd.struct_passwd]) -> List[Dict[str, Any]]:
+    local = local_names("/etc/passwd")
+    return [
+        {
+            "name": account.pw_name,
+            "uid": account.pw_uid,
+            "local": account.pw_name in local,
+            "groups": group_names(account),
+        }
+        for account in accounts
+    ]
+
+
+def describe_group(name: str) -> Optional[Dict[str, Any]]:
+    try:
+        group = grp.getgrnam(name)
+    except KeyError:
+        return None
+    return {"gid": group.gr_gid, "local": name in local_names("/etc/group"), "members": list(group.gr_mem)}

@@ -1,0 +1,35 @@
+"""Reading files that may be absent or closed to us."""
+
+import os
+import stat
+from pathlib import Path
+from typing import Optional, Union
+
+ROOT = Path("/")
+
+
+def read_text(path: Union[str, Path]) -> str:
+    """The file's text, or nothing when it cannot be read."""
+    try:
+        return Path(path).read_text(encoding="utf-8", errors="replace")
+    except OSError:
+        return ""
+
+
+def read_number(path: Union[str, Path]) -> Optional[int]:
+    text = read_text(path).strip()
+    return int(text) if text else None
+
+
+def only_root_can_change(path: str) -> bool:
+    """Whether the file, and every folder above it, is closed to writes by ordinary users."""
+    real = Path(os.path.realpath(path))
+    for part in (real, *real.parents):
+        try:
+            status = part.stat()
+        except OSError:
+            return False
+        group_can_write = status.st_mode & stat.S_IWGRP and status.st_gid != 0
+        if status.st_uid != 0 or group_can_write or status.st_mode & stat.S_IWOTH:
+            return False
+    return True

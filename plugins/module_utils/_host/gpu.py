@@ -1,0 +1,98 @@
+"""NVIDIA GPUs and their driver."""
+
+import glob
+import os
+import re
+from pathlib import Path
+from typing import Any, Dict, List, Optional
+
+from .. import _commands
+from .files import ROOT, read_text
+
+NVIDIA_VENDOR = "0x10de"
+DISPLAY_CLASS = "0x03"
+SMI_SECONDS = 15
+# Each of these is there only with a driver, whoever installed it. libcuda alone shows nothing:
+# Debian's nsys brings it to hosts that have no GPU.
+DRIVER_MARKS = (
+    "/proc/driver/nvidia/version",
+    "/dev/nvidiactl",
+    "/usr/bin/nvidia-uninstall",
+    "/usr/lib/wsl/lib/libcuda.so.1",
+    "/etc/nv_tegra_release",
+    "/var/lib/dkms/nvidia*",
+    "/lib/modules/*/kernel/drivers/video/nvidia.ko*",
+    "/lib/modules/*/extra/nvidia.ko*",
+    "/lib/modules/*/updates/dkms/nvidia*.ko*",
+)
+
+
+def driver_marks() -> List[str]:
+    return sorted(path for pattern in DRIVER_MARKS for path in glob.glob(pattern))
+
+
+def describe() -> Dict[str, Any]:
+    smi = _commands.find("nvidia-smi")
+    listing = _query(smi) if smi else None
+    seen = parse_smi(listing.stdout) if listing and listing.status == 0 else []
+    loaded = loaded_driver()
+    return {
+        "driver": {
+            "version": loaded or next((gpu["driver"] for gpu in seen), None),
+            "loaded": bool(loaded or seen),
+            "marks": driver_marks(),
+            "smi_error": listing.problem if listing and listing.status != 0 else None,
+        },
+        "gpus": merge(on_the_bus(), seen),
+    }
+
+
+def _query(smi: str) -> _commands.Output:
+    fields = "--query-gpu=pci.bus_id,driver_version,name"
+    output = _commands.run([smi, fields + ",compute_cap", "--format=csv,noheader"], SMI_SECONDS)
+    if "compute_cap" in output.stdout + output.stderr:  # older drivers refuse the field by name
+        output = _commands.run([smi, fields, "--format=csv,noheader"], SMI_SECONDS)
+    return output
+
+
+def parse_smi(text: str) -> List[Dict[str, Any]]:
+    rows = re.findall(r"^\w*(\w{4}:\w\w:\w\w\.\w), ([\d.]+), ([^,\n]+)(?:, (\d+\.\d+))?", text, re.MULTILINE)
+    return [
+        {"bus": bus.lower(), "driver": driver, "name": name, "compute_capability": capability or None}
+        for bus, driver, name, capability in rows
+    ]
+
+
+def loaded_driver(root: Path = ROOT) -> Optional[str]:
+    version = re.search(r"NVRM version:.*?\s(\d+\.[\d.]+)\s", read_text(root / "proc/driver/nvidia/version"))
+    return version.group(1) if version else None
+
+
+def on_the_bus(root: Path = ROOT) -> List[Dict[str, Any]]:
+    gpus = []
+    for device in sorted((root / "sys/bus/pci/devices").glob("*")):
+        is_nvidia = read_text(device / "vendor").strip() == NVIDIA_VENDOR
+        if is_nvidia and read_text(device / "class").startswith(DISPLAY_CLASS):
+            information = read_text(root / "proc/driver/nvidia/gpus" / device.name / "information")
+            model = re.search(r"^Model:\s*(.+)", information, re.MULTILINE)
+            bound = device / "driver"
+            gpus.append(
+                {
+                    "bus": device.name,
+                    "pci_id": read_text(device / "device").strip(),
+                    "name": model.group(1).strip() if model else None,
+                    "kernel_driver": os.path.basename(os.readlink(bound)) if bound.is_symlink() else None,
+                }
+            )
+    return gpus
+
+
+def merge(on_bus: List[Dict[str, Any]], seen_by_smi: List[Dict[str, Any]]) -> List[Dict[str, Any]]:
+    """WSL2 shows its GPU to nvidia-smi only, and a host without a driver on the bus only."""
+    gpus: Dict[str, Dict[str, Any]] = {}
+    for gpu in on_bus + seen_by_smi:
+        known = gpus.setdefault(
+            gpu["bus"], dict.fromkeys(("bus", "pci_id", "name", "compute_capability", "kernel_driver"))
+        )
+        known.update({field: value for field, value in gpu.items() if field in known})
+    return list(gpus.values())

@@ -1,0 +1,17 @@
+"""The kernel settings and confinement that decide whether a user may sample."""
+
+import re
+from typing import Any, Dict
+
+from . import sysctl
+from .files import read_number, read_text
+
+
+def describe() -> Dict[str, Any]:
+    status = dict(re.findall(r"^(\w+):\s*(\S+)", read_text("/proc/self/status"), re.MULTILINE))
+    return {
+        "perf_event_paranoid": sysctl.describe("kernel.perf_event_paranoid"),
+        "kptr_restrict": read_number(sysctl.proc_path("kernel.kptr_restrict")),
+        "seccomp": status.get("Seccomp", "0") != "0",
+        "capability_bound": status.get("CapBnd"),
+    }

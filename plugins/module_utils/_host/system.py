@@ -1,0 +1,103 @@
+"""The distribution, the architectures of kernel and user space, and the program loaders."""
+
+import os
+import platform
+import re
+import shlex
+from pathlib import Path
+from typing import Any, Dict, Optional
+
+from .. import _commands
+from . import elf
+from .files import ROOT, read_text
+
+# Where each architecture's ABI puts its loader, and so where Nsight's GUI looks for it.
+LOADER_PATHS = {
+    "x86_64": "/lib64/ld-linux-x86-64.so.2",
+    "i386": "/lib/ld-linux.so.2",
+    "aarch64": "/lib/ld-linux-aarch64.so.1",
+    "armhf": "/lib/ld-linux-armhf.so.3",
+    "ppc64le": "/lib64/ld64.so.2",
+}
+# Any of these may be installed as a mere tool, so the distribution's family says which is in charge.
+PACKAGE_MANAGERS = (
+    ("apt", "apt-get", {"debian", "ubuntu"}),
+    ("zypper", "zypper", {"suse", "sles", "opensuse"}),
+    ("dnf", "dnf", {"rhel", "centos", "fedora"}),
+)
+
+
+def parse_os_release(text: str) -> Dict[str, str]:
+    fields = {}
+    for line in text.splitlines():
+        assignment = re.match(r"\s*(\w+)=(.*)", line)
+        if assignment:
+            try:
+                fields[assignment.group(1)] = " ".join(shlex.split(assignment.group(2), comments=True))
+            except ValueError:
+                continue  # an unclosed quote spoils its own line only
+    return fields
+
+
+def distribution(root: Path = ROOT) -> Dict[str, Any]:
+    fields = parse_os_release(read_text(root / "etc/os-release") or read_text(root / "usr/lib/os-release"))
+    return {
+        "id": fields.get("ID", "linux").lower(),
+        "like": fields.get("ID_LIKE", "").lower().split(),
+        "name": fields.get("PRETTY_NAME") or fields.get("NAME", "Linux"),
+        "version": fields.get("VERSION_ID", ""),
+        "codename": fields.get("VERSION_CODENAME", ""),
+        "ubuntu_codename": fields.get("UBUNTU_CODENAME", ""),
+        "debian_version": read_text(root / "etc/debian_version").strip(),
+    }
+
+
+def package_manager() -> Optional[str]:
+    found = distribution()
+    family = {found["id"], *found["like"]}
+    for name, program, members in PACKAGE_MANAGERS:
+        if family & members and _commands.find(program):
+            return name
+    return None
+
+
+def userland() -> elf.Elf:
+    return elf.identify("/bin/sh") or elf.Elf("unknown", 0)
+
+
+def system() -> Dict[str, Any]:
+    # uname(2) tells a 32-bit personality what it wants to hear; this file (Linux 6.1) does not.
+    kernel_arch = read_text("/proc/sys/kernel/arch").strip() or os.uname().machine
+    return {
+        "kernel": {
+            "release": os.uname().release,
+            "arch": kernel_arch,
+            "bits": 64 if "64" in kernel_arch or kernel_arch in ("s390x", "armv8l") else 32,
+        },
+        "userland": userland()._asdict(),
+        "glibc": _glibc(),
+        "python": platform.python_version(),
+        "package_manager": package_manager(),
+        "boot_id": read_text("/proc/sys/kernel/random/boot_id").strip(),
+        "privileged": os.geteuid() == 0,
+    }
+
+
+def _glibc() -> Optional[str]:
+    try:
+        return str(os.confstr("CS_GNU_LIBC_VERSION")).split()[-1]
+    except (OSError, ValueError):
+        return None  # another C library, such as musl
+
+
+def loaders() -> Dict[str, Dict[str, Any]]:
+    """A loader counts as present only when it is a real one of its architecture."""
+    found = {}
+    for arch, path in LOADER_PATHS.items():
+        header = elf.identify(path)
+        found[arch] = {
+            "path": path,
+            "present": header is not None and header.arch == arch,
+            "path_taken": os.path.lexists(path),
+        }
+    return found

@@ -1,0 +1,104 @@
+"""The source lists that bring a repository, components or a foreign architecture to an apt state."""
+
+from typing import Dict, List, Optional, Sequence
+
+from .._host import installed
+from . import apt_sources, guard
+from .apt_sources import Entry, same_repository, stanza
+from .apt_state import AptState
+from .manager import HEADER
+
+DISTRIBUTION_ORIGINS = ("Debian", "Ubuntu")
+COMPONENTS_LIST = "sources.list.d/gpulab-profiling-components.sources"
+ARCHITECTURES_LIST = "sources.list.d/gpulab-profiling-architectures.sources"
+
+
+def _loaded(entry: Entry, indexes: List[Dict[str, str]]) -> List[Dict[str, str]]:
+    return [
+        index
+        for index in indexes
+        if same_repository(index["repo_uri"], entry.uri) and index["release"] == entry.suite
+    ]
+
+
+def _distribution_entries(state: AptState, indexes: List[Dict[str, str]]) -> List[Entry]:
+    """Known by the Origin of their signed Release files, as a mirror can have any address."""
+    by_suite: Dict[str, Entry] = {}
+    for entry in apt_sources.entries(state.lists):
+        origins = {index["origin"] for index in _loaded(entry, indexes)}
+        if "main" in entry.components and origins & set(DISTRIBUTION_ORIGINS):
+            by_suite.setdefault(entry.suite, entry)
+    return list(by_suite.values())
+
+
+def _append(state: AptState, name: str, text: str) -> None:
+    state.lists[name] = state.lists.get(name, HEADER + "\n") + "\n" + text
+
+
+def add_components(state: AptState, components: Sequence[str]) -> List[str]:
+    """Enable those that the distribution's sources lack, and return them."""
+    added = set()
+    listed = apt_sources.entries(state.lists)
+    for entry in _distribution_entries(state, state.indexes()):
+        enabled = {
+            component for other in listed if other.suite == entry.suite for component in other.components
+        }
+        missing = [component for component in components if component not in enabled]
+        if missing:
+            # apt refuses to run when two entries for one suite differ in Signed-By and the like.
+            _append(state, COMPONENTS_LIST, stanza(entry.uri, entry.suite, missing, entry.options))
+            added.update(missing)
+    if added:
+        state.update()
+    return sorted(added)
+
+
+def driver_pin(components: Sequence[str]) -> Optional[str]:
+    """Preferences that keep an upgrade from replacing the host's driver out of components we enabled."""
+    names = [name.partition(":")[0] for name in guard.driver_packages(installed.packages("apt"))]
+    if not components or not names or not guard.host_has_driver():
+        return None
+    pins = [
+        f"Package: {' '.join(names)}\nPin: release o={origin},c={component}\nPin-Priority: -1\n"
+        for origin in DISTRIBUTION_ORIGINS
+        for component in components
+    ]
+    return f"{HEADER} Keeps the installed GPU driver from being replaced.\n\n" + "\n".join(pins)
+
+
+def add_architecture(state: AptState, arch: str, server: Optional[str]) -> None:
+    """``server`` is where the distribution keeps that architecture if its usual mirror does not."""
+    indexes = state.indexes()
+    entries = _distribution_entries(state, indexes)
+    if any(index["architecture"] == arch for entry in entries for index in _loaded(entry, indexes)):
+        return
+    if arch not in state.architectures:
+        state.architectures.append(arch)
+    state.update()
+    lists_before = dict(state.lists)
+    _stop_asking_those_without(state, arch)
+    indexes = state.indexes()
+    for entry in entries:
+        if not any(index["architecture"] == arch for index in _loaded(entry, indexes)):
+            options = {
+                name: value for name, value in entry.options.items() if not name.startswith("architectures")
+            }
+            options["architectures"] = arch
+            _append(state, ARCHITECTURES_LIST, stanza(server or entry.uri, entry.suite, ["main"], options))
+    if state.lists != lists_before:
+        state.update()
+
+
+def _stop_asking_those_without(state: AptState, arch: str) -> None:
+    """Ubuntu's servers announce architectures that they do not hold, and their 404 fails ``apt update``."""
+    failed = [
+        line.split()[3] for line in state.failures if f"/binary-{arch}/" in line and "Failed to fetch" in line
+    ]
+    refusing = {
+        (entry.file, entry.line): entry
+        for entry in apt_sources.entries(state.lists)
+        if any(same_repository(url.rpartition("/dists/")[0], entry.uri) for url in failed)
+    }
+    # From the bottom up, as an edit can move the lines below it.
+    for _place, entry in sorted(refusing.items(), reverse=True):
+        state.lists[entry.file] = apt_sources.without_architecture(state.lists[entry.file], entry, arch)

@@ -1,0 +1,116 @@
+"""A private apt state: the host's configuration and dpkg database, with source lists and indexes of our own."""
+
+import re
+import shutil
+from pathlib import Path
+from typing import Dict, List, Sequence
+from urllib.parse import unquote, urlsplit
+
+from .. import _commands
+from .._errors import Failure, SourceUnavailable
+from . import apt_sources
+from .manager import LOCK_SECONDS, QUERY_SECONDS, REFRESH_SECONDS, Access
+
+HOST_CONFIGURATION = Path("/etc/apt")
+HOST_INDEXES = Path("/var/lib/apt/lists")
+INDEX_FIELDS = ("repo_uri", "release", "component", "architecture", "origin", "description")
+# They would refresh the host's own caches and stamps from our private indexes.
+UPDATE_HOOKS = ("Pre-Invoke", "Post-Invoke", "Post-Invoke-Success")
+
+
+class AptState:
+    def __init__(self, folder: Path, access: Access, use_host_lists: bool) -> None:
+        self.folder = folder
+        self.lists = apt_sources.read_lists(HOST_CONFIGURATION) if use_host_lists else {}
+        self.local_packages: Sequence[str] = ()
+        self.failures: List[str] = []
+        self.architectures = self._dpkg("--print-architecture") + self._dpkg("--print-foreign-architectures")
+        self._options = {
+            "Dir::Etc::SourceList": folder / apt_sources.MAIN_LIST,
+            "Dir::Etc::SourceParts": folder / apt_sources.PARTS,
+            "Dir::State::Lists": folder / "lists",
+            "Dir::Cache": folder / "cache",
+            "Dir::Cache::pkgcache": "pkgcache.bin",
+            "Dir::Cache::srcpkgcache": "srcpkgcache.bin",
+            "Acquire::Retries": 2,
+            "Acquire::http::Timeout": 30,
+            "Acquire::https::Timeout": 30,
+            "APT::Install-Recommends": "false",
+            "APT::Get::AutomaticRemove": "false",
+            "DPkg::Lock::Timeout": LOCK_SECONDS,
+        }
+        for name in (apt_sources.PARTS, "lists/partial", "cache/archives/partial"):
+            (folder / name).mkdir(parents=True)
+        if use_host_lists:
+            # Indexes that are still current need no second download.
+            for index in HOST_INDEXES.glob("*_*"):
+                shutil.copy2(str(index), str(folder / "lists"))
+        ca_bundle = access.ca_bundle(folder)
+        if ca_bundle:
+            self._options["Acquire::https::CaInfo"] = ca_bundle
+
+    @staticmethod
+    def _dpkg(question: str) -> List[str]:
+        return _commands.output_of(["dpkg", question]).split()
+
+    def log_in(self, url: str, credentials: str) -> None:
+        user, _, password = credentials.partition(":")
+        server = urlsplit(url)
+        # Newer apt sends a password over http only to a machine named with its scheme; older apt knows none.
+        machines = (f"{server.scheme}://{server.netloc}", server.netloc)
+        logins = "".join(
+            f'machine {name} login "{unquote(user)}" password "{unquote(password)}"\n' for name in machines
+        )
+        host_logins = HOST_CONFIGURATION / "auth.conf"
+        netrc = self.folder / "auth.conf"
+        netrc.touch(0o600)
+        netrc.write_bytes(logins.encode() + (host_logins.read_bytes() if host_logins.exists() else b""))
+        self._options["Dir::Etc::netrc"] = netrc
+
+    def run(self, program: str, *arguments: str, timeout: float = QUERY_SECONDS) -> _commands.Output:
+        configuration = self.folder / "apt.conf"
+        configuration.write_text(
+            "".join(f"#clear APT::Update::{hook};\n" for hook in UPDATE_HOOKS)
+            + "".join(f'{name} "{value}";\n' for name, value in self._options.items())
+            + 'APT::Architectures "{}";\n'.format(",".join(self.architectures)),
+            encoding="utf-8",
+        )
+        local = [f"--with-source={path}" for path in self.local_packages]
+        # needrestart would otherwise restart other people's services.
+        environment = _commands.system_environment(DEBIAN_FRONTEND="noninteractive", NEEDRESTART_SUSPEND="1")
+        return _commands.run([program, "-c", str(configuration), *local, *arguments], timeout, environment)
+
+    def output_of(self, program: str, *arguments: str, timeout: float = QUERY_SECONDS) -> str:
+        output = self.run(program, *arguments, timeout=timeout)
+        if output.status != 0:
+            unmet = re.findall(r"^ .*(?:Depends|Conflicts|Breaks): .*", output.stdout, re.MULTILINE)
+            errors = re.findall(r"^E: .*", output.stderr, re.MULTILINE)
+            raise Failure("apt: " + (_commands.excerpt("\n".join(errors + unmet)) or output.problem))
+        return output.stdout
+
+    def update(self) -> None:
+        """One broken repository fails the command but not the others, so callers go by ``indexes``."""
+        for name, text in self.lists.items():
+            (self.folder / name).touch(0o600)  # a URI may hold a password
+            (self.folder / name).write_bytes(apt_sources.encode(text))
+        output = self.run("apt-get", "update", timeout=REFRESH_SECONDS)
+        if output.status is None or "sources could not be read" in output.stderr:
+            raise SourceUnavailable(f"apt-get update: {output.problem}")
+        self.failures = re.findall(
+            r"^(?:E: |W: (?=Failed to|GPG error|OpenPGP|An error))(.*)", output.stderr, re.M
+        )
+
+    def indexes(self) -> List[Dict[str, str]]:
+        """The package indexes that apt has verified and loaded."""
+        template = "\t".join(f"$({field.upper()})" for field in INDEX_FIELDS)
+        listing = self.output_of("apt-get", "indextargets", "--format", template, "Created-By: Packages")
+        return [dict(zip(INDEX_FIELDS, line.split("\t"))) for line in listing.splitlines()]
+
+    def fetch(self, url: str) -> bytes:
+        """Through apt's own downloader, which knows the host's proxies, authorities and passwords."""
+        destination = self.folder / "lists/partial/download"
+        try:
+            self.output_of("/usr/lib/apt/apt-helper", "download-file", url, str(destination))
+        except Failure as error:
+            raise SourceUnavailable(str(error)) from error
+        return destination.read_bytes()

@@ -1,0 +1,137 @@
+"""What every package manager back end offers, and the data that passes through it.
+
+A back end works in a private folder with its own copy of the host's source lists and indexes. Only
+``install`` changes the host, and it installs from that same copy, so what was simulated is what happens.
+"""
+
+import abc
+import os
+import ssl
+from pathlib import Path
+from typing import Any, Dict, List, NamedTuple, Optional, Sequence
+
+from .._state.ledger import Ledger
+
+QUERY_SECONDS = 300
+REFRESH_SECONDS = 900
+INSTALL_SECONDS = 3600
+LOCK_SECONDS = 300
+HEADER = "# Written by gpulab.profiling."
+WHY_DISABLED = "# Off, so that upgrades take nothing from it. Set-up enables it for its own installs only."
+
+
+class Source(NamedTuple):
+    """Where packages come from. The ``source`` documentation fragment describes each field."""
+
+    kind: str
+    url: Optional[str] = None
+    suite: Optional[str] = None
+    components: Sequence[str] = ()
+    key_url: Optional[str] = None
+    fingerprints: Sequence[str] = ()
+    files: Sequence[str] = ()
+    architectures: Optional[Dict[str, Optional[str]]] = None
+
+
+class Access(NamedTuple):
+    """How to reach a source."""
+
+    proxy: Optional[str] = None
+    no_proxy: Sequence[str] = ()
+    credentials: Optional[str] = None  # user:password for the source's url and key_url
+    ca_certificate: Optional[str] = None
+
+    def use_proxy(self) -> None:
+        """apt, libcurl and urllib all read these, and no password then shows on a command line."""
+        if self.proxy:
+            os.environ.update(http_proxy=self.proxy, https_proxy=self.proxy, no_proxy=",".join(self.no_proxy))
+
+    def ca_bundle(self, folder: Path) -> Optional[Path]:
+        """A file with the host's authorities and the private one; None when there is no private one."""
+        if not self.ca_certificate:
+            return None
+        trusted = ssl.get_default_verify_paths().cafile
+        bundle = folder / "ca.pem"
+        bundle.write_bytes(
+            (Path(trusted).read_bytes() if trusted else b"") + b"\n" + self.ca_certificate.encode()
+        )
+        return bundle
+
+
+class Offer(NamedTuple):
+    name: str
+    version: str
+    spec: str  # how to ask this back end for exactly this package
+    location: str  # the repository's URL without credentials, or the file's name
+    builds: Sequence[str] = ()  # the target-linux-* folders inside, known for files only
+
+
+class Change(NamedTuple):
+    name: str
+    before: Optional[str]  # None: not installed yet
+    after: Optional[str]  # None: would be removed
+
+
+class Manager(abc.ABC):
+    ledger_kind = "package"
+
+    def __init__(self, source: Source, access: Access, folder: Path) -> None:
+        self.source, self.access, self.folder = source, access, folder
+        self.notes: List[str] = []  # for the report, such as another repository that is broken
+
+    @abc.abstractmethod
+    def refresh(self) -> None:
+        """Read the source's indexes. Raises SourceUnavailable, WrongKey or BadFile."""
+
+    @abc.abstractmethod
+    def offers(self, prefix: str) -> List[Offer]:
+        """The source's packages whose names start so, but for those that the host's policy forbids."""
+
+    @abc.abstractmethod
+    def simulate(self, specs: Sequence[str]) -> List[Change]:
+        """All that installing would change. Raises Failure when it cannot be installed."""
+
+    def host_files(self) -> Dict[str, bytes]:
+        """The files, by path, that keep the source on the host. None of them holds a secret."""
+        return {}
+
+    @abc.abstractmethod
+    def install(self, specs: Sequence[str], ledger: Ledger) -> None:
+        """The caller has written ``host_files`` and recorded the packages; record anything else here."""
+
+    @abc.abstractmethod
+    def download(self, specs: Sequence[str], destination: Path) -> None:
+        """Fetch the packages with every dependency, installed here or not, checking signatures."""
+
+
+SOURCE_OPTIONS: Dict[str, Any] = {
+    "source": {
+        "type": "dict",
+        "default": {"kind": "host"},
+        "options": {
+            "kind": {
+                "type": "str",
+                "required": True,
+                "choices": ["host", "distro", "repository", "files", "bundle"],
+            },
+            "url": {"type": "str"},
+            "suite": {"type": "str"},
+            "components": {"type": "list", "elements": "str", "default": []},
+            "key_url": {"type": "str", "no_log": False},
+            "fingerprints": {"type": "list", "elements": "str", "default": []},
+            "files": {"type": "list", "elements": "path", "default": []},
+            "architectures": {"type": "dict"},
+        },
+        "required_if": [("kind", "repository", ("url", "key_url", "fingerprints"))],
+    },
+    "access": {
+        "type": "dict",
+        "apply_defaults": True,
+        "options": {
+            "proxy": {"type": "str", "no_log": True},
+            "no_proxy": {"type": "list", "elements": "str", "default": []},
+            "credentials": {"type": "str", "no_log": True},
+            "ca_certificate": {"type": "str"},
+        },
+    },
+}

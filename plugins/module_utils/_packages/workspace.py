@@ -1,0 +1,40 @@
+"""Open the right back end for a source, in a folder that is gone afterwards."""
+
+import contextlib
+import os
+import tempfile
+from pathlib import Path
+from typing import Any, Dict, Iterator, Type
+
+from .._errors import Failure
+from .._host.system import package_manager
+from . import bundle
+from .apt import Apt
+from .archive import Archive
+from .manager import Access, Manager, Source
+
+BACK_ENDS: Dict[str, Type[Manager]] = {"apt": Apt}
+PACKAGE_SUFFIXES = (".deb", ".rpm")
+
+
+@contextlib.contextmanager
+def opened(params: Dict[str, Any]) -> Iterator[Manager]:
+    source, access = Source(**params["source"]), Access(**params["access"])
+    os.umask(0o022)  # what is installed must be readable by every user, whatever root's habit
+    access.use_proxy()
+    with tempfile.TemporaryDirectory(prefix="gpulab-profiling-", dir="/var/tmp") as folder:
+        os.chmod(folder, 0o755)  # apt downloads as the user _apt
+        if source.kind == "bundle":
+            source = source._replace(files=bundle.unpack(source.files[0], Path(folder) / "bundle"))
+        manager = _back_end(source)(source, access, Path(folder))
+        manager.refresh()
+        yield manager
+
+
+def _back_end(source: Source) -> Type[Manager]:
+    if source.kind == "files" and not any(path.endswith(PACKAGE_SUFFIXES) for path in source.files):
+        return Archive
+    name = package_manager()
+    if name is None:
+        raise Failure("this host has none of apt, dnf and zypper")
+    return BACK_ENDS[name]

@@ -1,0 +1,72 @@
+#!/usr/bin/python
+# Copyright (c) gpulab.profiling maintainers
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+DOCUMENTATION = r"""
+module: group_members
+short_description: Make sure that a local group exists and has certain members
+version_added: 0.1.0
+description:
+  - Creates a system group if it is missing, adds the members, and records both in the host's ledger.
+  - Edits the group alone, never an account. So it serves LDAP and SSSD users too, and nobody loses a group.
+extends_documentation_fragment:
+  - gpulab.profiling.common
+  - gpulab.profiling.common.diff
+options:
+  name:
+    description: The group.
+    type: str
+    required: true
+  members:
+    description: The accounts to add. Other members stay.
+    type: list
+    elements: str
+    default: []
+"""
+
+EXAMPLES = r"""
+- name: Let two users debug
+  gpulab.profiling.group_members:
+    name: debug
+    members: [ann, bob@lab.example]
+"""
+
+RETURN = r""" # """
+
+from functools import partial
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils._changes import Changes
+from ..module_utils._commands import output_of
+from ..module_utils._errors import reported_by
+from ..module_utils._host import accounts
+from ..module_utils._state.ledger import Entry
+
+
+def main() -> None:
+    module = AnsibleModule(
+        argument_spec={
+            "name": {"type": "str", "required": True},
+            "members": {"type": "list", "elements": "str", "default": []},
+        },
+        supports_check_mode=True,
+    )
+    name = module.params["name"]
+    group = accounts.describe_group(name)
+    changes = Changes(module.check_mode)
+    with reported_by(module):
+        if group is None:
+            changes.make(
+                Entry("group", name, None, "present"),
+                partial(output_of, ["groupadd", "--system", "--", name]),
+            )
+        for user in module.params["members"]:
+            if group is None or user not in group["members"]:
+                add = partial(output_of, ["gpasswd", "--add", user, "--", name])
+                changes.make(Entry("member", f"{name}:{user}", None, "present"), add)
+    module.exit_json(**changes.result())
+
+
+if __name__ == "__main__":
+    main()

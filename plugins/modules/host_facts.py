@@ -1,0 +1,75 @@
+#!/usr/bin/python
+# Copyright (c) gpulab.profiling maintainers
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+DOCUMENTATION = r"""
+module: host_facts
+short_description: Gather what decides whether users can profile on a host
+version_added: 0.1.0
+description:
+  - Reads the architecture, platform, loaders, GPUs, driver, every copy of nsys, kernel settings and accounts.
+  - Changes nothing. A tool that hangs or crashes is reported in the facts and fails nothing.
+  - Without root it can look at the shell of the calling user only, and not at sudo's C(secure_path).
+  - Can be listed in C(ansible_facts_modules).
+extends_documentation_fragment:
+  - gpulab.profiling.common
+options:
+  users:
+    description:
+      - Whose groups and PATH to look at. C(%name) stands for a group's members.
+      - By default, the account that called sudo, or else the one that logged in.
+    type: list
+    elements: str
+    default: []
+  login_user:
+    description: The account that logged in, for become methods that do not pass it on, such as su.
+    type: str
+  groups:
+    description: The groups to describe.
+    type: list
+    elements: str
+    default: [debug, video, render]
+"""
+
+EXAMPLES = r"""
+- name: Gather the profiling facts
+  gpulab.profiling.host_facts:
+    users: [ann, "%students"]
+
+- name: Show each copy of nsys
+  ansible.builtin.debug:
+    var: ansible_facts.gpulab_profiling.tools.nsys.copies
+"""
+
+RETURN = r"""
+ansible_facts:
+  description: Facts to add to C(ansible_facts).
+  returned: always
+  type: dict
+  contains:
+    gpulab_profiling:
+      description: The host's state. The collection's C(docs/facts.md) describes each field.
+      returned: always
+      type: dict
+"""
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils._host.facts import gather
+
+
+def main() -> None:
+    module = AnsibleModule(
+        argument_spec={
+            "users": {"type": "list", "elements": "str", "default": []},
+            "login_user": {"type": "str"},
+            "groups": {"type": "list", "elements": "str", "default": ["debug", "video", "render"]},
+        },
+        supports_check_mode=True,
+    )
+    facts = gather(module.params["users"], module.params["login_user"], module.params["groups"])
+    module.exit_json(changed=False, ansible_facts={"gpulab_profiling": facts})
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,77 @@
+#!/usr/bin/python
+# Copyright (c) gpulab.profiling maintainers
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+DOCUMENTATION = r"""
+module: package_offers
+short_description: List what a package source offers, without changing the host
+version_added: 0.1.0
+description:
+  - Reads the source into a temporary package state, with apt, dnf or zypper, and lists its packages.
+  - When it lists three or fewer, it also simulates the installation of each.
+extends_documentation_fragment:
+  - gpulab.profiling.common
+  - gpulab.profiling.common.source
+options:
+  prefix:
+    description: List the packages whose names start so.
+    type: str
+    required: true
+  only:
+    description: List only the offers that have one of these specs, to have them simulated.
+    type: list
+    elements: str
+    default: []
+"""
+
+EXAMPLES = r"""
+- name: See which releases of Nsight Systems Debian has
+  gpulab.profiling.package_offers:
+    prefix: nsight-systems
+    source:
+      kind: distro
+      components: [contrib, non-free]
+"""
+
+RETURN = r"""
+offers:
+  description:
+    - Each has C(name), C(version), C(location), C(builds), and a C(spec) for M(gpulab.profiling.packages).
+    - Its C(simulation) is null, or gives the C(refusal), its C(cause) and the C(driver_libraries).
+  returned: success
+  type: list
+  elements: dict
+notes:
+  description: What using the source involves, and other repositories that failed.
+  returned: success
+  type: list
+  elements: str
+cause:
+  description: One of V(source_unavailable), V(wrong_key), V(bad_file) and V(failed).
+  returned: failure
+  type: str
+"""
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils._errors import reported_by
+from ..module_utils._packages import transaction, workspace
+from ..module_utils._packages.manager import SOURCE_OPTIONS
+
+
+def main() -> None:
+    module = AnsibleModule(
+        argument_spec={
+            "prefix": {"type": "str", "required": True},
+            "only": {"type": "list", "elements": "str", "default": []},
+            **SOURCE_OPTIONS,
+        },
+        supports_check_mode=True,
+    )
+    with reported_by(module), workspace.opened(module.params) as manager:
+        offers = transaction.survey(manager, module.params["prefix"], module.params["only"])
+    module.exit_json(changed=False, offers=offers, notes=manager.notes)
+
+
+if __name__ == "__main__":
+    main()

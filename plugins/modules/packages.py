@@ -1,0 +1,72 @@
+#!/usr/bin/python
+# Copyright (c) gpulab.profiling maintainers
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+DOCUMENTATION = r"""
+module: packages
+short_description: Install packages unless that would touch the GPU driver
+version_added: 0.1.0
+description:
+  - Simulates the transaction with apt, dnf or zypper in a temporary package state. It refuses one that would
+    install, change or remove a part of the GPU driver, or remove any package.
+  - A host without a driver may receive the driver's user-space libraries; RV(driver_libraries) names them.
+  - Records every package and file in the host's ledger, then installs.
+extends_documentation_fragment:
+  - gpulab.profiling.common
+  - gpulab.profiling.common.diff
+  - gpulab.profiling.common.source
+options:
+  specs:
+    description: What to install, as the host's package manager names it.
+    type: list
+    elements: str
+    required: true
+"""
+
+EXAMPLES = r"""
+- name: Install the aarch64 loader on an x86_64 Debian host
+  gpulab.profiling.packages:
+    specs: [libc6:arm64]
+    source:
+      kind: host
+      architectures: {arm64: null}
+"""
+
+RETURN = r"""
+packages:
+  description: The C(name) of each package in the transaction, with its version C(before) and C(after).
+  returned: success
+  type: list
+  elements: dict
+driver_libraries:
+  description: The driver's user-space packages among them.
+  returned: success
+  type: list
+  elements: str
+cause:
+  description: One of V(driver_at_risk), V(source_unavailable), V(wrong_key), V(bad_file) and V(failed).
+  returned: failure
+  type: str
+"""
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils._changes import Changes
+from ..module_utils._errors import reported_by
+from ..module_utils._packages import transaction, workspace
+from ..module_utils._packages.manager import SOURCE_OPTIONS
+
+
+def main() -> None:
+    module = AnsibleModule(
+        argument_spec={"specs": {"type": "list", "elements": "str", "required": True}, **SOURCE_OPTIONS},
+        supports_check_mode=True,
+    )
+    changes = Changes(module.check_mode)
+    with reported_by(module), workspace.opened(module.params) as manager:
+        installed = transaction.install(manager, module.params["specs"], changes)
+    module.exit_json(**changes.result(), **installed)
+
+
+if __name__ == "__main__":
+    main()
