@@ -1,0 +1,40 @@
+---
+# Shared by every scenario, which only names its hosts in BED_HOSTS. See docs/test-bed.md.
+
+# The prerun would install a copy of the collection, which goes stale; the clone's links never do.
+prerun: false
+
+dependency:
+  name: galaxy
+  enabled: false
+
+ansible:
+  cfg:
+    connection:
+      pipelining: true
+  env:
+    ANSIBLE_COLLECTIONS_PATH: ${MOLECULE_PROJECT_DIRECTORY}/collections
+  playbooks:
+    create: ../shared/create.yml
+    converge: ../shared/converge.yml
+    destroy: ../shared/destroy.yml
+
+provisioner:
+  name: ansible
+  inventory:
+    group_vars:
+      all:
+        profiling_report_dir: ${MOLECULE_EPHEMERAL_DIRECTORY}/profiling-report
+
+verifier:
+  name: testinfra
+  additional_files_or_dirs:
+    - ../../shared/test_*.py
+
+scenario:
+  create_sequence: [create]
+  check_sequence: [destroy, create, check, destroy]
+  converge_sequence: [create, converge]
+  destroy_sequence: [destroy]
+  # The first destroy clears what an interrupted run left, so that check mode meets bare hosts.
+  test_sequence: [destroy, create, check, converge, idempotence, verify, destroy]

@@ -1,0 +1,59 @@
+"""A newcomer's machine: no sshd and no Ansible, driven by podman exec."""
+
+import ast
+import io
+import ssl
+import sys
+import tarfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from .container import running, unique_name
+from .host import Host
+from .images import PODMAN
+from .shell import REPOSITORY, run
+
+# Not the system's bundle, which installing ca-certificates would overwrite.
+CA_BUNDLE = "/etc/pip-ca-bundle.crt"
+
+
+@dataclass
+class FreshHost(Host):
+    container: str
+
+    def clone(self, user: str = "admin") -> str:
+        """Copy in what a clone would hold if the work tree were committed, and return its path."""
+        listing = run("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=REPOSITORY)
+        archive = io.BytesIO()
+        with tarfile.open(fileobj=archive, mode="w") as tar:
+            for name in filter(None, listing.split("\0")):
+                if (REPOSITORY / name).exists():
+                    tar.add(REPOSITORY / name, name, recursive=False)
+        unpacked = self.run("mkdir clone && cd clone && tar -x && pwd", user, stdin=archive.getvalue())
+        return unpacked.stdout.strip()
+
+    def _argv(self, command: str, user: str) -> list[str]:
+        login = ("runuser", "--login", user, "--command", command)
+        return [*PODMAN, "exec", "--interactive", self.container, *login]
+
+
+@contextmanager
+def start(name: str, image: str, folder: Path, options: Sequence[str]) -> Iterator[FreshHost]:
+    host = FreshHost(name, {}, unique_name(name))
+    log = folder / "container.log"
+    with running(host.container, image, ("--network=host", *options), "", log) as process:
+        host.wait_for_login(process, log, seconds=60)
+        _share_route_to_pypi(host)
+        yield host
+
+
+def _share_route_to_pypi(host: Host) -> None:
+    settings = {}
+    for line in run(sys.executable, "-m", "pip", "config", "list").splitlines():
+        key, _, value = line.partition("=")
+        settings[key.rpartition(".")[2]] = ast.literal_eval(value)
+    host.put(CA_BUNDLE, Path(settings.get("cert") or ssl.get_default_verify_paths().cafile))
+    route = [f"{key} = {settings[key]}" for key in ("index-url", "proxy", "trusted-host") if key in settings]
+    host.put("/etc/pip.conf", "\n".join(["[global]", f"cert = {CA_BUNDLE}", *route, ""]))

@@ -1,0 +1,70 @@
+"""One bed's mirror. Publishing only links and signs, so every test can afford its own."""
+
+import shutil
+import threading
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from pathlib import Path
+from typing import NamedTuple
+
+from . import apt
+from .catalog import STOCK
+from .deb import build_deb
+from .package import Package
+from .server import serving, web_server
+from .signing import Key
+
+NVIDIA_KEY = Key("nvidia")
+
+
+class Request(NamedTuple):
+    status: int
+    path: str
+
+
+class Mirror(ExitStack):
+    def __init__(self, folder: Path) -> None:
+        super().__init__()
+        self.root = folder / "www"
+        self.log = folder / "requests.log"
+        self._published: set[str] = set()
+        self._stocking = {repository: threading.Lock() for repository in STOCK}
+
+    def __enter__(self) -> "Mirror":
+        self.root.mkdir(parents=True)
+        self.log.touch()
+        server = web_server(self.root, self.log)
+        self.enter_context(serving(server))
+        self.port = server.server_port
+        self.url = f"http://127.0.0.1:{self.port}"
+        return self
+
+    def settings(self, url: str | None = None) -> dict:
+        """Return the inventory variables that send a host here instead of to NVIDIA."""
+        return {
+            "profiling_nvidia_url": url or self.url,
+            "profiling_nvidia_fingerprints": [NVIDIA_KEY.fingerprint],
+        }
+
+    def requests(self) -> list[Request]:
+        lines = (line.split(" ", 1) for line in self.log.read_text().splitlines())
+        return [Request(int(status), path) for status, path in lines]
+
+    def stock(self, repository: str) -> None:
+        """Publish a repository's usual packages, unless the test has published its own."""
+        with self._stocking[repository]:
+            if repository not in self._published:
+                self.publish(repository)
+
+    def publish(
+        self, repository: str, packages: Iterable[Package] | None = None, key: Key = NVIDIA_KEY
+    ) -> None:
+        """Write or replace a repository, signed by `key` and offering that key."""
+        packages = STOCK[repository] if packages is None else packages
+        folder = self.root / repository
+        shutil.rmtree(folder, ignore_errors=True)
+        with ThreadPoolExecutor() as pool:
+            apt.write_flat(folder, pool.map(build_deb, packages), key)
+        (folder / "nvidia.pub").write_text(key.armored)
+        self._published.add(repository)

@@ -1,0 +1,41 @@
+"""A package, whatever its format."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from .nsys import Nsys
+
+
+@dataclass(frozen=True)
+class Package:
+    """Without `nsys` it is an empty dummy. Architectures have dpkg's names."""
+
+    name: str
+    version: str = "1.0-1"
+    arch: str = "amd64"
+    depends: tuple[str, ...] = ()
+    provides: tuple[str, ...] = ()
+    conflicts: tuple[str, ...] = ()
+    nsys: Nsys | None = None
+
+    @property
+    def recipe(self) -> tuple:
+        return self, self.nsys and self.nsys.recipe, self.after_install, self.before_removal
+
+    @property
+    def after_install(self) -> str:
+        if not self.nsys:
+            return ":"
+        return f"update-alternatives --install /usr/local/bin/nsys nsys {self._nsys_path} 0"
+
+    @property
+    def before_removal(self) -> str:
+        return f"update-alternatives --remove nsys {self._nsys_path}" if self.nsys else ":"
+
+    def lay_out(self, root: Path) -> None:
+        if self.nsys:
+            self.nsys.lay_out(root / self.nsys.prefix.lstrip("/"))
+
+    @property
+    def _nsys_path(self) -> str:
+        return f"{self.nsys.prefix}/{self.nsys.executable}"

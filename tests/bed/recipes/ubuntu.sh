@@ -1,0 +1,1 @@
+pose_as_ubuntu "$RELEASE" "$CODENAME"

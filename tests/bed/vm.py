@@ -1,0 +1,89 @@
+"""A Debian 12 VM with a kernel of its own, under software emulation."""
+
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from . import ssh
+from .cache import cached
+from .host import Host
+from .images import PODMAN
+from .shell import AS_ROOT, free_port, run, wait_until
+
+# Where qemu's user-mode network shows this machine's loopback.
+GATEWAY = "10.0.2.2"
+BOOT_SECONDS = 300
+BOOT_ID = "cat /proc/sys/kernel/random/boot_id"
+
+
+class VirtualMachine(Host):
+    def reboot(self) -> None:
+        before = self.run(BOOT_ID).stdout
+        self.run("systemctl reboot", check=False)  # The connection may drop first.
+        wait_until(
+            lambda: self.run(BOOT_ID, "admin", check=False).stdout not in ("", before),
+            f"{self.name} to reboot",
+            BOOT_SECONDS,
+        )
+
+
+@contextmanager
+def unpacked(image: str) -> Iterator[Path]:
+    """Yield a scratch copy of an image's files."""
+    tree = Path(tempfile.mkdtemp(prefix="bed-tree-"))
+    try:
+        source = run(*PODMAN, "image", "mount", image).strip()
+        try:
+            run(*AS_ROOT, "cp", "--archive", f"{source}/.", tree)
+        finally:
+            run(*PODMAN, "image", "unmount", image)
+        run(*AS_ROOT, "chmod", "755", tree)
+        # Left by building in a container; with them the tree would pass for one.
+        run(*AS_ROOT, "rm", "-f", tree / "run/.containerenv", tree / ".dockerenv")
+        yield tree
+    finally:
+        run(*AS_ROOT, "rm", "-rf", "--one-file-system", tree)
+
+
+def make_bootable(folder: Path, tree: Path) -> None:
+    """Write a tree's kernel, initrd and root disk into a folder."""
+    for name in ("vmlinuz", "initrd.img"):
+        run(*AS_ROOT, "install", "--mode=644", tree / name, folder / name)
+    (folder / "disk").touch()
+    run(*AS_ROOT, "mke2fs", "-q", "-t", "ext4", "-d", tree, folder / "disk", "8G")
+
+
+def bootable(image: str) -> Path:
+    return cached("vm-disk", _from_image, image)
+
+
+def _from_image(folder: Path, image: str) -> None:
+    with unpacked(image) as tree:
+        make_bootable(folder, tree)
+
+
+@contextmanager
+def start(name: str, boot_files: Path, folder: Path) -> Iterator[VirtualMachine]:
+    port = free_port()
+    argv = [
+        *("qemu-system-x86_64", "-accel", "tcg", "-cpu", "max", "-smp", "2", "-m", "2G"),
+        *("-nodefaults", "-display", "none", "-serial", "stdio", "-device", "virtio-rng-pci"),
+        *("-kernel", boot_files / "vmlinuz", "-initrd", boot_files / "initrd.img"),
+        *("-append", "root=/dev/vda rw console=ttyS0 quiet mitigations=off systemd.hostname=vm"),
+        # Writes go to an overlay that vanishes with qemu.
+        *("-drive", f"file={boot_files / 'disk'},format=raw,if=virtio,snapshot=on"),
+        *("-nic", f"user,model=virtio-net-pci,ipv6=off,hostfwd=tcp:127.0.0.1:{port}-:22"),
+    ]
+    log = folder / "console.log"
+    with (
+        log.open("w") as console,
+        subprocess.Popen(argv, stdin=subprocess.DEVNULL, stdout=console, stderr=console) as qemu,
+    ):
+        try:
+            host = VirtualMachine(name, ssh.login_variables(port))
+            host.wait_for_login(qemu, log, BOOT_SECONDS)
+            yield host
+        finally:
+            qemu.kill()
