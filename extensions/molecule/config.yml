@@ -14,6 +14,8 @@ ansible:
       pipelining: true
   env:
     ANSIBLE_COLLECTIONS_PATH: ${MOLECULE_PROJECT_DIRECTORY}/collections
+    # A scenario that sets BED_ANSIBLE_CORE gets that core linked in here.
+    PATH: ${MOLECULE_EPHEMERAL_DIRECTORY}/core/bin:${PATH}
   playbooks:
     create: ../shared/create.yml
     converge: ../shared/converge.yml

@@ -7,6 +7,7 @@ from pathlib import Path
 from . import background, prerequisites
 from .cache import ROOT, digest
 from .kinds import KINDS
+from .pythons import CORES, ansible_core
 from .shell import REPOSITORY, BedError
 
 
@@ -27,6 +28,8 @@ def parse_arguments() -> argparse.Namespace:
     commands.add_parser("up", parents=[folder, kinds], help="start hosts and print their inventory's path")
     commands.add_parser("keep", parents=[folder, kinds], help="as up, but stay in the foreground")
     commands.add_parser("down", parents=[folder], help="remove the hosts")
+    core = commands.add_parser("core", help="print the path of an environment with another ansible-core")
+    core.add_argument("version", choices=CORES)
     return parser.parse_args()
 
 
@@ -42,6 +45,8 @@ def main() -> None:
             background.keep(arguments.dir, arguments.kinds)
         case "down":
             background.down(arguments.dir)
+        case "core":
+            print(ansible_core(arguments.version))
 
 
 if __name__ == "__main__":

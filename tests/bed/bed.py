@@ -1,14 +1,19 @@
 """A mirror and the hosts that use it, from start to removal."""
 
+import functools
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
+from typing import Literal
 
-from . import container, fresh, vm
+from . import chroot, container, fresh, vm
 from .host import Host
 from .kinds import KINDS
-from .mirror import Mirror
+from .mirror import MIRROR_NAME, Mirror
+from .proxy import Proxy
+
+Network = Literal["host", "none", "proxy"]
 
 
 class Bed(ExitStack):
@@ -19,25 +24,58 @@ class Bed(ExitStack):
         self.mirror = self.enter_context(Mirror(self._folder / "mirror"))
         return self
 
-    def start(self, kind: str, name: str | None = None, *, perf_events: bool = True) -> Host:
+    @functools.cached_property
+    def proxy(self) -> Proxy:
+        return self.enter_context(Proxy(self.mirror, self._folder / "proxy.socket"))
+
+    def start(
+        self, kind: str, name: str | None = None, *, perf_events: bool = True, network: Network = "host"
+    ) -> Host:
         """Start a host. Without `perf_events`, a container gets podman's default seccomp profile."""
+        if network != "host" and kind in ("vm", "chroot", "fresh"):
+            raise ValueError(f"{kind} cannot be cut off from the network")
         name = name or kind
         image = self._prepare(kind)
-        folder = self._folder / "hosts" / name
-        folder.mkdir(parents=True)
+        folder = self._host_folder(name)
         options = container.ALLOW_PERF_EVENTS if perf_events else ()
-        if kind == "vm":
-            host = self.enter_context(vm.start(name, vm.bootable(image), folder))
-            host.variables |= self.mirror.settings(f"http://{vm.GATEWAY}:{self.mirror.port}")
-            return host
-        start = fresh.start if kind == "fresh" else container.start
-        host = self.enter_context(start(name, image, folder, options))
-        host.variables |= self.mirror.settings()
-        return host
+        match kind:
+            case "vm":
+                return self._add(vm.start(name, vm.bootable(image), folder), self._mirror_by_name)
+            case "chroot":
+                return self._add(chroot.start(name, image, folder), self._mirror_by_name)
+            case "fresh":
+                return self._add(fresh.start(name, image, folder, options), self.mirror.url)
+        url, boot = self.mirror.url, KINDS[kind].boot_script
+        if network == "proxy":
+            url, boot = self.proxy.mirror_url, boot + self.proxy.container_boot
+            options += self.proxy.container_options
+        options += (f"--env=MIRROR={url}",)
+        return self._add(container.start(name, image, folder, options, boot, isolated=network != "host"), url)
 
     def start_all(self, *kinds: str) -> list[Host]:
         with ThreadPoolExecutor(max_workers=3) as pool:
             return list(pool.map(self.start, kinds))
+
+    def boot(self, node_image: chroot.Chroot, name: str = "vm") -> Host:
+        """Start a VM from a copy of a chroot's tree as it is now."""
+        folder = self._host_folder(name)
+        vm.make_bootable(folder, node_image.tree)
+        return self._add(vm.start(name, folder, folder), self._mirror_by_name)
+
+    @property
+    def _mirror_by_name(self) -> str:
+        """One address that works in a chroot and in the VM that it becomes."""
+        return f"http://{MIRROR_NAME}:{self.mirror.port}"
+
+    def _add(self, starting: AbstractContextManager[Host], mirror_url: str) -> Host:
+        host = self.enter_context(starting)
+        host.variables |= self.mirror.settings(mirror_url)
+        return host
+
+    def _host_folder(self, name: str) -> Path:
+        folder = self._folder / "hosts" / name
+        folder.mkdir(parents=True)
+        return folder
 
     def _prepare(self, kind: str) -> str:
         """Stock the mirror while the image builds."""

@@ -5,7 +5,8 @@ import shlex
 import socket
 import subprocess
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 REPOSITORY = Path(__file__).resolve().parents[2]
@@ -22,6 +23,16 @@ def run(*argv: str | Path, stdin: str = "", **options) -> str:
     if done.returncode:
         raise BedError(f"{shlex.join(map(str, argv))} exited {done.returncode}\n{done.stdout}{done.stderr}")
     return done.stdout
+
+
+@contextmanager
+def tethered(argv: Sequence[str | Path], log: Path) -> Iterator[subprocess.Popen]:
+    """Run a command that ends when its input closes, so that even a killed test leaves nothing running."""
+    with (
+        log.open("w") as output,
+        subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=output, stderr=output) as process,
+    ):
+        yield process
 
 
 def free_port() -> int:

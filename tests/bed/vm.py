@@ -12,8 +12,6 @@ from .host import Host
 from .images import PODMAN
 from .shell import AS_ROOT, free_port, run, wait_until
 
-# Where qemu's user-mode network shows this machine's loopback.
-GATEWAY = "10.0.2.2"
 BOOT_SECONDS = 300
 BOOT_ID = "cat /proc/sys/kernel/random/boot_id"
 

@@ -5,6 +5,7 @@
   vars:
     ephemeral: "{{ lookup('env', 'MOLECULE_EPHEMERAL_DIRECTORY') }}"
     kinds: "{{ lookup('env', 'BED_HOSTS').split() }}"
+    core: "{{ lookup('env', 'BED_ANSIBLE_CORE') }}"
     own_tests: "{{ lookup('env', 'MOLECULE_VERIFIER_TEST_DIRECTORY') }}/test_*.py"
   tasks:
     - name: Refuse a scenario that would pass by doing nothing
@@ -26,3 +27,19 @@
         src: "{{ ephemeral }}/bed/inventory.json"
         dest: "{{ ephemeral }}/inventory/bed.json"
         mode: "0644"
+
+    - name: Run the later steps under another ansible-core
+      when: core | length > 0
+      block:
+        - name: Build its environment
+          ansible.builtin.command:
+            argv: ["{{ ansible_playbook_python }}", -m, tests.bed, core, "{{ core }}"]
+            chdir: "{{ lookup('env', 'MOLECULE_PROJECT_DIRECTORY') }}"
+          register: core_environment
+          changed_when: false
+
+        - name: Put it first on PATH
+          ansible.builtin.file:
+            src: "{{ core_environment.stdout }}"
+            dest: "{{ ephemeral }}/core"
+            state: link

@@ -11,7 +11,8 @@
         chdir: "{{ lookup('env', 'MOLECULE_PROJECT_DIRECTORY') }}"
       changed_when: true
 
-    - name: Take the hosts out of molecule's inventory
+    - name: Forget the hosts and the scenario's ansible-core
       ansible.builtin.file:
-        path: "{{ ephemeral }}/inventory/bed.json"
+        path: "{{ ephemeral }}/{{ item }}"
         state: absent
+      loop: [inventory/bed.json, core]

@@ -1,9 +1,18 @@
 """A signed mirror on loopback in NVIDIA's layout, whose packages hold the real nsys."""
 
-from .catalog import nsys_packages
-from .mirror import Mirror
-from .nsys import Nsys
+from .catalog import RPM_DEPENDS, jetpack4_packages, nsys_packages
+from .installers import installer
+from .mirror import MIRROR_NAME, Mirror
 from .package import Package
 from .signing import Key
 
-__all__ = ["Key", "Mirror", "Nsys", "Package", "nsys_packages"]
+__all__ = [
+    "MIRROR_NAME",
+    "RPM_DEPENDS",
+    "Key",
+    "Mirror",
+    "Package",
+    "installer",
+    "jetpack4_packages",
+    "nsys_packages",
+]

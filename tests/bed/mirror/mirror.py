@@ -5,17 +5,19 @@ import threading
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from itertools import repeat
 from pathlib import Path
 from typing import NamedTuple
 
-from . import apt
-from .catalog import STOCK
+from . import apt, rpm
+from .catalog import NVIDIA_KEY, STOCK
 from .deb import build_deb
 from .package import Package
 from .server import serving, web_server
 from .signing import Key
 
-NVIDIA_KEY = Key("nvidia")
+# Hosts that cannot use this machine's loopback address know the mirror by this name.
+MIRROR_NAME = "mirror.bed.test"
 
 
 class Request(NamedTuple):
@@ -40,10 +42,10 @@ class Mirror(ExitStack):
         self.url = f"http://127.0.0.1:{self.port}"
         return self
 
-    def settings(self, url: str | None = None) -> dict:
+    def settings(self, url: str) -> dict:
         """Return the inventory variables that send a host here instead of to NVIDIA."""
         return {
-            "profiling_nvidia_url": url or self.url,
+            "profiling_nvidia_url": url,
             "profiling_nvidia_fingerprints": [NVIDIA_KEY.fingerprint],
         }
 
@@ -58,13 +60,22 @@ class Mirror(ExitStack):
                 self.publish(repository)
 
     def publish(
-        self, repository: str, packages: Iterable[Package] | None = None, key: Key = NVIDIA_KEY
+        self, repository: str, packages: Iterable[Package] | None = None, key: Key | None = None
     ) -> None:
         """Write or replace a repository, signed by `key` and offering that key."""
-        packages = STOCK[repository] if packages is None else packages
+        usual = STOCK[repository]
+        packages = usual.packages if packages is None else packages
+        key = key or usual.key
         folder = self.root / repository
         shutil.rmtree(folder, ignore_errors=True)
         with ThreadPoolExecutor() as pool:
-            apt.write_flat(folder, pool.map(build_deb, packages), key)
-        (folder / "nvidia.pub").write_text(key.armored)
+            match usual.layout:
+                case "flat":
+                    apt.write_flat(folder, pool.map(build_deb, packages), key)
+                case "suite":
+                    release = {"Origin": "Nvidia", "Suite": folder.name}
+                    apt.write_suite(folder.parents[1], {"amd64": pool.map(build_deb, packages)}, release, key)
+                case "rpm":
+                    rpm.write_repository(folder, pool.map(rpm.build_rpm, packages, repeat(key)), key)
+        (folder / usual.key_file).write_text(key.armored)
         self._published.add(repository)

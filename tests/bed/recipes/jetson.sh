@@ -1,0 +1,3 @@
+echo "$TEGRA_RELEASE" >/etc/nv_tegra_release
+groupadd --force --system video
+groupadd --force --system render
