@@ -5,11 +5,11 @@ import re
 from typing import Dict, List, NamedTuple, Optional, Sequence
 
 from .. import _commands
+from . import rpm_locks
 from .files import read_text
 
 DPKG_FORMAT = "${db:Status-Status}\t${binary:Package}\t${Version}\t${db:Status-Want}\n"
-DNF_LOCKS = "/etc/dnf/plugins/versionlock.list"
-ZYPPER_LOCKS = "/etc/zypp/locks"
+RPM_FORMAT = "%{NAME}\t%{VERSION}-%{RELEASE}\t%{ARCH}\n"
 
 
 class Package(NamedTuple):
@@ -25,24 +25,30 @@ def packages(manager: Optional[str]) -> Dict[str, Package]:
             for state, name, version, want in rows
             if state not in ("not-installed", "config-files")
         }
-    if manager:
-        locks = _rpm_locks()
-        rows = _rows(["rpm", "--query", "--all", "--queryformat", "%{NAME}\t%{VERSION}-%{RELEASE}\n"])
-        return {
-            name: Package(version, any(fnmatch.fnmatchcase(name, lock) for lock in locks))
-            for name, version in rows
-        }
-    return {}
+    return rpm_packages() if manager else {}
+
+
+def rpm_packages() -> Dict[str, Package]:
+    held = rpm_locks.held_names(read_text(rpm_locks.DNF_LOCKS), read_text(rpm_locks.ZYPPER_LOCKS))
+    native = rpm_architecture()
+    return {
+        rpm_name(name, arch, native): Package(version, any(fnmatch.fnmatchcase(name, glob) for glob in held))
+        for name, version, arch in _rows(["rpm", "--query", "--all", "--queryformat", RPM_FORMAT])
+        if name != "gpg-pubkey"
+    }
+
+
+def rpm_architecture() -> str:
+    return _commands.run(["rpm", "--eval", "%{_arch}"]).stdout.strip()
+
+
+def rpm_name(name: str, arch: str, native: str) -> str:
+    """glibc.i686 is not glibc: who adds the one must never be taken to own the other."""
+    return name if arch in (native, "noarch") else f"{name}.{arch}"
 
 
 def _rows(query: Sequence[str]) -> List[List[str]]:
     return [line.split("\t") for line in _commands.run(query, 60).stdout.splitlines() if "\t" in line]
-
-
-def _rpm_locks() -> List[str]:
-    # dnf writes name-epoch:version-release.*; a line led by "!" excludes a version and locks nothing.
-    dnf = re.findall(r"^([^#!\s]\S*)-[^-\s]+-[^-\s]+$", read_text(DNF_LOCKS), re.MULTILINE)
-    return dnf + re.findall(r"^solvable_name:\s*(\S+)", read_text(ZYPPER_LOCKS), re.MULTILINE)
 
 
 def owners(manager: Optional[str], paths: Sequence[str]) -> Dict[str, str]:

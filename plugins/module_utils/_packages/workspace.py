@@ -11,9 +11,11 @@ from .._host.system import package_manager
 from . import bundle
 from .apt import Apt
 from .archive import Archive
+from .dnf import Dnf
 from .manager import Access, Manager, Source
+from .zypper import Zypper
 
-BACK_ENDS: Dict[str, Type[Manager]] = {"apt": Apt}
+BACK_ENDS: Dict[str, Type[Manager]] = {"apt": Apt, "dnf": Dnf, "zypper": Zypper}
 PACKAGE_SUFFIXES = (".deb", ".rpm")
 
 

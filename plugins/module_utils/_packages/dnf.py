@@ -1,0 +1,135 @@
+"""The dnf 4 back end."""
+
+import re
+import shutil
+from pathlib import Path
+from typing import Dict, List, Sequence, Tuple
+from urllib.parse import unquote
+
+from .. import _commands
+from .._errors import Failure, SourceUnavailable, WrongKey
+from .._host import rpm_locks
+from .._host.files import read_text
+from .._host.system import distribution
+from . import rpm_index
+from .manager import INSTALL_SECONDS, QUERY_SECONDS, REFRESH_SECONDS
+from .rpm_files import Rpm
+from .rpm_manager import RpmManager
+from .rpm_repos import Repository
+
+CACHE = Path("/var/cache/dnf")
+# What dnf reads from an install root: variables, module streams and the platform id.
+ROOT_SETTINGS = ("/etc/dnf/vars", "/etc/yum/vars", "/etc/dnf/modules.d")
+OS_RELEASE = Path("/etc/os-release")
+COMMON_OPTIONS = (
+    "--color=never",
+    "--setopt=install_weak_deps=0",
+    "--setopt=strict=1",
+    # They rewrite redhat.repo and product certificates on every run.
+    "--disableplugin=subscription-manager,product-id",
+)
+OFFER_FORMAT = "offer %{name} %{evr} %{arch} %{repoid}"
+STEP = re.compile(r"^---> Package (\S+)\.(\w+) (\S+) will be (.+)$", re.MULTILINE)
+ARRIVING = ("installed", "an upgrade", "a downgrade", "reinstalled")
+UNTRUSTED = re.compile(r"Public key for \S+ is not installed|Package \S+ is not signed")
+
+
+class Dnf(RpmManager):
+    host_repositories = Path("/etc/yum.repos.d")
+    tools_only = {"includepkgs": "nsight-*"}  # noqa: RUF012
+
+    def release(self) -> str:
+        return str(distribution()["version"]).partition(".")[0]
+
+    def with_login(self, repository: Repository, credentials: str) -> Repository:
+        user, _, password = credentials.partition(":")
+        return {**repository, "username": unquote(user), "password": unquote(password)}
+
+    def bundle_repository(self, folder: Path) -> Repository:
+        rpm_index.write(folder)
+        # Without module_hotfixes, dnf refuses a modular package whose module it does not know.
+        return {"baseurl": folder.as_uri(), "gpgcheck": "1", "repo_gpgcheck": "0", "module_hotfixes": "1"}
+
+    def adapted(self, name: str, repository: Repository) -> Repository:
+        # Indexes that never expire are the same at the install as at the simulation.
+        return {"name": name, **repository, "skip_if_unavailable": "1", "metadata_expire": "never"}
+
+    def load(self) -> Dict[str, str]:
+        if not self.repositories:
+            return {}
+        if CACHE.is_dir() and self.source.kind != "bundle":
+            # Indexes that are still current need no second download.
+            ignored = shutil.ignore_patterns("packages", "*.pid", "*.rpm", "S.*")
+            shutil.copytree(str(CACHE), str(self.in_root(CACHE)), symlinks=True, ignore=ignored)
+        output = self._query("makecache", "--refresh", timeout=REFRESH_SECONDS)
+        if output.status != 0:
+            raise SourceUnavailable(f"dnf: {output.problem}")
+        return parse_ignored(output.stderr)
+
+    def available(self, prefix: str) -> List[Tuple[Rpm, str]]:
+        listing = _checked(self._query("repoquery", "--queryformat", OFFER_FORMAT, f"{prefix}*"))
+        rows = [line.split()[1:] for line in listing.splitlines() if line.startswith("offer ")]
+        found = [(Rpm(name, edition, arch), repository) for name, edition, arch, repository in rows]
+        locks = rpm_locks.dnf_locks(read_text(rpm_locks.DNF_LOCKS))  # the plugin does not filter queries
+        return [(rpm, name) for rpm, name in found if rpm_locks.dnf_allows(locks, rpm.name, rpm.version)]
+
+    def resolve(self, targets: Sequence[str]) -> Tuple[List[Rpm], List[Rpm]]:
+        output = self._query("--verbose", "install", *targets)
+        # Answering no is an error to dnf.
+        return parse_steps(output.stdout if "Operation aborted" in output.stderr else _checked(output))
+
+    def install_on_host(self, targets: Sequence[str]) -> None:
+        cache = f"--setopt=cachedir={self.in_root(CACHE)}"
+        _checked(self._dnf(cache, "--assumeyes", "install", *targets, timeout=INSTALL_SECONDS))
+
+    def download_into_root(self, targets: Sequence[str]) -> Path:
+        for settings in filter(Path.is_dir, map(Path, ROOT_SETTINGS)):
+            shutil.copytree(str(settings), str(self.in_root(settings)))
+        self.in_root(OS_RELEASE).write_bytes(OS_RELEASE.read_bytes())
+        packages = self.folder / "packages"
+        in_root = (f"--installroot={self.root}", "--releasever=/")  # caches and logs go below it too
+        download = ("--assumeyes", "install", "--downloadonly", f"--destdir={packages}", *targets)
+        _checked(self._dnf(*in_root, *download, timeout=INSTALL_SECONDS))
+        return packages
+
+    def _query(self, *arguments: str, timeout: float = QUERY_SECONDS) -> _commands.Output:
+        folders = {"cachedir": self.in_root(CACHE), "persistdir": self.root, "logdir": self.root}
+        private = [f"--setopt={option}={folder}" for option, folder in folders.items()]
+        return self._dnf(*private, "--assumeno", *arguments, timeout=timeout)
+
+    def _dnf(self, *arguments: str, timeout: float) -> _commands.Output:
+        options = [*COMMON_OPTIONS, f"--setopt=reposdir={self.private_repositories}"]
+        ca_bundle = self.access.ca_bundle(self.folder)
+        if ca_bundle:
+            options.append(f"--setopt=sslcacert={ca_bundle}")
+        return _commands.run(["dnf", *options, *arguments], timeout)
+
+
+def _checked(output: _commands.Output) -> str:
+    if output.status == 0:
+        return output.stdout
+    untrusted = UNTRUSTED.search(output.stdout + output.stderr)
+    if untrusted:
+        raise WrongKey(f"dnf: {untrusted.group()}. If you trust its signer, add the key with rpm --import")
+    raise Failure(f"dnf: {output.problem}")
+
+
+def parse_ignored(stderr: str) -> Dict[str, str]:
+    """Why dnf went on without each repository."""
+    ignored = re.search(r"^Ignoring repositories: (.+)", stderr, re.MULTILINE)
+    reasons = dict(re.findall(r"^Error: .*? repo '(.+?)': (.+)", stderr, re.MULTILINE))
+    # Those say only that all mirrors were tried; these, when there are any, say what the first answered.
+    reasons.update(re.findall(r"^Errors during .* repository '(.+)':\n +- (.+)", stderr, re.MULTILINE))
+    names = ignored.group(1).split(", ") if ignored else []
+    return {name: reasons.get(name, _commands.excerpt(stderr)) for name in names}
+
+
+def parse_steps(verbose: str) -> Tuple[List[Rpm], List[Rpm]]:
+    """What arrives and what goes, from the solver's lines: unlike the table, they are never wrapped."""
+    arriving: List[Rpm] = []
+    leaving: List[Rpm] = []
+    for name, arch, edition, fate in STEP.findall(verbose):
+        (arriving if fate in ARRIVING else leaving).append(Rpm(name, edition, arch))
+    if not arriving and "Transaction Summary" in verbose:
+        raise Failure("dnf listed a transaction in a form that we cannot read")
+    return arriving, leaving

@@ -1,0 +1,44 @@
+"""Read and write .repo files, whose format dnf and zypper share."""
+
+import configparser
+from pathlib import Path
+from string import Template
+from typing import Dict
+
+from .._errors import without_credentials
+
+Repository = Dict[str, str]
+FALSE = ("0", "no", "false", "off")
+
+
+def enabled(text: str) -> Dict[str, Repository]:
+    """By id. Raises configparser.Error."""
+    parser = configparser.RawConfigParser(strict=False, delimiters=("=",))
+    parser.read_string(text)
+    return {
+        name: dict(parser[name])
+        for name in parser.sections()
+        if parser[name].get("enabled", "1").lower() not in FALSE
+    }
+
+
+def render(repositories: Dict[str, Repository]) -> bytes:
+    lines = []
+    for name, options in repositories.items():
+        lines.append(f"[{name}]")
+        lines += [f"{option}={value}".replace("\n", "\n ") for option, value in options.items()]
+    return "".join(f"{line}\n" for line in lines).encode(errors="surrogateescape")
+
+
+def write_private(path: Path, content: bytes) -> None:
+    """For files that may hold a password."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.touch(0o600)
+    path.write_bytes(content)
+
+
+def location(repository: Repository, variables: Dict[str, str]) -> str:
+    """Its first address, fit to be shown: SUSE keeps access tokens in the query."""
+    addresses = " ".join(repository.get(option, "") for option in ("baseurl", "mirrorlist", "metalink"))
+    first = next(iter(addresses.replace(",", " ").split()), "")
+    return without_credentials(Template(first).safe_substitute(variables)).partition("?")[0].rstrip("/")

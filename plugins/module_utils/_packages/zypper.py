@@ -1,0 +1,169 @@
+"""The zypper back end. All but the install runs in a private root, which can trust a key that the host does not."""
+
+import os
+import re
+import shutil
+import ssl
+from pathlib import Path
+from typing import Dict, List, Sequence, Tuple
+from urllib.parse import unquote
+from xml.etree import ElementTree
+
+from .. import _commands
+from .._errors import BadFile, Failure, SourceUnavailable, WrongKey
+from .._host.system import distribution
+from . import rpm_keys, rpm_repos
+from .manager import INSTALL_SECONDS, LOCK_SECONDS, QUERY_SECONDS, REFRESH_SECONDS, Access, Source
+from .rpm_files import Rpm
+from .rpm_manager import RpmManager
+from .rpm_repos import Repository
+
+CACHE = Path("/var/cache/zypp")
+# Settings, locks and credentials; the product, for $releasever; indexes that need no second download.
+COPIED = ("/etc/zypp", "/etc/products.d", "/var/cache/zypp/raw", "/var/cache/zypp/solv")
+NOT_COPIED = ("repos.d", "services.d", "@System")
+INSTALL = ("install", "--no-recommends", "--oldpackage", "--no-force-resolution")
+# The others from 100 up are failures too; these ask for a reboot or for zypper's restart.
+SUCCESS = (0, 102, 103)
+NOTHING_FOUND = 104
+CERTIFICATE = re.compile(r"-+BEGIN CERTIFICATE-+.+?-+END CERTIFICATE-+", re.DOTALL)
+
+
+class Zypper(RpmManager):
+    host_repositories = Path("/etc/zypp/repos.d")
+    # zypper cannot limit a repository to some names, but it can rank it below all others (99).
+    tools_only = {"priority": "199"}  # noqa: RUF012
+
+    def __init__(self, source: Source, access: Access, folder: Path) -> None:
+        super().__init__(source, access, folder)
+        for original in filter(Path.is_dir, map(Path, COPIED)):
+            ignored = shutil.ignore_patterns(*NOT_COPIED)
+            shutil.copytree(str(original), str(self.in_root(original)), symlinks=True, ignore=ignored)
+        shutil.copytree(str(self.host_database), str(self.in_root(self.host_database)))
+        self._authorities = folder / "authorities"
+        if access.ca_certificate:
+            _write_authorities(access.ca_certificate, self._authorities)
+
+    def release(self) -> str:
+        return str(distribution()["version"])
+
+    def with_login(self, repository: Repository, credentials: str) -> Repository:
+        user, _, password = credentials.partition(":")
+        login = self.folder / "login"
+        rpm_repos.write_private(login, f"username={unquote(user)}\npassword={unquote(password)}\n".encode())
+        return _with_parameter(repository, "https?", f"credentials={login}")
+
+    def bundle_repository(self, folder: Path) -> Repository:
+        return {"baseurl": f"dir:{folder}", "type": "plaindir", "pkg_gpgcheck": "1"}
+
+    def adapted(self, name: str, repository: Repository) -> Repository:
+        if self.access.ca_certificate:
+            repository = _with_parameter(repository, "https", f"ssl_capath={self._authorities}")
+        # Searches show a repository by its name only.
+        return {**repository, "name": name, "enabled": "1", "autorefresh": "0"}
+
+    def load(self) -> Dict[str, str]:
+        database = self.in_root(self.host_database)
+        rpm_keys.trust(self.pinned, database, self.folder)
+        if self.source.kind == "files":
+            for path in self.source.files:
+                if not rpm_keys.vouch_for(path, database):
+                    name = os.path.basename(path)
+                    raise BadFile(
+                        f"zypper needs {name} signed by a pinned key, or one added with rpm --import"
+                    )
+        outputs = {
+            name: self._in_root("refresh", name, timeout=REFRESH_SECONDS) for name in self.repositories
+        }
+        if any(output.status is None for output in outputs.values()):
+            raise SourceUnavailable("zypper refresh gave no answer")
+        return {name: explain(output) for name, output in outputs.items() if output.status != 0}
+
+    def available(self, prefix: str) -> List[Tuple[Rpm, str]]:
+        # Only the table says what is locked, and it cuts its columns to fit a terminal alone.
+        output = self._in_root("search", "--details", "--type=package", f"{prefix}*", xml=False)
+        found = [] if output.status == NOTHING_FOUND else parse_search(_checked(output))
+        return [(package, name) for package, name in found if name in self.repositories]
+
+    def resolve(self, targets: Sequence[str]) -> Tuple[List[Rpm], List[Rpm]]:
+        return parse_summary(_checked(self._in_root(*INSTALL, "--dry-run", *targets)))
+
+    def install_on_host(self, targets: Sequence[str]) -> None:
+        private = ("--reposd-dir", str(self.private_repositories), "--cache-dir", str(self.in_root(CACHE)))
+        argv = ["zypper", "--non-interactive", "--xmlout", "--no-refresh", *private, *INSTALL, *targets]
+        environment = _commands.system_environment(ZYPP_LOCK_TIMEOUT=str(LOCK_SECONDS))
+        _checked(_commands.run(argv, INSTALL_SECONDS, environment))
+
+    def download_into_root(self, targets: Sequence[str]) -> Path:
+        _checked(self._in_root(*INSTALL, "--download-only", *targets, timeout=INSTALL_SECONDS))
+        return self.in_root(CACHE) / "packages"
+
+    def _in_root(self, *arguments: str, timeout: float = QUERY_SECONDS, xml: bool = True) -> _commands.Output:
+        options = ["--non-interactive", "--xmlout" if xml else "--no-abbrev", "--root", str(self.root)]
+        environment = _commands.system_environment(ZYPP_LOGFILE=str(self.root / "zypper.log"))
+        return _commands.run(
+            ["zypper", *options, "--releasever", self.release(), *arguments], timeout, environment
+        )
+
+
+def _with_parameter(repository: Repository, scheme: str, parameter: str) -> Repository:
+    """zypper takes a repository's settings for curl from the query of its URL."""
+    if "baseurl" not in repository:
+        return repository
+    urls = [
+        f"{url}{'&' if '?' in url else '?'}{parameter}" if re.match(f"{scheme}:", url) else url
+        for url in repository["baseurl"].split()
+    ]
+    return {**repository, "baseurl": "\n".join(urls)}
+
+
+def _write_authorities(private: str, folder: Path) -> None:
+    """zypper takes no bundle, only a folder of certificates that OpenSSL has indexed."""
+    folder.mkdir()
+    for certificate in Path(ssl.get_default_verify_paths().openssl_capath).glob("*.pem"):
+        (folder / certificate.name).symlink_to(certificate)
+    for number, text in enumerate(CERTIFICATE.findall(private)):
+        (folder / f"gpulab-profiling-{number}.pem").write_text(text + "\n")
+    _commands.output_of(["openssl", "rehash", str(folder)])
+
+
+def _checked(output: _commands.Output) -> str:
+    if output.status in SUCCESS:
+        return output.stdout
+    error = WrongKey if "Signature verification failed" in output.stdout else Failure
+    raise error(f"zypper: {explain(output)}")
+
+
+def explain(output: _commands.Output) -> str:
+    """The solver's problem or the errors, from zypper's XML."""
+    try:
+        stream = ElementTree.fromstring(output.stdout)
+    except ElementTree.ParseError:
+        return output.problem
+    said = stream.findall("prompt/description") + stream.findall(".//message[@type='error']")
+    return (
+        " ".join(" ".join(element.text or "" for element in said).split())[: _commands.EXCERPT_CHARACTERS]
+        or output.problem
+    )
+
+
+def parse_search(table: str) -> List[Tuple[Rpm, str]]:
+    """The packages that are installed or that no lock forbids, each with its repository."""
+    rows = [[cell.strip() for cell in line.split("|")] for line in table.splitlines() if "| package " in line]
+    return [
+        (Rpm(name, edition, arch), repository)
+        for status, name, _type, edition, arch, repository in rows
+        if "l" not in status or "i" in status
+    ]
+
+
+def parse_summary(xml: str) -> Tuple[List[Rpm], List[Rpm]]:
+    """What arrives and what goes."""
+    arriving: List[Rpm] = []
+    leaving: List[Rpm] = []
+    for group in ElementTree.fromstring(xml).findall("install-summary/*"):
+        (leaving if group.tag == "to-remove" else arriving).extend(
+            Rpm(package.attrib["name"], package.attrib["edition"], package.attrib["arch"])
+            for package in group.findall("solvable[@type='package']")
+        )
+    return arriving, leaving
