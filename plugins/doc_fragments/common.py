@@ -85,3 +85,10 @@ options:
         description: The PEM text of a certificate authority to trust beside the host's own.
         type: str
 """
+
+    STEP = r"""
+options: {}
+notes:
+  - This is a step of the collection's own playbooks and roles, and runs on the controller. Call those instead;
+    its options may change in any release.
+"""

@@ -1,4 +1,4 @@
-"""The way every module changes a host: only what differs, ledger first, with a diff, and not in check mode."""
+"""How every module changes a host: only what differs, ledger first, with a diff, not in check mode."""
 
 import os
 from pathlib import Path

@@ -66,7 +66,7 @@ def _from_image(folder: Path, image: str) -> None:
 def start(name: str, boot_files: Path, folder: Path) -> Iterator[VirtualMachine]:
     port = free_port()
     argv = [
-        *("qemu-system-x86_64", "-accel", "tcg", "-cpu", "max", "-smp", "2", "-m", "2G"),
+        *("qemu-system-x86_64", "-accel", "tcg", "-cpu", "max", "-m", "2G"),
         *("-nodefaults", "-display", "none", "-serial", "stdio", "-device", "virtio-rng-pci"),
         *("-kernel", boot_files / "vmlinuz", "-initrd", boot_files / "initrd.img"),
         *("-append", "root=/dev/vda rw console=ttyS0 quiet mitigations=off systemd.hostname=vm"),

@@ -1,4 +1,4 @@
-"""A private apt state: the host's configuration and dpkg database, with source lists and indexes of our own."""
+"""A private apt state: the host's configuration and dpkg database, with our own lists and indexes."""
 
 import re
 import shutil

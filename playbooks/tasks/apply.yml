@@ -1,0 +1,35 @@
+---
+- name: List the releases that this host can get
+  gpulab.profiling.assess:
+    stage: fleet_offers
+  when: ansible_facts.gpulab_profiling_run.awaits_others
+
+- name: Take the release that all hosts can get
+  gpulab.profiling.assess:
+    stage: fleet_choice
+  when: ansible_facts.gpulab_profiling_run.awaits_others
+
+# One task a role: with a loop, Ansible would order the roles by whichever host named them first.
+- name: Open the kernel to sampling
+  ansible.builtin.include_role:
+    name: gpulab.profiling.kernel
+    tasks_from: apply
+  when: "'kernel' in ansible_facts.gpulab_profiling_run.plan"
+
+- name: Give users debug access
+  ansible.builtin.include_role:
+    name: gpulab.profiling.debug_access
+    tasks_from: apply
+  when: "'debug_access' in ansible_facts.gpulab_profiling_run.plan"
+
+- name: Install loaders and libraries
+  ansible.builtin.include_role:
+    name: gpulab.profiling.loaders
+    tasks_from: apply
+  when: "'loaders' in ansible_facts.gpulab_profiling_run.plan"
+
+- name: Install Nsight Systems
+  ansible.builtin.include_role:
+    name: gpulab.profiling.nsight_systems
+    tasks_from: apply
+  when: "'nsight_systems' in ansible_facts.gpulab_profiling_run.plan"

@@ -1,0 +1,69 @@
+"""Observe a host and decide what it needs."""
+
+from __future__ import annotations
+
+from typing import Any, ClassVar
+
+from ..plugin_utils._engine import gathering, inventory, together
+from ..plugin_utils._engine.action import Step
+from ..plugin_utils._engine.run import Run
+from ..plugin_utils._rules.findings import Finding, Stop
+from ..plugin_utils._settings.schema import ALL_ROLES
+
+
+class ActionModule(Step):
+    ARGUMENTS: ClassVar[dict[str, Any]] = {
+        "stage": {
+            "type": "str",
+            "default": "start",
+            "choices": [
+                "start",
+                "fleet_offers",
+                "fleet_choice",
+                "installed",
+                "bundle_needs",
+                "bundle_choice",
+            ],
+        },
+        "concerns": {"type": "list", "elements": "str", "choices": list(ALL_ROLES)},
+    }
+
+    def step(self, run: Run, **arguments: Any) -> None:
+        stage, concerns = arguments["stage"], arguments["concerns"]
+        if stage in ("start", "bundle_needs"):
+            run.state = run.new_state(concerns or ALL_ROLES)
+            run.state.excluded = not concerns and _left_out(run)
+        if run.state.stopped or run.state.excluded:
+            return
+        if stage == "start":
+            _start(run, whole_play=not concerns)
+        elif stage == "bundle_needs":
+            run.observe()
+            gathering.publish_needs(run)
+        else:
+            {
+                "fleet_offers": together.publish_obtainable,
+                "fleet_choice": together.agree,
+                "installed": Run.look_again,
+                "bundle_choice": gathering.choose,
+            }[stage](run)
+        run.note_changes()
+
+
+def _start(run: Run, whole_play: bool) -> None:
+    run.observe()
+    if "nsight_systems" not in run.state.concerns or "nsys" not in run.settings.tools:
+        run.plan(None)
+    elif whole_play and run.settings.nsys_same_release:
+        together.publish_current(run)
+    else:
+        run.plan(run.chooser().choose())
+
+
+def _left_out(run: Run) -> bool:
+    """A play's hosts are fixed before inventory variables are read, so profiling_hosts there acts here."""
+    try:
+        wanted = inventory.matching_hosts(",".join(run.settings.hosts), run.variables["groups"])
+    except ValueError as error:
+        raise Stop(Finding("bad_setting", str(error), "Name a host or group of the inventory.")) from error
+    return run.variables["inventory_hostname"] not in wanted

@@ -1,0 +1,21 @@
+"""Download a platform's packages through one of its hosts."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ansible.utils.display import Display
+
+from ..plugin_utils._engine import gathering
+from ..plugin_utils._engine.action import Step
+from ..plugin_utils._engine.run import Run
+from ..plugin_utils._report.summary import printable
+
+
+class ActionModule(Step):
+    def step(self, run: Run, **arguments: Any) -> dict[str, Any] | None:
+        if run.state.stopped or run.state.excluded:
+            return None
+        result = gathering.gather(run)
+        Display().display(printable(f"{run.variables['inventory_hostname']}: {result['msg']}"))
+        return result

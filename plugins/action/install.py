@@ -1,0 +1,25 @@
+"""Install what the plan names, from the source that it names."""
+
+from __future__ import annotations
+
+from typing import Any, ClassVar
+
+from ..plugin_utils._engine.action import Step
+from ..plugin_utils._engine.run import Run
+from ..plugin_utils._rules import sources
+
+
+class ActionModule(Step):
+    ARGUMENTS: ClassVar[dict[str, Any]] = {
+        "specs": {"type": "list", "elements": "str", "required": True},
+        "source": {"type": "str"},
+        "architectures": {"type": "dict"},
+    }
+
+    def step(self, run: Run, **arguments: Any) -> dict[str, Any]:
+        source = sources.BUNDLE if run.settings.source == "bundle" else sources.HOST
+        if arguments["source"]:
+            source = next(found for found in sources.for_host(run.host) if found.label == arguments["source"])
+        supplied = run.supplier.arguments(source)
+        supplied["source"]["architectures"] = arguments["architectures"]
+        return run.remote.attempt("packages", {"specs": arguments["specs"], **supplied})

@@ -1,0 +1,28 @@
+"""Check that the changes hold, then prove the tool."""
+
+from __future__ import annotations
+
+from typing import Any, ClassVar
+
+from ..plugin_utils._engine import proving
+from ..plugin_utils._engine.action import Step
+from ..plugin_utils._engine.run import Run
+
+
+class ActionModule(Step):
+    ARGUMENTS: ClassVar[dict[str, Any]] = {"trial": {"type": "bool", "default": False}}
+
+    def step(self, run: Run, **arguments: Any) -> None:
+        state = run.state
+        if state.stopped or state.excluded:
+            return
+        if arguments["trial"]:
+            proving.try_new_release(run)
+            return
+        if run.check_mode:
+            state.findings = [finding for finding in state.findings if not finding["change"]]
+        elif state.changes:
+            run.look_again()
+            state.applied = not state.plan
+        if state.choice:
+            proving.prove(run)

@@ -1,0 +1,41 @@
+"""Write report.json and show the closing summary."""
+
+from __future__ import annotations
+
+import collections
+import time
+from pathlib import Path
+from typing import Any
+
+from ansible.plugins.action import ActionBase
+from ansible.utils.display import Display
+
+from ..plugin_utils._engine.state import HOST_FACT, State
+from ..plugin_utils._report import file, record, summary
+
+
+class ActionModule(ActionBase):
+    def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+        result: dict[str, Any] = super().run(tmp, task_vars)
+        _validation, arguments = self.validate_argument_spec({"write": {"type": "bool", "default": True}})
+        assert task_vars
+        now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+        records: dict[str, Any] = {}
+        by_folder: dict[str, dict[str, Any]] = collections.defaultdict(dict)
+        for name in task_vars["ansible_play_batch"]:
+            variables = task_vars["hostvars"].raw_get(name)
+            state = State.of(variables)
+            if state and not state.excluded:
+                facts = variables["ansible_facts"].get(HOST_FACT, {})
+                records[name] = record.host_record(state, facts, now, self._task.check_mode)
+                by_folder[state.report_dir][name] = records[name]
+
+        display = Display()
+        display.display(f"\n{summary.render(records)}\n")
+        # A host whose profiling_report_dir is wrong has no folder, and a finding that says so.
+        for folder in filter(None, by_folder if arguments["write"] else ()):
+            warning = file.merge(Path(folder), by_folder[folder])
+            if warning:
+                display.warning(warning)
+            display.display(f"Report: {Path(folder, file.NAME)}")
+        return {**result, "changed": False}

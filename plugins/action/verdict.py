@@ -1,0 +1,28 @@
+"""Fail a host whose verdict is one of profiling_fail_on."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ansible.plugins.action import ActionBase
+
+from ..plugin_utils._engine.state import State
+
+
+class ActionModule(ActionBase):
+    def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+        result: dict[str, Any] = {**super().run(tmp, task_vars), "changed": False}
+        state = State.of(task_vars or {})
+        if state is None:
+            return {**result, "failed": True, "msg": "This host was never assessed."}
+        if state.excluded:
+            return {**result, "skipped": True, "msg": "profiling_hosts leaves this host out."}
+        verdict, found = state.verdict, state.found
+        # Bad settings cannot be trusted to say that bad settings are fine.
+        if verdict not in state.fail_on and not any(finding.id == "bad_setting" for finding in found):
+            return {**result, "verdict": verdict}
+        causes = [finding for finding in found if finding.severity == "error"] or found
+        message = " ".join(
+            [f"{verdict}:", *(f"{finding.evidence} {finding.remedy}" for finding in causes[:1])]
+        )
+        return {**result, "unreachable" if verdict == "unreachable" else "failed": True, "msg": message}

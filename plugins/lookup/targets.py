@@ -1,0 +1,55 @@
+# Copyright (c) gpulab.profiling maintainers
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+name: targets
+author: gpulab.profiling maintainers (!UNKNOWN)
+short_description: The host pattern for the collection's playbooks
+version_added: 0.1.0
+description:
+  - Gives C(profiling_hosts), or C(localhost) when no inventory was named and the default one is absent.
+  - Fails when a named inventory is missing or empty, and when the pattern matches no host.
+"""
+
+EXAMPLES = r"""
+- name: Work on the same hosts as set-up does
+  hosts: "{{ lookup('gpulab.profiling.targets') }}"
+  roles:
+    - gpulab.profiling.kernel
+"""
+
+RETURN = r"""
+_raw:
+  description: A host pattern.
+  type: list
+  elements: str
+"""
+
+import sys
+from typing import Any
+
+from ansible import constants
+from ansible.errors import AnsibleError
+from ansible.plugins.lookup import LookupBase
+
+from ..plugin_utils._engine import inventory
+from ..plugin_utils._settings import schema
+
+
+class LookupModule(LookupBase):
+    def run(self, terms: list[Any], variables: dict[str, Any], **kwargs: Any) -> list[str]:
+        sources = list(variables["ansible_inventory_sources"])
+        default, origin = constants.config.get_config_value_and_origin("DEFAULT_HOST_LIST")
+        on_command_line = any(argument.endswith(tuple(default)) for argument in sys.argv)
+        named = origin != "default" or sources != list(default) or on_command_line
+        try:
+            wanted = ",".join(schema.load_one("profiling_hosts", variables, self._templar.template))
+            return [
+                inventory.pattern_for(
+                    wanted, variables["groups"], sources, named, variables.get("ansible_limit")
+                )
+            ]
+        except ValueError as error:
+            raise AnsibleError(f"{error} Nothing was changed.") from None

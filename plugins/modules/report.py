@@ -1,0 +1,26 @@
+#!/usr/bin/python
+# Copyright (c) gpulab.profiling maintainers
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+DOCUMENTATION = r"""
+module: report
+short_description: Write report.json and show the closing summary
+version_added: 0.1.0
+extends_documentation_fragment:
+  - gpulab.profiling.common
+  - gpulab.profiling.common.step
+description:
+  - Covers every host of the play, so run it once. It writes the report in check mode too.
+options:
+  write:
+    description: Whether to write C(report.json) as well.
+    type: bool
+    default: true
+"""
+
+EXAMPLES = r"""
+- name: Write report.json and show the closing summary
+  gpulab.profiling.report:
+"""
+
+RETURN = r""" # """

@@ -1,0 +1,49 @@
+"""The bundle folder on the controller: for each platform, a tar file of packages and a manifest."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ...module_utils._errors import Failure
+from ...module_utils._state.store import Document
+from .._rules import platforms
+from .._rules.host import Host
+from .._settings.records import UserFile
+from . import files
+
+FORMAT = 1
+
+
+def _manifest(host: Host) -> Document:
+    return Document(host.settings.bundle_dir / f"{platforms.bundle_name(host)}.json", "bundle", FORMAT)
+
+
+def archive_path(host: Host) -> Path:
+    return _manifest(host).path.with_suffix(".tar")
+
+
+def checked_archive(host: Host) -> Path:
+    try:
+        manifest = _manifest(host).read()
+    except Failure as error:
+        raise files.bad_file(str(error)) from error
+    if not manifest:
+        folder = host.settings.bundle_dir
+        others = ", ".join(sorted(path.stem for path in folder.glob("*.json"))) or "none"
+        raise files.bad_file(f"{folder} has no bundle for {platforms.bundle_name(host)}; it has {others}")
+    return files.checked(UserFile(str(archive_path(host)), manifest["sha256"]), None)
+
+
+def store(host: Host, fetched: Path, contents: Mapping[str, Any]) -> bool:
+    """Put a fetched archive in place. Says whether its packages differ from those that were there."""
+    manifest = _manifest(host)
+    try:
+        before = dict(manifest.read())
+    except Failure:
+        before = {}
+    checksum = files.sha256_of(fetched)
+    fetched.replace(archive_path(host))
+    manifest.write({**contents, "sha256": checksum})
+    return bool(before.get("packages") != contents["packages"])

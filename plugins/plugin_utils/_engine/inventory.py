@@ -1,0 +1,46 @@
+"""Which hosts a playbook works on. Ansible itself treats an inventory that it cannot find as empty, and exits 0."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+
+from ansible.inventory.manager import InventoryManager
+
+from .._settings.values import nearest
+
+THIS_MACHINE = "localhost"
+Groups = Mapping[str, Sequence[str]]
+
+
+def pattern_for(wanted: str, groups: Groups, sources: Sequence[str], named: bool, limit: str | None) -> str:
+    """Raises ValueError rather than work on no host, or on this machine by mistake."""
+    missing = [source for source in sources if "," not in source and not os.path.exists(source)]
+    if named and missing:
+        hint = f" For one host by name, write -i {os.path.basename(missing[0])}, with the comma."
+        raise ValueError(f"The inventory {missing[0]} does not exist.{hint}")
+    if groups["all"]:
+        matching_hosts(wanted, groups)
+        return wanted
+    if not missing:
+        raise ValueError(f"The inventory {', '.join(sources)} has no hosts, or could not be parsed.")
+    for asked in (wanted, limit or "all"):
+        if asked not in ("all", THIS_MACHINE):
+            raise ValueError(f"The hosts {asked} were asked for, but no inventory was given. Add -i.")
+    return THIS_MACHINE
+
+
+def matching_hosts(pattern: str, groups: Groups) -> set[str]:
+    if pattern == "all":
+        return {*groups["all"], THIS_MACHINE}
+    inventory = InventoryManager(loader=None, parse=False)
+    for group, hosts in groups.items():
+        inventory.add_group(group)
+        for host in hosts:
+            inventory.add_host(host, group=group)
+    found = {host.name for host in inventory.get_hosts(pattern)}
+    if not found:
+        raise ValueError(
+            f"profiling_hosts: {pattern} matches no host{nearest(pattern, [*groups, *groups['all']])}"
+        )
+    return found

@@ -1,0 +1,231 @@
+"""Choose the release of nsys for a host, from what it has and what its sources really offer."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from .._release import Release
+from . import candidates, findings, release_rules
+from .candidates import Candidate
+from .findings import Finding, Stop
+from .host import Host
+from .release_rules import Rule
+from .sources import Source
+
+# Asks a source for its offers; with a spec, for that one alone and its simulation.
+# Gives {"offers": ..., "notes": ...}, or {"error": ..., "cause": ...}.
+Survey = Callable[[Source, str | None], dict[str, Any]]
+
+# A source's packages share their dependencies, so after these the rest would be refused too.
+MOST_TRIALS = 3
+SUPPLY_A_FILE = (
+    "download one for this platform from NVIDIA (for a Jetson, the Tegra edition) and list it in "
+    "profiling_nsys_files"
+)
+
+
+@dataclass
+class Choice:
+    """Plain data, since it is kept in the host's variables between tasks."""
+
+    release: str
+    reason: str
+    path: str | None = None  # of the copy, once it is installed
+    offer: dict[str, Any] | None = None
+    source: str | None = None
+    replaces: str | None = None  # the working copy that users had
+    findings: list[dict[str, Any]] = field(default_factory=list)
+
+
+class Chooser:
+    def __init__(
+        self,
+        host: Host,
+        sources: Sequence[Source],
+        survey: Survey,
+        wish: str | Release | None = None,
+        other_rules: Sequence[Rule] = (),
+    ) -> None:
+        self.host, self.sources, self.survey = host, sources, survey
+        self.wish = wish or host.settings.nsys_version
+        self.rules = [*release_rules.rules_for(host), *other_rules]
+        self.passed_over: list[str] = []
+        self.refusal_causes: set[str] = set()
+        in_use = [host.default_nsys, host.provers_nsys]
+        self.installed = sorted(
+            candidates.installed(host), key=lambda candidate: candidate.release, reverse=True
+        )
+        self.current = next(
+            (found for path in in_use for found in self.installed if _path(found) == path), None
+        )
+
+    def choose(self) -> Choice:
+        """Raises Stop when the host can have no nsys, and for a wrong key or a bad file."""
+        current = self.current
+        if current and current.copy and current.copy["held"]:
+            return self._keep_held(current)
+        fitting = [found for found in (current, *self.installed) if found and not self.objection(found)]
+        if fitting and self.wish != "latest":
+            return self._keep(fitting[0], "it is installed and fits the host")
+
+        newest = max(fitting, key=lambda found: found.release, default=None)
+        offer = self.best_offer()
+        if offer and not (newest and newest.release >= Release.of(offer.release)):
+            offer.replaces = _path(current) if current else None
+            return offer
+        if newest:
+            return self._keep(newest, "it is installed, and no source offers a newer one that fits")
+        if current and not isinstance(self.wish, Release):
+            return self._keep(current, f"nothing better can be had{self._why_not_others()}")
+        raise Stop(self.nothing_fits())
+
+    def obtainable(self) -> set[Release]:
+        """Every release that the host could be given."""
+        if self.current and self.current.copy and self.current.copy["held"]:
+            return {self.current.release}
+        offered = [found for source in self.sources for found in self._installable(source, every=True)]
+        return {found.release for found in (*self.installed, *offered) if not self.objection(found)}
+
+    def objection(self, candidate: Candidate) -> str | None:
+        wish = self.wish
+        if isinstance(wish, Release) and not candidate.release.within(wish, wish):
+            return f"it is not {wish}"
+        pinned = isinstance(wish, Release) and len(wish) > 1
+        barring = ("forbid",) if pinned else ("forbid", "known_bad")
+        reasons = [rule.reason for rule in self._against(candidate) if rule.effect in barring]
+        return candidates.wrong_build(self.host, candidate) or next(iter(reasons), None)
+
+    def best_offer(self) -> Choice | None:
+        """The first source's that nothing speaks against; for ``latest``, the newest of all sources'."""
+        best: list[tuple[Candidate, Source]] = []
+        for source in self.sources:
+            found = next(self._installable(source), None)
+            if found:
+                best.append((found, source))
+                if self.wish != "latest" and not self._against(found):
+                    break
+        if not best:
+            return None
+        return self._take(*max(best, key=lambda pair: (not self._against(pair[0]), pair[0].release)))
+
+    def nothing_fits(self) -> Finding:
+        wanted = f"nsys {self.wish}" if isinstance(self.wish, Release) else "an nsys that fits this host"
+        evidence = f"No source offers {wanted}{self._why_not_others()}."
+        if "driver_at_risk" in self.refusal_causes:
+            return findings.from_failure("driver_at_risk", evidence)
+        remedy = (
+            f"Check profiling_source and profiling_nsys_version, or {SUPPLY_A_FILE}. A host without a network "
+            "needs profiling_proxy, or a bundle."
+        )
+        return Finding("nsys_unavailable", evidence, remedy)
+
+    def _installable(self, source: Source, every: bool = False) -> Iterator[Candidate]:
+        """Best first. With ``every``, those after the first are taken on its word, unsimulated."""
+        answer = self._ask(source, None)
+        offered = candidates.offered(answer.get("offers", []))
+        fitting = [found for found in offered if not self.objection(found)]
+        fitting.sort(key=lambda found: bool(self._against(found)))
+        problem = answer.get("error") or self._why_none_fits(offered, answer.get("notes", []))
+        for tried, found in enumerate(fitting[:MOST_TRIALS]):
+            simulated = self._simulated(source, found)
+            assert simulated.offer
+            refusal = simulated.offer["simulation"]
+            if not refusal["refusal"]:
+                if self._against(found):
+                    self.passed_over.append(
+                        f"{source.label}: {found.release}, but {self._against(found)[0].reason}"
+                    )
+                yield simulated
+                yield from fitting[tried + 1 :] if every else ()
+                return
+            self.refusal_causes.add(refusal["cause"])
+            problem = f"{found.release}, but {refusal['refusal']}"
+        self.passed_over.append(f"{source.label}: {problem}")
+
+    def _why_none_fits(self, offered: list[Candidate], notes: list[str]) -> str:
+        if not offered:
+            return ", ".join(["no nsys package", *(note for note in notes if not note.startswith("enables"))])
+        releases = ", ".join(dict.fromkeys(str(found.release) for found in offered[:8]))
+        return f"has {releases}, but {self.objection(offered[0])}"
+
+    def _simulated(self, source: Source, found: Candidate) -> Candidate:
+        assert found.offer
+        if found.offer["simulation"]:
+            return found
+        answer = self._ask(source, found.offer["spec"])
+        gone = {"refusal": answer.get("error", "it is no longer offered"), "cause": "failed"}
+        simulation = answer["offers"][0]["simulation"] if answer.get("offers") else gone
+        return Candidate(found.release, found.build, offer={**found.offer, "simulation": simulation})
+
+    def _ask(self, source: Source, spec: str | None) -> dict[str, Any]:
+        answer = self.survey(source, spec)
+        # Falling back to another source would hide what may be an attack, or the user's mistake.
+        if answer.get("cause") in ("wrong_key", "bad_file"):
+            raise Stop(findings.from_failure(answer["cause"], answer["error"]))
+        return answer
+
+    def _against(self, candidate: Candidate) -> list[Rule]:
+        return release_rules.against(candidate.release, self.rules)
+
+    def _why_not_others(self, but: str = "") -> str:
+        others = [
+            entry for entry in dict.fromkeys(self.passed_over) if not (but and entry.startswith(f"{but}:"))
+        ]
+        if not self.sources:
+            others = [f"profiling_source={self.host.settings.source} has nothing for this platform"]
+        return f" ({'; '.join(others)})" if others else ""
+
+    def _take(self, found: Candidate, source: Source) -> Choice:
+        assert found.offer
+        limits = sorted({rule.reason for rule in self.rules if rule.effect != "discourage"})
+        reason = f"the newest from {source.label} that fits the host"
+        reason += f" and is {self.wish}" if isinstance(self.wish, Release) else ""
+        reason += f", given that {' and '.join(limits)}" if limits else ""
+        noted = [
+            Finding("source_note", f"{source.label}: {note}", "None is needed.")
+            for note in self.survey(source, None)["notes"]
+        ]
+        return Choice(
+            str(found.release),
+            reason + self._why_not_others(but=source.label),
+            offer=dict(found.offer),
+            source=source.label,
+            findings=[vars(finding) for finding in noted + self._drawbacks(found)],
+        )
+
+    def _keep(self, found: Candidate, reason: str, *more: Finding) -> Choice:
+        replaces = _path(self.current) if self.current and self.current != found else None
+        noted = [vars(finding) for finding in (*more, *self._drawbacks(found))]
+        return Choice(str(found.release), reason, path=_path(found), replaces=replaces, findings=noted)
+
+    def _keep_held(self, found: Candidate) -> Choice:
+        assert found.copy
+        reason = f"the package {found.copy['package']} is held"
+        if self.wish != "latest" and not self.objection(found):
+            return self._keep(found, reason)
+        evidence = f"nsys stays at {found.release}: {reason}."
+        remedy = "To change the release, lift the hold (apt-mark unhold, dnf versionlock delete, zypper removelock)."
+        return self._keep(found, reason, Finding("nsys_held", evidence, remedy))
+
+    def _drawbacks(self, found: Candidate) -> list[Finding]:
+        ids = {"forbid": "nsys_unfit", "known_bad": "nsys_known_bad", "discourage": "nsys_discouraged"}
+        drawbacks = []
+        for rule in self._against(found):
+            evidence = f"nsys {found.release} is in use, but {rule.reason}."
+            remedy = (
+                f"Set profiling_nsys_version to latest. If no source has a better release, {SUPPLY_A_FILE}."
+            )
+            if rule.reason == release_rules.TEGRA_REGRESSION:
+                remedy = f"Move to 2021.1, and the GUI too: {SUPPLY_A_FILE}. JetPack 4.6 also brings a good release."
+            drawbacks.append(Finding(ids[rule.effect], evidence, remedy))
+        wrong_build = candidates.wrong_build(self.host, found)
+        if wrong_build:
+            evidence = f"nsys {found.release} is in use, but {wrong_build}."
+            drawbacks.append(Finding("nsys_unfit", evidence, f"To replace it, {SUPPLY_A_FILE}."))
+        return drawbacks
+
+
+def _path(candidate: Candidate) -> str | None:
+    return str(candidate.copy["path"]) if candidate.copy else None

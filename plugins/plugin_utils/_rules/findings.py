@@ -1,0 +1,131 @@
+"""Every kind of finding, and the verdict that a host's findings add up to. The ids are public and stable."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+# From best to worst. Until a proof has run, not even "limited" can be claimed.
+VERDICTS = ("ready", "limited", "unproved", "not_ready", "error", "unreachable")
+
+
+class Kind(NamedTuple):
+    severity: str
+    verdict: str  # the best that a host with this finding can get
+    meaning: str
+
+
+def _note(meaning: str) -> Kind:
+    return Kind("info", "ready", meaning)
+
+
+def _warning(meaning: str, verdict: str = "ready") -> Kind:
+    return Kind("warning", verdict, meaning)
+
+
+def _fault(meaning: str, verdict: str = "not_ready") -> Kind:
+    return Kind("error", verdict, meaning)
+
+
+KINDS = {
+    "unreachable": _fault("Ansible could not connect.", "unreachable"),
+    "bad_setting": _fault("A setting's name or value is wrong.", "error"),
+    "python_unusable": _fault("The host's Python is missing, or too old for this ansible-core.", "error"),
+    "needs_root": _fault("Ansible could not become root.", "error"),
+    "platform_unsupported": _fault("nsys does not run on this platform.", "error"),
+    "ledger_unreadable": _fault("The host's ledger is damaged, or from a newer release.", "error"),
+    "step_failed": _fault("A step failed for a cause that has no id of its own.", "error"),
+    "wrong_key": _fault("A repository's key is not the pinned one.", "error"),
+    "bad_file": _fault("A file or bundle is missing, corrupt or for another architecture.", "error"),
+    "driver_at_risk": _fault("The only package on offer would touch the GPU driver.", "error"),
+    "platform_unknown": _note("The system is not in our tables, and is served by the nearest rule."),
+    "gpu_unusable": _fault("A GPU is there, but its driver does not answer."),
+    "nsys_missing": _fault("The chosen release is not installed."),
+    "nsys_unavailable": _fault("No source offers a release that fits the host and the settings."),
+    "nsys_broken": _fault("nsys is installed but does not start."),
+    "nsys_importer_missing": _fault("nsys cannot find its importer, and so writes no report."),
+    "nsys_library_missing": _fault("nsys or its importer lacks a library."),
+    "nsys_not_on_path": _fault("The command `nsys` does not lead to the chosen release."),
+    "nsys_shadowed": _warning("A user's PATH leads to another nsys, or to none."),
+    "nsys_known_bad": _warning("The release in use has a known defect.", "limited"),
+    "nsys_unfit": _warning("The release in use does not fit the host, and cannot be replaced.", "limited"),
+    "nsys_discouraged": _warning("The release in use may be too old for the driver or GPU."),
+    "nsys_held": _warning("A hold or version lock keeps nsys from changing."),
+    "nsys_trial_failed": _fault("A new release did worse than the old one, which stays in use.", "error"),
+    "fleet_release_impossible": _warning("No one release is available to all hosts."),
+    "source_note": _note("What using the package source involved."),
+    "driver_libraries_added": _note("The driver's user-space libraries came to a host without a driver."),
+    "paranoid_too_strict": _fault("`perf_event_paranoid` is above the ceiling, now or at the next boot."),
+    "paranoid_outdated": _warning("Our sysctl file holds an earlier, more open setting."),
+    "paranoid_overridden": _warning("Another file overrides ours at the next boot.", "limited"),
+    "paranoid_not_kept": _warning("Nothing on the host applies sysctl files at boot.", "limited"),
+    "paranoid_in_container": _warning(
+        "`perf_event_paranoid` is too strict on a container's host.", "limited"
+    ),
+    "paranoid_more_open": _note("`perf_event_paranoid` is below the ceiling, and is left so."),
+    "user_unknown": _warning("A listed account or group does not exist."),
+    "group_missing": _fault("A group does not exist, or lacks a listed user."),
+    "group_in_directory": _warning("A group is the directory's, and lacks a listed user.", "limited"),
+    "debug_nodes_closed": _fault("Tegra's debug device nodes are closed to the `debug` group."),
+    "tegra_root_for_gpu": _note("NVIDIA asks for root to profile a Tegra's GPU."),
+    "tegra_needs_root": _warning("On this Tegra, call stacks were proved with sudo only.", "limited"),
+    "loader_missing": _fault("A program loader is not at the path that Nsight probes."),
+    "loader_unavailable": _warning("No package can provide a loader that was asked for.", "limited"),
+    "foreign_loader_hint": _note("Arm loaders on an x86_64 host get Nsight's GUI past one check only."),
+    "proof_not_run": Kind("info", "unproved", "The proof could not run, or was turned off."),
+    "no_report": _fault("The user's capture wrote no readable report."),
+    "no_samples": _fault("The user's report holds no CPU samples."),
+    "container_blocks_sampling": _warning(
+        "The container may not sample; tracing is not affected.", "limited"
+    ),
+    "no_call_stacks": _warning("The user's samples have no call stacks.", "limited"),
+}
+# The ``cause`` of a module's failure is a finding's id where one fits.
+REMEDIES_BY_CAUSE = {
+    "wrong_key": "Check the repository's address. If your mirror signs with a key of its own, list that key's "
+    "fingerprint in profiling_nvidia_fingerprints.",
+    "bad_file": "Fetch the file again, or correct its entry in profiling_nsys_files. A bundle is made by the "
+    "playbook gpulab.profiling.bundle.",
+    "driver_at_risk": "Take nsys from a source whose package leaves the driver alone: set profiling_source to "
+    "nvidia, or list a file in profiling_nsys_files.",
+}
+
+
+@dataclass(frozen=True)
+class Finding:
+    id: str
+    evidence: str
+    remedy: str
+    change: str | None = None  # what set-up does about it, if it can
+
+    @property
+    def severity(self) -> str:
+        return KINDS[self.id].severity
+
+    def as_dict(self) -> dict[str, str]:
+        return {"id": self.id, "severity": self.severity, "evidence": self.evidence, "remedy": self.remedy}
+
+
+def curable(finding_id: str, evidence: str, change: str) -> Finding:
+    return Finding(
+        finding_id, evidence, f"Set-up should {change}. If it has just run, something undid that.", change
+    )
+
+
+def from_failure(cause: str | None, message: str) -> Finding:
+    if cause in REMEDIES_BY_CAUSE:
+        return Finding(cause, message, REMEDIES_BY_CAUSE[cause])
+    return Finding("step_failed", message, "Mend that, then run set-up again; it continues where it stopped.")
+
+
+def verdict(finding_ids: Iterable[str]) -> str:
+    return max((KINDS[finding_id].verdict for finding_id in finding_ids), key=VERDICTS.index, default="ready")
+
+
+class Stop(Exception):
+    """Nothing more may be done on this host."""
+
+    def __init__(self, *findings: Finding) -> None:
+        super().__init__(findings[0].evidence)
+        self.findings = findings

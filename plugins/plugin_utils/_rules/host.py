@@ -1,0 +1,86 @@
+"""One host as the rules see it: its facts, read in the light of its settings."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from .._release import numbers
+from .._settings.schema import Settings
+from . import gpus
+
+Facts = Mapping[str, Any]
+
+# From this L4T on, Jetson takes the same build of nsys as Arm servers do.
+FIRST_L4T_WITH_SERVER_BUILD = (38,)
+
+
+@dataclass(frozen=True)
+class Host:
+    facts: Facts
+    settings: Settings
+
+    @property
+    def platform(self) -> Facts:
+        return dict(self.facts["platform"], chroot=self.in_chroot)
+
+    @property
+    def arch(self) -> str:
+        return str(self.facts["platform"]["arch"])
+
+    @property
+    def package_manager(self) -> str | None:
+        return self.facts["system"]["package_manager"] or None
+
+    @property
+    def is_tegra(self) -> bool:
+        return self.facts["platform"]["kind"] in ("jetson", "driveos")
+
+    @property
+    def needs_tegra_build(self) -> bool:
+        platform = self.facts["platform"]
+        unified = platform["kind"] == "jetson" and numbers(platform["l4t"]) >= FIRST_L4T_WITH_SERVER_BUILD
+        return self.is_tegra and not unified
+
+    @property
+    def in_chroot(self) -> bool:
+        return bool(
+            self.facts["platform"]["chroot"] if self.settings.chroot == "auto" else self.settings.chroot
+        )
+
+    @property
+    def in_container(self) -> bool:
+        """An image is often built inside a container, yet will boot its own kernel."""
+        return bool(self.facts["platform"]["container"]) and not self.in_chroot
+
+    @property
+    def gpu_generations(self) -> set[str]:
+        """What a chroot sees of GPUs and drivers is the builder's."""
+        if self.settings.gpu or self.in_chroot:
+            return set(self.settings.gpu)
+        found = [*map(gpus.generation, self.facts["gpus"]), gpus.TEGRA.get(self.facts["platform"]["soc"])]
+        return {generation for generation in found if generation}
+
+    @property
+    def driver_version(self) -> str | None:
+        return None if self.in_chroot or self.is_tegra else self.facts["driver"]["version"]
+
+    @property
+    def nsys(self) -> Facts:
+        return dict(self.facts["tools"]["nsys"])
+
+    def nsys_copy(self, path: str | None) -> Facts | None:
+        return next((copy for copy in self.nsys["copies"] if copy["path"] == path), None)
+
+    @property
+    def default_nsys(self) -> str | None:
+        """The copy that the system's own PATH leads to."""
+        commands = self.nsys["commands"]
+        return commands["/usr/local/bin/nsys"] or commands["/usr/bin/nsys"] or None
+
+    @property
+    def provers_nsys(self) -> str | None:
+        """The copy that the user who makes the proof gets in a login shell."""
+        found = self.nsys["by_user"].get(self.facts["prover"]["name"], {}).get("login")
+        return str(found["real_path"]) if found else None

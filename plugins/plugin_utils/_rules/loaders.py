@@ -1,0 +1,103 @@
+"""Program loaders, and the libraries that nsys needs, from real packages."""
+
+from __future__ import annotations
+
+from . import platforms
+from .findings import Finding, curable
+from .host import Facts, Host
+from .outcome import Outcome
+
+DPKG_ARCHITECTURES = {
+    "x86_64": "amd64",
+    "aarch64": "arm64",
+    "armhf": "armhf",
+    "i386": "i386",
+    "ppc64le": "ppc64el",
+}
+# rpm systems have one foreign architecture only: i386 on x86_64.
+RPM_I386_LOADERS = {"dnf": "glibc.i686", "zypper": "glibc-32bit"}
+UBUNTU_X86_URL = "http://archive.ubuntu.com/ubuntu"
+UBUNTU_PORTS_URL = "http://ports.ubuntu.com/ubuntu-ports"
+# What ldd lists for nsys and QdstrmImporter 2020.4 to 2023.4, and NVIDIA's packages depend on.
+# Where a package was renamed for 64-bit time, its successor provides the old name.
+APT_LIBRARIES = {
+    "libgcc_s.so.1": "libgcc-s1",
+    "libglib-2.0.so.0": "libglib2.0-0",
+    "libnuma.so.1": "libnuma1",
+    "libpfm.so.4": "libpfm4",
+    "libssh.so": "libssh-4",
+    "libssh.so.4": "libssh-4",
+    "libstdc++.so.6": "libstdc++6",
+    "libz.so.1": "zlib1g",
+}
+CASE_A_REMEDY = (
+    'If the GUI reports "Failed to detect user mode bitness", it has probably taken this host for Arm. Use '
+    "the GUI edition for x86_64 targets, or run nsys profile on the host and open the report in the GUI."
+)
+
+
+def decide(host: Host, nsys: Facts | None) -> Outcome:
+    findings: list[Finding] = []
+    specs: list[str] = []
+    architectures = {}
+    for arch in dict.fromkeys((host.arch, *host.settings.loaders)):
+        loader = host.facts["loaders"][arch]
+        if loader["present"]:
+            continue
+        package = _loader_package(host, arch)
+        if loader["path_taken"] or not package:
+            findings.append(_loader_unavailable(host, arch, loader))
+            continue
+        findings.append(curable("loader_missing", f"{loader['path']} is missing.", f"install {package}"))
+        specs.append(package)
+        if host.package_manager == "apt" and arch != host.arch:
+            architectures[DPKG_ARCHITECTURES[arch]] = _other_server(host, arch)
+
+    for library in nsys["missing_libraries"] if nsys else ():
+        evidence = f"nsys needs {library}, which is not installed."
+        package = _library_package(host, library)
+        if package:
+            findings.append(curable("nsys_library_missing", evidence, f"install {package}"))
+            specs.append(package)
+        else:
+            findings.append(
+                Finding("nsys_library_missing", evidence, "Name its package in profiling_library_packages.")
+            )
+
+    if host.arch == "x86_64" and {"armhf", "aarch64"} & set(host.settings.loaders):
+        findings.append(
+            Finding("foreign_loader_hint", "This host is x86_64, whatever loaders it has.", CASE_A_REMEDY)
+        )
+    return Outcome(findings, {"specs": sorted(set(specs)), "architectures": architectures} if specs else {})
+
+
+def _loader_package(host: Host, arch: str) -> str | None:
+    if host.package_manager == "apt":
+        return f"libc6:{DPKG_ARCHITECTURES[arch]}"
+    if host.package_manager and arch == host.arch:
+        return "glibc"
+    return (
+        RPM_I386_LOADERS.get(host.package_manager or "") if (host.arch, arch) == ("x86_64", "i386") else None
+    )
+
+
+def _loader_unavailable(host: Host, arch: str, loader: Facts) -> Finding:
+    if loader["path_taken"]:
+        evidence = f"{loader['path']} exists, but is no {arch} loader."
+        return Finding("loader_unavailable", evidence, "Remove that file, then run set-up again.")
+    evidence = f"{host.facts['distribution']['name']} has no package with the {arch} loader for {host.arch}."
+    return Finding("loader_unavailable", evidence, f"Take {arch} out of profiling_loaders for this host.")
+
+
+def _other_server(host: Host, arch: str) -> str | None:
+    if platforms.family(host) != "ubuntu":
+        return None
+    return host.settings.ubuntu_ports_url or (UBUNTU_X86_URL if arch == "i386" else UBUNTU_PORTS_URL)
+
+
+def _library_package(host: Host, library: str) -> str | None:
+    if library in host.settings.library_packages:
+        return host.settings.library_packages[library]
+    if host.package_manager == "apt":
+        return APT_LIBRARIES.get(library)
+    return f"{library}()(64bit)" if host.package_manager else None

@@ -1,0 +1,146 @@
+"""Which platforms nsys runs on, and which system that NVIDIA builds for is nearest to a host's."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from .._release import numbers
+from .findings import Finding, Stop
+from .host import Host
+
+ARCHITECTURES = ("x86_64", "aarch64", "ppc64le")
+OLDEST_GLIBC = "2.17"  # Nsight Systems Installation Guide
+KNOWN_L4T = ((32, 1), (39, 2))
+
+
+class Base(NamedTuple):
+    """A system that NVIDIA has repositories for."""
+
+    family: str
+    version: str
+    glibc: str
+    codename: str = ""
+
+
+BASES = (
+    Base("ubuntu", "18.04", "2.27", "bionic"),
+    Base("ubuntu", "20.04", "2.31", "focal"),
+    Base("ubuntu", "22.04", "2.35", "jammy"),
+    Base("ubuntu", "24.04", "2.39", "noble"),
+    Base("ubuntu", "26.04", "2.43", "resolute"),
+    Base("debian", "11", "2.31", "bullseye"),
+    Base("debian", "12", "2.36", "bookworm"),
+    Base("debian", "13", "2.41", "trixie"),
+    Base("rhel", "8", "2.28"),
+    Base("rhel", "9", "2.34"),
+    Base("rhel", "10", "2.39"),
+    Base("suse", "15", "2.26"),
+)
+# These number their releases as their base does. Other derivatives have numbers of their own.
+SAME_NUMBERING = {
+    *("ubuntu", "pop", "debian", "raspbian"),
+    *("rhel", "centos", "rocky", "almalinux", "ol"),
+    *("sles", "sled", "sle_hpc", "opensuse-leap"),
+}
+
+
+def refuse_unsupported(host: Host) -> None:
+    system = host.facts["system"]
+    userland, kernel = system["userland"], system["kernel"]
+    remedy = "Leave this host out, with profiling_hosts or --limit."
+    if host.platform["wsl1"]:
+        reason, remedy = (
+            "WSL 1, which has no Linux kernel",
+            "In Windows, run: wsl --set-version <distribution> 2",
+        )
+    elif userland["bits"] == 32:
+        reason = f"a 32-bit user space ({userland['arch']}; the kernel is {kernel['arch']})"
+        remedy = "Install a 64-bit system, or leave this host out with profiling_hosts or --limit."
+    elif host.arch not in ARCHITECTURES:
+        reason = f"the architecture {kernel['arch']}"
+    elif numbers(system["glibc"]) < numbers(OLDEST_GLIBC):
+        reason = f"a system without glibc {OLDEST_GLIBC} or newer"
+    else:
+        return
+    raise Stop(Finding("platform_unsupported", f"nsys does not run on {reason}.", remedy))
+
+
+def family(host: Host) -> str | None:
+    distribution = host.facts["distribution"]
+    if host.package_manager == "apt":
+        return "ubuntu" if "ubuntu" in (distribution["id"], *distribution["like"]) else "debian"
+    return {"dnf": "rhel", "zypper": "suse"}.get(host.package_manager or "")
+
+
+def nearest_base(host: Host) -> tuple[Base, bool] | None:
+    """The base, and whether the host is known to be that one."""
+    distribution = host.facts["distribution"]
+    bases = [base for base in BASES if base.family == family(host)]
+    if not bases:
+        return None
+    for base in bases:
+        if base.codename and base.codename in (distribution["ubuntu_codename"], distribution["codename"]):
+            return base, True
+    version = distribution["version"] if distribution["id"] in SAME_NUMBERING else ""
+    if family(host) == "debian":
+        version = version or distribution["debian_version"]
+    if not numbers(version):
+        return newest_base_for_glibc(bases[0].family, host.facts["system"]["glibc"]), False
+    base = ([bases[0]] + [base for base in bases if numbers(base.version) <= numbers(version)])[-1]
+    return base, numbers(version)[: len(numbers(base.version))] == numbers(base.version)
+
+
+def newest_base_for_glibc(wanted_family: str, glibc: str) -> Base:
+    bases = [base for base in BASES if base.family == wanted_family]
+    return ([bases[0]] + [base for base in bases if numbers(base.glibc) <= numbers(glibc)])[-1]
+
+
+def bundle_name(host: Host) -> str:
+    """Hosts that can install the same package files share this name."""
+    distribution, platform = host.facts["distribution"], host.platform
+    version = distribution["version"] or distribution["codename"]
+    parts = [distribution["id"], version.partition(".")[0] if family(host) == "rhel" else version, host.arch]
+    if host.is_tegra:
+        parts += [platform["kind"], ".".join(map(str, numbers(platform["driveos"] or platform["l4t"])[:2]))]
+    # It becomes a file name on the controller, and every part is the host's own text.
+    return "-".join("".join(c if c.isalnum() or c == "." else "_" for c in part) for part in parts if part)
+
+
+def findings(host: Host) -> list[Finding]:
+    return _unknown_platform(host) + _unusable_gpu(host)
+
+
+def _unknown_platform(host: Host) -> list[Finding]:
+    l4t, nearest = host.platform["l4t"], nearest_base(host)
+    if host.platform["kind"] == "jetson" and l4t and not KNOWN_L4T[0] <= numbers(l4t)[:2] <= KNOWN_L4T[1]:
+        evidence = f"L4T {l4t} is not in our tables, and is treated like the nearest release that is."
+    elif nearest and not nearest[1] and not host.is_tegra:
+        name, base = host.facts["distribution"]["name"], nearest[0]
+        evidence = f"{name} is not in our tables, and is treated as {base.family} {base.version}."
+    else:
+        return []
+    return [
+        Finding(
+            "platform_unknown", evidence, "If that does not serve, name a source in profiling_repositories."
+        )
+    ]
+
+
+def _unusable_gpu(host: Host) -> list[Finding]:
+    driver = host.facts["driver"]
+    # A GPU bound to vfio belongs to a virtual machine. A container sees its host's bus, GPU given or not.
+    ours = [gpu for gpu in host.facts["gpus"] if not (gpu["kernel_driver"] or "").startswith("vfio")]
+    if host.in_chroot or host.is_tegra or not ours:
+        return []
+    if driver["smi_error"]:
+        evidence = f"nvidia-smi fails: {driver['smi_error']}"
+        mismatch = "version mismatch" in evidence
+        remedy = (
+            "Reboot: the driver was upgraded under its loaded module." if mismatch else "Repair the driver."
+        )
+    elif not driver["loaded"] and not host.in_container:
+        evidence = f"A GPU is on the bus at {ours[0]['bus']}, and NVIDIA's driver is not loaded."
+        remedy = "Install or load the driver. This collection never touches it."
+    else:
+        return []
+    return [Finding("gpu_unusable", evidence, remedy)]

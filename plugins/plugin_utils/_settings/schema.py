@@ -1,0 +1,220 @@
+"""Every setting, once. The roles' argument_specs and docs/settings.md are generated from this class."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+from ...module_utils._errors import without_credentials
+from .._release import Release
+from .._rules.findings import VERDICTS
+from .._rules.gpus import GENERATIONS
+from .._rules.release_rules import Rule
+from . import records, values
+from .records import Repository, UserFile
+
+PREFIX = "profiling_"
+NVIDIA_URL = "https://developer.download.nvidia.com"
+
+ALL_ROLES = ("nsight_systems", "kernel", "debug_access", "loaders")
+NSYS = ("nsight_systems",)
+INSTALLING = ("nsight_systems", "loaders")
+
+
+def setting(default: Any, parse: values.Parser[Any], roles: tuple[str, ...], description: str) -> Any:
+    """``default`` is written as a user would write it. ``roles`` are those that it affects when used alone."""
+    return field(metadata={"default": default, "parse": parse, "roles": roles, "description": description})
+
+
+@dataclass(frozen=True)
+class Settings:
+    hosts: tuple[str, ...] = setting(
+        "all", values.list_of(values.text), (), "The hosts or groups to work on, as an Ansible pattern."
+    )
+    users: tuple[str, ...] = setting(
+        [],
+        values.list_of(values.text),
+        ("nsight_systems", "debug_access"),
+        "Who must be able to profile. `%name` stands for a group's members. By default, the account that "
+        "called sudo or that Ansible logs in as. Accounts are never created. With only root, `nobody` makes "
+        "the proof.",
+    )
+    tools: tuple[str, ...] = setting(
+        ["nsys"], values.list_of(values.one_of("nsys")), (), "The tools to install and prove."
+    )
+    source: str = setting(
+        "auto",
+        values.one_of("auto", "host", "nvidia", "distro", "file", "bundle"),
+        INSTALLING,
+        "Where nsys comes from: `auto`, `host` (repositories that it already has), `nvidia`, `distro`, "
+        "`file` or `bundle`.",
+    )
+    nsys_version: str | Release = setting(
+        "auto",
+        values.word_or(("auto", "latest"), values.release),
+        NSYS,
+        "`auto` keeps a release that works, else takes the newest that fits the host. Or `latest`, or a "
+        'release such as `"2025.3"` or `2025.3.1`.',
+    )
+    nsys_gui_version: Release | None = setting(
+        None,
+        values.release,
+        NSYS,
+        "The release of the GUI that will open the reports. Nothing newer is chosen.",
+    )
+    nsys_same_release: bool = setting(
+        False, values.boolean, (), "Give one release to all hosts of the run that have this set."
+    )
+    nsys_files: tuple[UserFile, ...] = setting(
+        [],
+        values.list_of(records.user_file),
+        NSYS,
+        "Your own `.deb`, `.rpm`, `.run` or tar files. Each entry has `src` (a path on the controller, or a "
+        "URL), `sha256` and, in a mixed fleet, `arch`.",
+    )
+    perf_event_paranoid: str | int = setting(
+        1,
+        values.word_or(("unchanged",), values.integer(-1, 4)),
+        ("kernel",),
+        "A ceiling for `kernel.perf_event_paranoid`: a host that is more open is left so. Or `unchanged`.",
+    )
+    loaders: tuple[str, ...] = setting(
+        [],
+        values.list_of(
+            values.one_of("armhf", "aarch64", "i386", aliases={"arm64": "aarch64", "i686": "i386"})
+        ),
+        ("loaders",),
+        "Other architectures whose program loaders to install: `armhf`, `aarch64`, `i386`.",
+    )
+    gpu: tuple[str, ...] = setting(
+        [],
+        values.list_of(values.one_of(*GENERATIONS)),
+        NSYS,
+        "The host's GPU generations, such as `volta`, in place of what is detected. A chroot needs this.",
+    )
+    chroot: str | bool = setting(
+        "auto",
+        values.word_or(("auto",), values.boolean),
+        ALL_ROLES,
+        "Whether the host is an image that is being built. If so, only boot-time settings are written and "
+        "the proofs are deferred.",
+    )
+    prove: str = setting(
+        "auto",
+        values.one_of("auto", "always", "never"),
+        NSYS,
+        "`auto` repeats a passed proof only when something that it depends on has changed. Or `always`, "
+        "`never`.",
+    )
+    proof_timeout: int = setting(180, values.integer(1, 3600), NSYS, "The seconds that one capture may take.")
+    nvidia_url: str = setting(
+        NVIDIA_URL,
+        values.url,
+        NSYS,
+        "The base URL of a mirror of NVIDIA's repositories. It may hold `user:password@`.",
+    )
+    nvidia_fingerprints: tuple[str, ...] = setting(
+        [],
+        values.fingerprints,
+        NSYS,
+        "The keys to accept in place of NVIDIA's, for a mirror that signs with its own.",
+    )
+    repositories: tuple[Repository, ...] = setting(
+        [],
+        values.list_of(records.repository),
+        NSYS,
+        "Repositories to try before NVIDIA's. Each entry has `url`, `key_url`, `fingerprints` and, unless it "
+        "is flat or for rpm, `suite` and `components`.",
+    )
+    release_rules: tuple[Rule, ...] = setting(
+        [],
+        values.list_of(records.release_rule),
+        NSYS,
+        "Releases to avoid, beside the built-in ones. Each entry has `first`, `last` or both, a `reason`, and "
+        "an `effect`: `forbid` (the default), `known_bad` (unless pinned) or `discourage`.",
+    )
+    library_packages: Mapping[str, str] = setting(
+        {},
+        values.text_mapping,
+        INSTALLING,
+        "The package that provides a library, by the library's file name, beside the built-in table.",
+    )
+    ubuntu_ports_url: str | None = setting(
+        None,
+        values.url,
+        ("loaders",),
+        "A mirror for the architectures that an Ubuntu host's own mirror lacks. By default, Ubuntu's server.",
+    )
+    proxy: str | None = setting(
+        None,
+        values.url,
+        INSTALLING,
+        "The host's HTTP proxy for packages and keys. It may hold `user:password@`.",
+    )
+    no_proxy: tuple[str, ...] = setting(
+        [], values.list_of(values.text), INSTALLING, "Hosts and domains to reach without that proxy."
+    )
+    ca_file: str | None = setting(
+        None,
+        values.certificate_file,
+        INSTALLING,
+        "A PEM file on the controller with a private certificate authority to trust for downloads.",
+    )
+    bundle_dir: Path = setting(
+        "profiling-bundle", values.path, INSTALLING, "The folder on the controller that holds the bundles."
+    )
+    report_dir: Path = setting(
+        "profiling-report", values.writable_folder, (), "The folder on the controller for `report.json`."
+    )
+    fail_on: tuple[str, ...] = setting(
+        ["not_ready", "error", "unreachable"],
+        values.list_of(values.one_of(*VERDICTS)),
+        ALL_ROLES,
+        "The verdicts that make the run fail.",
+    )
+
+
+FIELDS = {PREFIX + entry.name: entry for entry in fields(Settings)}
+
+
+class BadSettings(Exception):
+    def __init__(self, problems: list[str]) -> None:
+        super().__init__("; ".join(problems))
+        self.problems = problems
+
+
+def load(variables: Mapping[str, Any], expand: Callable[[Any], Any] = lambda value: value) -> Settings:
+    """Raises BadSettings with every problem at once. ``expand`` renders a variable's templates."""
+    problems = _misspelt(variables)
+    parsed = {}
+    for name, entry in FIELDS.items():
+        try:
+            parsed[entry.name] = load_one(name, variables, expand)
+        except ValueError as error:
+            problems.append(without_credentials(f"{name}: {error}"))
+    if problems:
+        raise BadSettings(problems)
+    return Settings(**parsed)
+
+
+def load_one(name: str, variables: Mapping[str, Any], expand: Callable[[Any], Any]) -> Any:
+    described = FIELDS[name].metadata
+    value = expand(variables.get(name))
+    value = described["default"] if value is None or value == "" else value
+    return None if value is None else described["parse"](value)
+
+
+def _misspelt(names: Iterable[str]) -> list[str]:
+    problems = []
+    for name in names:
+        if name.lower().startswith(PREFIX) and name not in FIELDS:
+            hint = values.nearest(name[len(PREFIX) :], (entry.name for entry in FIELDS.values()))
+            problems.append(f"{name} is not a setting{hint.replace('mean ', 'mean ' + PREFIX)}")
+        elif name.startswith("p") and name not in FIELDS:
+            # A slip in the prefix itself. The bar is high, as other roles' variables live here too.
+            close = difflib.get_close_matches(name, FIELDS, n=1, cutoff=0.92)
+            problems += [f"{name} is not a setting; did you mean {setting}?" for setting in close]
+    return problems

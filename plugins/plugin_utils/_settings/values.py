@@ -1,0 +1,191 @@
+"""Turn what people type into clean values. Each parser raises ValueError with the cause."""
+
+from __future__ import annotations
+
+import ast
+import difflib
+import os
+import re
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
+
+from ansible.module_utils.parsing.convert_bool import boolean as ansible_boolean
+
+from .._release import Release
+
+T = TypeVar("T")
+Parser = Callable[[Any], T]
+
+
+def nearest(word: str, valid: Iterable[str]) -> str:
+    """A hint to append to an error."""
+    close = difflib.get_close_matches(word.lower(), list(valid), n=1, cutoff=0.5)
+    return f"; did you mean {close[0]}?" if close else ""
+
+
+def text(value: Any) -> str:
+    if isinstance(value, bool) or not isinstance(value, str | int | float) or not str(value).strip():
+        raise ValueError(f"expected text, not {value!r}")
+    # Joining drops Ansible's string subclass, and its tags with it.
+    return "".join(str(value).strip())
+
+
+def boolean(value: Any) -> bool:
+    try:
+        return bool(ansible_boolean(value))
+    except TypeError:
+        raise ValueError(f"{value!r} is neither true nor false") from None
+
+
+def one_of(*choices: str, aliases: Mapping[str, str] | None = None) -> Parser[str]:
+    def parse(value: Any) -> str:
+        word = str(value).strip().lower().replace("-", "_")
+        word = (aliases or {}).get(word, word)
+        if word not in choices:
+            raise ValueError(f"{value!r} is not one of {', '.join(choices)}{nearest(word, choices)}")
+        return "".join(word)
+
+    return parse
+
+
+def list_of(parse_item: Parser[T]) -> Parser[tuple[T, ...]]:
+    """Also takes one item alone, ``a,b``, ``a b`` and ``[a, b]``, as ``-e`` and INI files deliver lists."""
+
+    def parse(value: Any) -> tuple[T, ...]:
+        if isinstance(value, str):
+            value = _split(value.strip())
+        items = value if isinstance(value, list | tuple) else [value]
+        parsed = [parse_item(item) for item in items]
+        return tuple(item for at, item in enumerate(parsed) if item not in parsed[:at])
+
+    return parse
+
+
+def _split(written: str) -> Any:
+    if re.match(r"\[?\s*\{", written):
+        return _literal(written)
+    if written.count("[") != written.count("]"):
+        raise ValueError(f"{written!r} is cut short; quote a value that has spaces")
+    inner = written.removeprefix("[").removesuffix("]")
+    # With commas or quotes, a name may hold spaces, as "%domain users" does.
+    words = inner.split(",") if re.search(r"""[,"']""", inner) or inner.startswith("%") else inner.split()
+    return [word.strip().strip("\"'") for word in words if word.strip()]
+
+
+def _literal(written: str) -> Any:
+    try:
+        return ast.literal_eval(written)
+    except (SyntaxError, ValueError):
+        raise ValueError("is text that looks like a mapping; give it as YAML or JSON") from None
+
+
+def record(build: Callable[..., T], required: Iterable[str], **fields: Parser[Any]) -> Parser[T]:
+    def parse(value: Any) -> T:
+        if not isinstance(value, Mapping):
+            raise ValueError(f"each entry is a mapping with the keys {', '.join(fields)}")
+        for key in value:
+            if key not in fields:
+                raise ValueError(f"an entry has the unknown key {key!r}{nearest(str(key), fields)}")
+        for key in required:
+            if value.get(key) is None:
+                raise ValueError(f"an entry lacks the key {key}")
+        return build(**{str(key): fields[key](item) for key, item in value.items() if item is not None})
+
+    return parse
+
+
+def text_mapping(value: Any) -> dict[str, str]:
+    if not isinstance(value, Mapping):
+        raise ValueError(f"expected a mapping, not {value!r}")
+    return {text(key): text(item) for key, item in value.items()}
+
+
+def word_or(words: tuple[str, ...], parse_other: Parser[T]) -> Parser[str | T]:
+    def parse(value: Any) -> str | T:
+        word = str(value).strip().lower()
+        if word in words:
+            return "".join(word)
+        try:
+            return parse_other(value)
+        except ValueError as error:
+            raise ValueError(f"{error} (or {' or '.join(words)}){nearest(word, words)}") from None
+
+    return parse
+
+
+def integer(lowest: int, highest: int) -> Parser[int]:
+    def parse(value: Any) -> int:
+        if not re.fullmatch(r"[+-]?\d+", str(value).strip()) or not lowest <= int(value) <= highest:
+            raise ValueError(f"{value!r} is not a whole number from {lowest} to {highest}")
+        return int(value)
+
+    return parse
+
+
+def release(value: Any) -> Release:
+    written = str(value).strip().removeprefix("v")
+    if isinstance(value, float) and written.endswith(".1"):
+        raise ValueError(
+            f'YAML read the version as the number {written}, as it would {written}0; write "{written}"'
+        )
+    if not re.fullmatch(r"20\d\d(\.\d+){0,2}|20\d\d(\.\d+){3}\S*", written):
+        raise ValueError(f"{value!r} is not a release such as 2025.3 or 2025.3.1")
+    return Release.of(written)
+
+
+def url(value: Any) -> str:
+    written = text(value)
+    try:
+        parts = urlsplit(written)
+        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        valid = False
+    if not valid or re.search(r"""[\s"]""", written) or "@" in parts.path + parts.query + parts.fragment:
+        # Not quoted back, as it may hold a password.
+        raise ValueError("is not an http:// or https:// URL; percent-encode special characters in a password")
+    return written.rstrip("/")
+
+
+def _hexadecimal(digits: int, what: str) -> Parser[str]:
+    def parse(value: Any) -> str:
+        bare = re.sub(r"^(sha256:|0x)|\s", "", text(value).lower())
+        if not re.fullmatch(f"[0-9a-f]{{{digits}}}", bare):
+            raise ValueError(f"{value!r} is not {what} of {digits} hexadecimal digits")
+        return bare
+
+    return parse
+
+
+sha256 = _hexadecimal(64, "a SHA-256 checksum")
+
+
+def fingerprints(value: Any) -> tuple[str, ...]:
+    # gpg prints a fingerprint in groups of four, which are not a list.
+    joined = re.sub(r"(?<=\b\w{4}) +(?=\w{4}\b)", "", value) if isinstance(value, str) else value
+    return tuple(found.upper() for found in list_of(_hexadecimal(40, "a key's fingerprint"))(joined))
+
+
+def path(value: Any) -> Path:
+    """On the controller, relative to the folder that Ansible was started in."""
+    return Path(os.path.abspath(os.path.expanduser(text(value))))
+
+
+def writable_folder(value: Any) -> Path:
+    folder = path(value)
+    existing = next(part for part in (folder, *folder.parents) if os.path.exists(part))
+    if not existing.is_dir() or not os.access(existing, os.W_OK | os.X_OK):
+        raise ValueError(f"{existing} is not a folder that this user can write to")
+    return folder
+
+
+def certificate_file(value: Any) -> str:
+    try:
+        pem = path(value).read_text(encoding="ascii", errors="ignore")
+    except OSError as error:
+        raise ValueError(f"{error.filename}: {error.strerror}") from None
+    certificates = re.findall(r"-----BEGIN CERTIFICATE-----.+?-----END CERTIFICATE-----", pem, re.DOTALL)
+    if not certificates:
+        raise ValueError(f"{path(value)} holds no PEM certificate")
+    return "\n".join(certificates) + "\n"

@@ -1,0 +1,2 @@
+---
+debug_access_plan: "{{ ansible_facts.gpulab_profiling_run.plan.debug_access | default({}) }}"

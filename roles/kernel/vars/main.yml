@@ -1,0 +1,2 @@
+---
+kernel_plan: "{{ ansible_facts.gpulab_profiling_run.plan.kernel | default({}) }}"

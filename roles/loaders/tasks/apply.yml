@@ -1,0 +1,5 @@
+---
+- name: Install the packages that hold the loaders and libraries
+  gpulab.profiling.install:
+    specs: "{{ loaders_plan.specs }}"
+    architectures: "{{ loaders_plan.architectures }}"

@@ -1,0 +1,2 @@
+---
+loaders_plan: "{{ ansible_facts.gpulab_profiling_run.plan.loaders | default({}) }}"

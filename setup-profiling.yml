@@ -1,0 +1,3 @@
+---
+- name: Set up profiling
+  ansible.builtin.import_playbook: playbooks/setup.yml
