@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 from typing import Literal
 
-from . import chroot, container, fresh, vm
+from . import chroot, container, emulation, fresh, vm
 from .host import Host
 from .kinds import KINDS
 from .mirror import MIRROR_NAME, Mirror
@@ -35,6 +35,8 @@ class Bed(ExitStack):
         if network != "host" and kind in ("vm", "chroot", "fresh"):
             raise ValueError(f"{kind} cannot be cut off from the network")
         name = name or kind
+        if kind == "arm64":
+            self.enter_context(emulation.arm64())
         image = self._prepare(kind)
         folder = self._host_folder(name)
         options = container.ALLOW_PERF_EVENTS if perf_events else ()
@@ -50,7 +52,10 @@ class Bed(ExitStack):
             url, boot = self.proxy.mirror_url, boot + self.proxy.container_boot
             options += self.proxy.container_options
         options += (f"--env=MIRROR={url}",)
-        return self._add(container.start(name, image, folder, options, boot, isolated=network != "host"), url)
+        host = self._add(container.start(name, image, folder, options, boot, isolated=network != "host"), url)
+        if kind == "arm64":
+            host.variables["ansible_user"] = "root"
+        return host
 
     def start_all(self, *kinds: str) -> list[Host]:
         with ThreadPoolExecutor(max_workers=3) as pool:

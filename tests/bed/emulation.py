@@ -1,5 +1,8 @@
-"""Run arm64 programs on this machine, through qemu-user-static."""
+"""Run arm64 programs through qemu-user-static, for as long as a bed needs it."""
 
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from .cache import locked
@@ -7,14 +10,18 @@ from .shell import AS_ROOT, run
 
 BINFMT = Path("/proc/sys/fs/binfmt_misc")
 DEBIANS_RULE = Path("/usr/lib/binfmt.d/qemu-aarch64.conf")
-RULE_NAME = "gpulab-bed-aarch64"
 
 
-def enable_arm64() -> None:
-    """Register Debian's rule plus the C flag, without which sudo is not setuid. It lasts until a reboot."""
+@contextmanager
+def arm64() -> Iterator[None]:
+    """Debian's own rule, under a name of this bed's. It ignores setuid, so only root can use sudo there."""
+    name = f"gpulab-bed-{uuid.uuid4().hex[:8]}"
     with locked("binfmt"):
         if not (BINFMT / "register").exists():
             run(*AS_ROOT, "mount", "-t", "binfmt_misc", "binfmt_misc", BINFMT)
-        if not (BINFMT / RULE_NAME).exists():
-            rule = DEBIANS_RULE.read_text().strip().replace(":qemu-aarch64:", f":{RULE_NAME}:")
-            run(*AS_ROOT, "tee", BINFMT / "register", stdin=f"{rule}C")
+    rule = DEBIANS_RULE.read_text().strip().replace(":qemu-aarch64:", f":{name}:")
+    run(*AS_ROOT, "tee", BINFMT / "register", stdin=rule)
+    try:
+        yield
+    finally:
+        run(*AS_ROOT, "tee", BINFMT / name, stdin="-1")

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from . import emulation, ssh
+from . import ssh
 from .images import RECIPES, bootstrap, from_registry, layer
 from .mirror import MIRROR_NAME, Package, jetpack4_packages
 from .mirror.catalog import DISTRIBUTION_KEY
@@ -37,7 +37,6 @@ def _debian13() -> str:
 
 
 def _arm64() -> str:
-    emulation.enable_arm64()
     return _server(bootstrap("bookworm", SERVER_PACKAGES, "arm64"))
 
 

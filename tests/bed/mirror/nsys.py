@@ -12,7 +12,8 @@ VERSIONS = {
     "2023.4.4": "2023.4.4.54-234433681190v0",
     "2024.5.4": "2024.5.4.34-245434855735v0",
 }
-BEHIND_STAND_INS = "2022.4.2"
+# 2022.4.2 often stalls on a busy machine while it samples, which it cannot do under emulation.
+BEHIND_STAND_INS = {"amd64": "2023.4.4", "arm64": "2022.4.2"}
 STAND_IN = """\
 #!/bin/sh
 case "$1" in
@@ -42,7 +43,7 @@ class Nsys:
 
     @property
     def binaries(self) -> Path:
-        return real_nsys(self.release if self.release in SUITES else BEHIND_STAND_INS, self.arch)
+        return real_nsys(self.release if self.release in SUITES else BEHIND_STAND_INS[self.arch], self.arch)
 
     @property
     def executable(self) -> str:
