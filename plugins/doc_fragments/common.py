@@ -89,6 +89,6 @@ options:
     STEP = r"""
 options: {}
 notes:
-  - This is a step of the collection's own playbooks and roles, and runs on the controller. Call those instead;
+  - This is a step of the collection's playbooks and roles, and runs on the controller. Call those instead;
     its options may change in any release.
 """

@@ -1,18 +1,16 @@
 """Capture a short workload with nsys and measure what the report holds. Runs as the user."""
 
 import contextlib
-import glob
 import os
 import pwd
 import re
 import shutil
-import signal
-import tempfile
+import time
 from typing import Any, Dict, Optional
 
 from . import _commands
 from ._host import shells
-from ._host.files import read_text
+from ._scratch import WORKLOAD_ENVIRONMENT, Scratch
 
 try:
     import sqlite3
@@ -24,7 +22,7 @@ except ImportError:  # SUSE's python3-base
 # Needs no compiler. Each level of the recursion adds frames of the shell's own to every sample.
 WORKLOAD = (
     'descend() { if [ "$1" -gt 0 ]; then descend $(($1 - 1)); '
-    'else i=0; while [ "$i" -lt 100000 ]; do i=$((i + 1)); done; fi; }; descend 8'
+    'else i=0; while [ "$i" -lt 200000 ]; do i=$((i + 1)); done; fi; }; descend 8'
 )
 DEEP_FRAMES = 8
 STATUS_SECONDS = 30
@@ -37,22 +35,45 @@ def capture(account: pwd.struct_passwd, nsys: Optional[str], timeout: int) -> Di
     nsys = nsys or shutil.which("nsys", path=environment.get("PATH", ""))
     if not nsys:
         return {"error": "nsys is not on PATH"}
-    # Node-local, and standing in for the home too: nsys leaves files in both.
-    scratch = tempfile.mkdtemp(prefix="gpulab-profiling-", dir="/tmp")
-    environment.update(HOME=scratch, TMPDIR=scratch)
-    try:
-        return _measure(nsys, scratch, environment, timeout)
-    finally:
-        _end_processes_using(scratch)
-        shutil.rmtree(scratch)
+    deadline, stalls = time.monotonic() + timeout, 0
+    while True:
+        with Scratch() as scratch:
+            watch = StallWatch(scratch, stalls)
+            seconds = max(1, round(deadline - time.monotonic()))
+            measured = _measure(nsys, scratch.path, scratch.environment(environment), seconds, watch)
+        stalls += watch.stalled
+        if not watch.stalled or time.monotonic() >= deadline:
+            return {**measured, "stalls": stalls}
 
 
-def _measure(nsys: str, scratch: str, environment: Dict[str, str], timeout: int) -> Dict[str, Any]:
+class StallWatch:
+    """On a busy machine nsys 2022.4 often hangs for good between the workload's end and the import."""
+
+    def __init__(self, scratch: Scratch, earlier_stalls: int) -> None:
+        self._scratch, self._started = scratch, time.monotonic()
+        # A slow host gets longer: by how slow it has been so far, and with every try.
+        self._patience = 2 + earlier_stalls / 2
+        self._limit: Optional[float] = None
+        self._importing = self.stalled = False
+
+    def __call__(self) -> bool:
+        now, files = time.monotonic(), os.listdir(self._scratch.path)
+        if self._importing or WORKLOAD_ENVIRONMENT not in files:
+            return False
+        self._limit = self._limit or now + self._patience * max(2, now - self._started)
+        has_report = any(name.endswith(REPORT_SUFFIXES) for name in files)
+        self._importing = has_report or "QdstrmImporter" in self._scratch.programs()
+        self.stalled = not self._importing and now > self._limit
+        return self.stalled
+
+
+def _measure(
+    nsys: str, scratch: str, environment: Dict[str, str], timeout: int, watch: StallWatch
+) -> Dict[str, Any]:
     stem = os.path.join(scratch, "proof")
     options = ["--trace=none", "--sample=cpu", "--backtrace=dwarf", "--export=sqlite", f"--output={stem}"]
-    output = _commands.run(
-        [nsys, "profile", *options, "/bin/sh", "-c", WORKLOAD], timeout, environment, scratch
-    )
+    argv = [nsys, "profile", *options, "/bin/sh", "-c", f"{WORKLOAD}; export -p >{WORKLOAD_ENVIRONMENT}"]
+    output = _commands.run(argv, timeout, environment, scratch, is_stuck=watch)
     reports = [stem + suffix for suffix in REPORT_SUFFIXES if os.path.isfile(stem + suffix)]
     measured: Dict[str, Any] = {
         "nsys": os.path.realpath(nsys),
@@ -97,11 +118,3 @@ def parse_status(text: str) -> Dict[str, Optional[bool]]:
         "perf_event_open": passed("perf_event_open syscall available"),
         "sampling": passed(r"Sampling Environment|CPU Profiling Environment \(process-tree\)"),
     }
-
-
-def _end_processes_using(scratch: str) -> None:
-    """nsys starts its agent in a session of its own, which survives a capture that timed out."""
-    for environ in glob.glob("/proc/[0-9]*/environ"):
-        if f"TMPDIR={scratch}" in read_text(environ).split("\0"):
-            with contextlib.suppress(ProcessLookupError):
-                os.kill(int(environ.split("/")[2]), signal.SIGKILL)

@@ -5,7 +5,8 @@ import os
 import shutil
 import signal
 import subprocess
-from typing import Dict, NamedTuple, Optional, Sequence
+import time
+from typing import Callable, Dict, NamedTuple, Optional, Sequence
 
 from ._errors import Failure
 
@@ -49,7 +50,9 @@ def run(
     env: Optional[Dict[str, str]] = None,
     cwd: Optional[str] = None,
     executable: Optional[str] = None,
+    is_stuck: Callable[[], bool] = lambda: False,
 ) -> Output:
+    """``is_stuck`` is asked every second, and can end the wait early."""
     try:
         process = subprocess.Popen(
             argv,
@@ -65,14 +68,15 @@ def run(
         )
     except OSError as error:
         return Output(None, "", f"could not start: {error.strerror}")
-    try:
-        stdout, stderr = process.communicate(timeout=timeout)
-    except subprocess.TimeoutExpired:
-        # Not waited for: a process stuck in a driver or on NFS outlives even SIGKILL.
-        with contextlib.suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
-        return Output(None, "", f"gave no answer within {timeout:g} s")
-    return Output(process.returncode, stdout, stderr)
+    deadline = time.monotonic() + timeout
+    while time.monotonic() < deadline and not is_stuck():
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            stdout, stderr = process.communicate(timeout=min(1, timeout))
+            return Output(process.returncode, stdout, stderr)
+    # Not waited for: a process stuck in a driver or on NFS outlives even SIGKILL.
+    with contextlib.suppress(ProcessLookupError):
+        os.killpg(process.pid, signal.SIGKILL)
+    return Output(None, "", f"gave no answer within {timeout:g} s")
 
 
 def output_of(argv: Sequence[str], timeout: float = 30, env: Optional[Dict[str, str]] = None) -> str:

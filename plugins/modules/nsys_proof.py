@@ -9,6 +9,7 @@ version_added: 0.1.0
 description:
   - Runs C(nsys profile) on a shell loop, with the user's groups and login environment, and counts the samples
     and call stacks in the report. nsys exits 0 even when it could record nothing.
+  - A capture that hangs after the workload has ended is made again, and counted in C(stalls).
   - Works in a temporary folder under C(/tmp), and removes it. It never reports a change, and does not judge.
 author:
   - gpulab.profiling maintainers (!UNKNOWN)
@@ -56,6 +57,7 @@ measured:
     samples: 400
     deep_samples: 100
     deepest_stack: 59
+    stalls: 0
     said: "Generated: ..."
 """
 

@@ -10,7 +10,8 @@ extends_documentation_fragment:
   - gpulab.profiling.common
   - gpulab.profiling.common.step
 description:
-  - Looks at a changed host again. Then judges a capture by M(gpulab.profiling.nsys_proof), or reuses a passed one.
+  - Looks at a changed host again.
+  - Then judges a capture by M(gpulab.profiling.nsys_proof), or reuses a passed one.
 options:
   trial:
     description: Only compare a new release with the one that it is to replace.

@@ -11,7 +11,8 @@ PARTS = "sources.list.d"
 DEB822_NAMES = {"arch": "architectures", "lang": "languages", "target": "targets"}
 DEB822_SUFFIXES = {"+": "-add", "-": "-remove", "": ""}
 FALSE = ("no", "false", "without", "off", "disable", "0")
-ONE_LINE = re.compile(r"(\s*deb)\s+(?:\[([^\]]*)\]\s*)?(\S+)\s+(\S+)(.*)")
+# A URI may hold spaces between brackets, as in cdrom:[Debian GNU/Linux 12]/.
+ONE_LINE = re.compile(r"(\s*deb)\s+(?:\[([^\]]*)\]\s*)?((?:\[[^\]]*\]|[^\s\[])+)\s+(\S+)(.*)")
 REMOVE_FIELD = "architectures-remove"
 
 

@@ -9,8 +9,8 @@ from .._host.system import package_manager
 from .manager import Change
 
 KERNEL_SIDE = re.compile(
-    r"cuda-drivers|kmod-nvidia|akmod-nvidia|nvidia-(open$|open-|kmod|dkms|headless|l4t-)"
-    r"|nvidia-.*(kernel-(dkms|source|open|\d)|-kmp-)|nvidia-([\w-]+-)?driver($|-\d|-G\d)"
+    r"cuda-drivers|kmod-nvidia|akmod-nvidia|nvidia-(open$|open[-:]|kmod|dkms|headless|l4t-)"
+    r"|nvidia-.*(kernel-(dkms|source|open|\d)|-kmp-)|nvidia-([\w-]+-)?driver($|:|-\d|-G\d)"
     r"|linux-(modules|objects)-nvidia"
 )
 USER_SIDE = re.compile(

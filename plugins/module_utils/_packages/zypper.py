@@ -1,4 +1,4 @@
-"""The zypper back end. All but the install runs in a private root, which can trust a key that the host does not."""
+"""The zypper back end. All but the install runs in a private root, which may trust other keys."""
 
 import os
 import re

@@ -36,21 +36,23 @@ def make_folder(path: Path, mode: int = 0o755) -> None:
 
 
 class Document:
-    """A JSON file of the form ``{"format": N, key: [...]}``."""
+    """A JSON file of the form ``{"format": N, key: content}``. An absent file reads as empty."""
 
-    def __init__(self, path: Path, key: str, format_number: int) -> None:
-        self.path, self.key, self.format_number = path, key, format_number
+    def __init__(self, path: Path, key: str, format_number: int, content_type: type = list) -> None:
+        self.path, self.key, self.format_number, self._content_type = path, key, format_number, content_type
 
     def read(self) -> Any:
         try:
             document: Dict[str, Any] = json.loads(self.path.read_bytes())
             found, content = document["format"], document[self.key]
         except FileNotFoundError:
-            return []
+            return self._content_type()
         except (ValueError, KeyError, TypeError) as error:
             raise Failure(f"{self.path} is damaged ({error})") from error
         if found != self.format_number:
             raise Failure(f"{self.path} has format {found}, which needs a newer gpulab.profiling")
+        if not isinstance(content, self._content_type):
+            raise Failure(f"{self.path} is damaged ({self.key} is no {self._content_type.__name__})")
         return content
 
     def write(self, content: Any) -> None:

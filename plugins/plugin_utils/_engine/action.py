@@ -11,7 +11,7 @@ from .run import Run
 
 
 class Step(ActionBase):
-    """A host that must stop does not fail here. It keeps its findings for the report, and fails after that."""
+    """A host that must stop does not fail here: its findings must reach the report first."""
 
     ARGUMENTS: ClassVar[dict[str, Any]] = {}
 

@@ -17,7 +17,8 @@ FORMAT = 1
 
 
 def _manifest(host: Host) -> Document:
-    return Document(host.settings.bundle_dir / f"{platforms.bundle_name(host)}.json", "bundle", FORMAT)
+    path = host.settings.bundle_dir / f"{platforms.bundle_name(host)}.json"
+    return Document(path, "bundle", FORMAT, dict)
 
 
 def archive_path(host: Host) -> Path:
@@ -40,7 +41,7 @@ def store(host: Host, fetched: Path, contents: Mapping[str, Any]) -> bool:
     """Put a fetched archive in place. Says whether its packages differ from those that were there."""
     manifest = _manifest(host)
     try:
-        before = dict(manifest.read())
+        before = manifest.read()
     except Failure:
         before = {}
     checksum = files.sha256_of(fetched)

@@ -20,7 +20,7 @@ def publish_needs(run: Run) -> None:
 
 
 def choose(run: Run) -> None:
-    """A release that suits every host of the platform. A host without a network finds none, and that is fine."""
+    """A release that suits every host of the platform. A host without a network finds none."""
     rules = [Rule.from_list(rule) for _name, state in _same_platform(run) for rule in state.shared["rules"]]
     as_if_bare = {**run.facts, "tools": {"nsys": {**run.host.nsys, "copies": []}}}
     chooser = Chooser(Host(as_if_bare, run.settings), _sources(run), run.supplier.survey, other_rules=rules)

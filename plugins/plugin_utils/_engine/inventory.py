@@ -1,4 +1,4 @@
-"""Which hosts a playbook works on. Ansible itself treats an inventory that it cannot find as empty, and exits 0."""
+"""Which hosts a playbook works on. Ansible treats an inventory that it cannot find as empty, and exits 0."""
 
 from __future__ import annotations
 

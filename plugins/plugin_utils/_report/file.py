@@ -19,14 +19,14 @@ FORMAT = 1
 def merge(folder: Path, records: Mapping[str, Any]) -> str | None:
     """Returns a warning when the earlier report could not be read, and was set aside."""
     folder.mkdir(parents=True, exist_ok=True)
-    report = Document(folder / NAME, "hosts", FORMAT)
+    report = Document(folder / NAME, "hosts", FORMAT, dict)
     warning = None
     lock = os.open(folder, os.O_RDONLY)
     try:
         fcntl.flock(lock, fcntl.LOCK_EX)  # runs under two cores may end at once
         try:
-            earlier = dict(report.read())
-        except (Failure, TypeError, ValueError) as error:
+            earlier = report.read()
+        except Failure as error:
             aside = report.path.rename(folder / f"report.{time.time_ns()}.json")
             earlier, warning = {}, f"{error}; it is kept as {aside.name}"
         report.write({**earlier, **records})

@@ -116,8 +116,8 @@ class Chooser:
         if "driver_at_risk" in self.refusal_causes:
             return findings.from_failure("driver_at_risk", evidence)
         remedy = (
-            f"Check profiling_source and profiling_nsys_version, or {SUPPLY_A_FILE}. A host without a network "
-            "needs profiling_proxy, or a bundle."
+            f"Check profiling_source and profiling_nsys_version, or {SUPPLY_A_FILE}. "
+            "A host without a network needs profiling_proxy, or a bundle."
         )
         return Finding("nsys_unavailable", evidence, remedy)
 
@@ -148,7 +148,11 @@ class Chooser:
         if not offered:
             return ", ".join(["no nsys package", *(note for note in notes if not note.startswith("enables"))])
         releases = ", ".join(dict.fromkeys(str(found.release) for found in offered[:8]))
-        return f"has {releases}, but {self.objection(offered[0])}"
+        wish = self.wish
+        wished = [
+            found for found in offered if isinstance(wish, Release) and found.release.within(wish, wish)
+        ]
+        return f"has {releases}, but {self.objection((wished or offered)[0])}"
 
     def _simulated(self, source: Source, found: Candidate) -> Candidate:
         assert found.offer
@@ -206,7 +210,7 @@ class Chooser:
         if self.wish != "latest" and not self.objection(found):
             return self._keep(found, reason)
         evidence = f"nsys stays at {found.release}: {reason}."
-        remedy = "To change the release, lift the hold (apt-mark unhold, dnf versionlock delete, zypper removelock)."
+        remedy = "To change it, lift the hold: apt-mark unhold, dnf versionlock delete or zypper removelock."
         return self._keep(found, reason, Finding("nsys_held", evidence, remedy))
 
     def _drawbacks(self, found: Candidate) -> list[Finding]:
@@ -218,7 +222,7 @@ class Chooser:
                 f"Set profiling_nsys_version to latest. If no source has a better release, {SUPPLY_A_FILE}."
             )
             if rule.reason == release_rules.TEGRA_REGRESSION:
-                remedy = f"Move to 2021.1, and the GUI too: {SUPPLY_A_FILE}. JetPack 4.6 also brings a good release."
+                remedy = f"Move to 2021.1, and the GUI too: {SUPPLY_A_FILE}. Or upgrade to JetPack 4.6."
             drawbacks.append(Finding(ids[rule.effect], evidence, remedy))
         wrong_build = candidates.wrong_build(self.host, found)
         if wrong_build:

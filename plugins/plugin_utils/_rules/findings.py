@@ -75,6 +75,7 @@ KINDS = {
     "foreign_loader_hint": _note("Arm loaders on an x86_64 host get Nsight's GUI past one check only."),
     "proof_not_run": Kind("info", "unproved", "The proof could not run, or was turned off."),
     "no_report": _fault("The user's capture wrote no readable report."),
+    "capture_stalled": _warning("nsys hung after the workload had ended, and worked on a later try."),
     "no_samples": _fault("The user's report holds no CPU samples."),
     "container_blocks_sampling": _warning(
         "The container may not sample; tracing is not affected.", "limited"
@@ -83,12 +84,12 @@ KINDS = {
 }
 # The ``cause`` of a module's failure is a finding's id where one fits.
 REMEDIES_BY_CAUSE = {
-    "wrong_key": "Check the repository's address. If your mirror signs with a key of its own, list that key's "
-    "fingerprint in profiling_nvidia_fingerprints.",
+    "wrong_key": "Check the repository's address. If your mirror signs with a key of its own, list that "
+    "key's fingerprint in profiling_nvidia_fingerprints.",
     "bad_file": "Fetch the file again, or correct its entry in profiling_nsys_files. A bundle is made by the "
     "playbook gpulab.profiling.bundle.",
-    "driver_at_risk": "Take nsys from a source whose package leaves the driver alone: set profiling_source to "
-    "nvidia, or list a file in profiling_nsys_files.",
+    "driver_at_risk": "Take nsys from a source whose package leaves the driver alone: set profiling_source "
+    "to nvidia, or list a file in profiling_nsys_files.",
 }
 
 

@@ -27,7 +27,7 @@ FIRST_PCI_ID = {
     0x15F0: "pascal",
     0x1600: "maxwell",
     0x1720: "pascal",
-    0x1780: "maxwell",
+    0x1740: "maxwell",
     0x1B00: "pascal",
     0x1D80: "volta",
     0x1E00: "turing",

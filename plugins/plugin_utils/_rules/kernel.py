@@ -11,6 +11,7 @@ from .outcome import Outcome
 NAME = "kernel.perf_event_paranoid"
 # Sorts after 99-sysctl.conf, the link through which systemd reads /etc/sysctl.conf.
 OUR_FILE = "/etc/sysctl.d/99-zz-gpulab-profiling.conf"
+COMMAND_LINE = "/proc/cmdline"
 
 
 def decide(host: Host) -> Outcome:
@@ -20,6 +21,8 @@ def decide(host: Host) -> Outcome:
         return Outcome([], {})
     if host.in_container:
         return Outcome(_in_container(level["live"], ceiling), {})
+    if host.in_chroot:
+        level = _without_command_line(level)
 
     ours = next((entry["value"] for entry in level["assignments"] if entry["file"] == OUR_FILE), None)
     boot = _at_boot(level, ours, ceiling)
@@ -35,6 +38,12 @@ def decide(host: Host) -> Outcome:
 
 def host_command(level: int) -> str:
     return f"echo '{NAME} = {level}' | sudo tee {OUR_FILE} && sudo sysctl -p {OUR_FILE}"
+
+
+def _without_command_line(level: Facts) -> Facts:
+    """The one that a chroot sees is the builder's, and the image will not boot with it."""
+    files = [entry for entry in level["assignments"] if entry["file"] != COMMAND_LINE]
+    return {**level, "assignments": files, "next_boot": files[-1]["value"] if files else None}
 
 
 def _cures(found: list[Finding]) -> bool:
@@ -93,4 +102,4 @@ def _lost_at_boot(host: Host, level: Facts, ceiling: int) -> list[Finding]:
 
 
 def _applied_after_ours(file: str) -> bool:
-    return file != "/proc/cmdline" and os.path.basename(file) > os.path.basename(OUR_FILE)
+    return file != COMMAND_LINE and os.path.basename(file) > os.path.basename(OUR_FILE)

@@ -28,17 +28,17 @@ def find_installed(host: Host, choice: Choice) -> str:
     """The copy that installing the choice has put on the host."""
     assert choice.offer
     name, spec = choice.offer["name"], choice.offer["spec"]
+    owners = (name, f"{name}-target")  # Debian and Ubuntu split the package
     copies = [
-        copy for copy in host.nsys["copies"] if copy["package"] == name or copy["path"].startswith(spec + "/")
+        copy
+        for copy in host.nsys["copies"]
+        if copy["package"] in owners or copy["path"].startswith(spec + "/")
     ]
     # A package may also hold builds for other machines, which do not start here.
     working = [copy for copy in copies if copy["version"]]
     if working:
-        return str(
-            min(working, key=lambda copy: ("tegra" in (copy["build"] or "")) != host.needs_tegra_build)[
-                "path"
-            ]
-        )
+        fitting = [copy for copy in working if ("tegra" in (copy["build"] or "")) == host.needs_tegra_build]
+        return str((fitting or working)[0]["path"])
     evidence = f"{copies[0]['path']} {copies[0]['error']}" if copies else "its nsys is not there"
     remedy = f"Remove or reinstall {name}, or choose another release with profiling_nsys_version."
     raise Stop(Finding("nsys_broken", f"{name} is installed, but {evidence}.", remedy))
@@ -47,7 +47,7 @@ def find_installed(host: Host, choice: Choice) -> str:
 def decide(host: Host, choice: Choice) -> Outcome:
     copy = host.nsys_copy(choice.path) or _forecast(host, choice)
     findings = [Finding(**finding) for finding in choice.findings]
-    plan: dict[str, Any] = {"install": None, "hold": None, "importer": None, "trial": False, "commands": []}
+    plan: dict[str, Any] = {}
 
     if choice.offer and not choice.path:
         change = f"install {choice.offer['name']} {choice.offer['version']} from {choice.source}"
@@ -74,9 +74,8 @@ def decide(host: Host, choice: Choice) -> Outcome:
         evidence = f"{link['path']} does not lead to nsys {choice.release}."
         findings.append(curable("nsys_not_on_path", evidence, f"link {link['path']} to {link['target']}"))
     plan["trial"] = bool(choice.replaces and choice.replaces != copy["path"] and plan["commands"])
-    if not any(plan.values()):
-        return Outcome(findings + _shadows(host, copy), {})
-    return Outcome(findings, plan)
+    plan = {step: details for step, details in plan.items() if details}
+    return Outcome(findings if plan else findings + _shadows(host, copy), plan)
 
 
 def _forecast(host: Host, choice: Choice) -> Facts:
@@ -97,7 +96,7 @@ def _forecast(host: Host, choice: Choice) -> Facts:
 
 
 def _can_link(host: Host, copy: Facts | None) -> bool:
-    """sudo must not be led to a program that a user can change, and a site's own script is not ours to move."""
+    """sudo must not be led to a program that a user can change, and a site's own script stays put."""
     own_script = host.nsys["commands"][COMMAND] == COMMAND
     return bool(copy and copy["root_owned"]) and not own_script
 

@@ -15,6 +15,13 @@ FEWEST_SAMPLES = 10
 # nsys takes a call stack with every fourth sample; a working one makes nearly all of those deep.
 SMALLEST_DEEP_SHARE = 0.1
 LEVEL_FOR_STACKS = 1
+ALLOW_PERF_EVENTS = (
+    "Start the container with --cap-add PERFMON, and under Podman also with a seccomp profile that allows "
+    "perf_event_open."
+)
+STALL_REMEDY = (
+    "nsys 2022.4 does this on a busy machine, and 2023.4 does not. Set profiling_nsys_version to latest."
+)
 
 
 class Grade(enum.IntEnum):
@@ -85,6 +92,17 @@ def describe(measured: Facts) -> str:
 
 
 def judge(host: Host, measured: Facts, as_root: Facts | None = None) -> list[Finding]:
+    return _shortfall(host, measured, as_root) + _stalls(measured)
+
+
+def _stalls(measured: Facts) -> list[Finding]:
+    if not measured.get("stalls") or grade(measured) == Grade.NOTHING:
+        return []
+    evidence = f"{measured['nsys']} hung after its workload had ended, and worked on a later try."
+    return [Finding("capture_stalled", evidence, STALL_REMEDY)]
+
+
+def _shortfall(host: Host, measured: Facts, as_root: Facts | None) -> list[Finding]:
     reached, user = grade(measured), measured["user"]
     level = host.facts["kernel"]["perf_event_paranoid"]["live"]
     if reached == Grade.CALL_STACKS:
@@ -108,17 +126,10 @@ def judge(host: Host, measured: Facts, as_root: Facts | None = None) -> list[Fin
     refused = measured.get("status", {}).get("perf_event_open") is False
     evidence = f"{user}'s report has no CPU samples, at perf_event_paranoid {level}"
     evidence += ", and nsys status says that perf_event_open fails." if refused else "."
+    remedy = _lower_the_level(host, level) or f"As {user}, run: nsys status -e"
     if host.in_container:
-        remedy = (
-            "Start the container with --cap-add PERFMON, and under Podman also with a seccomp profile that allows "
-            "perf_event_open."
-            if refused
-            else _lower_the_level(host, level)
-        )
-        return [Finding("container_blocks_sampling", evidence, remedy or f"As {user}, run: nsys status -e")]
-    return [
-        Finding("no_samples", evidence, _lower_the_level(host, level) or f"As {user}, run: nsys status -e")
-    ]
+        return [Finding("container_blocks_sampling", evidence, ALLOW_PERF_EVENTS if refused else remedy)]
+    return [Finding("no_samples", evidence, remedy)]
 
 
 def _lower_the_level(host: Host, level: int | None) -> str | None:
@@ -139,6 +150,8 @@ def _no_report(measured: Facts) -> Finding:
             "Link the host-linux-* folder that holds QdstrmImporter beside this nsys's target-linux-* folder."
         )
         return Finding("nsys_importer_missing", evidence, remedy)
+    if measured.get("stalls"):
+        return Finding("no_report", f"{evidence}. It hung {measured['stalls']} times.", STALL_REMEDY)
     if "no answer within" in said:
         return Finding("no_report", evidence, "On a slow host, raise profiling_proof_timeout.")
     return Finding(

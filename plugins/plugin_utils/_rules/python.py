@@ -35,5 +35,5 @@ def explain(found: Mapping[str, str], core: str, configured: str | None) -> Find
     evidence = (
         f"This host's Python {newest} is too old for ansible-core {core}; use ansible-core {last_core}."
     )
-    remedy = f"Run make provision ANSIBLE_CORE={last_core} with --limit for these hosts; the report keeps the others."
+    remedy = f"Run make provision ANSIBLE_CORE={last_core}. With --limit, the report keeps the other hosts."
     return Finding("python_unusable", evidence, remedy)

@@ -53,6 +53,15 @@ def _file_source(value: Any) -> str:
     return source
 
 
+def _bounded_rule(**keys: Any) -> Rule:
+    rule = Rule(**keys)
+    if not rule.first and not rule.last:
+        raise ValueError("an entry needs first, last or both")
+    if rule.first and not rule.first.within(None, rule.last):
+        raise ValueError(f"an entry's first, {rule.first}, comes after its last, {rule.last}")
+    return rule
+
+
 user_file = values.record(
     UserFile,
     required=("src", "sha256"),
@@ -70,7 +79,7 @@ repository = values.record(
     components=values.list_of(values.text),
 )
 release_rule = values.record(
-    Rule,
+    _bounded_rule,
     required=("reason",),
     first=values.release,
     last=values.release,

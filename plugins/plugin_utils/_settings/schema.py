@@ -25,7 +25,7 @@ INSTALLING = ("nsight_systems", "loaders")
 
 
 def setting(default: Any, parse: values.Parser[Any], roles: tuple[str, ...], description: str) -> Any:
-    """``default`` is written as a user would write it. ``roles`` are those that it affects when used alone."""
+    """``default`` is written as a user would write it. ``roles`` are those that it affects."""
     return field(metadata={"default": default, "parse": parse, "roles": roles, "description": description})
 
 
@@ -133,8 +133,8 @@ class Settings:
         [],
         values.list_of(records.release_rule),
         NSYS,
-        "Releases to avoid, beside the built-in ones. Each entry has `first`, `last` or both, a `reason`, and "
-        "an `effect`: `forbid` (the default), `known_bad` (unless pinned) or `discourage`.",
+        "Releases to avoid, beside the built-in ones. Each entry has `first`, `last` or both, a `reason`, "
+        "and an `effect`: `forbid` (the default), `known_bad` (unless pinned) or `discourage`.",
     )
     library_packages: Mapping[str, str] = setting(
         {},

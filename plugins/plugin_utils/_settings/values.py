@@ -68,16 +68,19 @@ def _split(written: str) -> Any:
         return _literal(written)
     if written.count("[") != written.count("]"):
         raise ValueError(f"{written!r} is cut short; quote a value that has spaces")
-    inner = written.removeprefix("[").removesuffix("]")
+    # Only brackets around the whole make a list; those of nodes[0:3] and [::1] belong to the item.
+    enclosed = re.fullmatch(r"\[((?:[^][]|\[[^][]*\])*)\]", written)
+    inner = enclosed.group(1) if enclosed else written
     # With commas or quotes, a name may hold spaces, as "%domain users" does.
-    words = inner.split(",") if re.search(r"""[,"']""", inner) or inner.startswith("%") else inner.split()
+    keeps_spaces = re.search(r"""[,"']""", inner) or inner.startswith("%")
+    words = re.split(r",|\s(?=%)", inner) if keeps_spaces else inner.split()
     return [word.strip().strip("\"'") for word in words if word.strip()]
 
 
 def _literal(written: str) -> Any:
     try:
         return ast.literal_eval(written)
-    except (SyntaxError, ValueError):
+    except (SyntaxError, TypeError, ValueError):
         raise ValueError("is text that looks like a mapping; give it as YAML or JSON") from None
 
 

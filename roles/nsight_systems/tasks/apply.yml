@@ -4,10 +4,10 @@
     path: "{{ nsight_systems_plan.hold.path }}"
     target: "{{ nsight_systems_plan.hold.target }}"
     alternative: "{{ nsight_systems_plan.hold.alternative }}"
-  when: nsight_systems_plan.hold is mapping
+  when: "'hold' in nsight_systems_plan"
 
 - name: Install nsys
-  when: nsight_systems_plan.install is mapping
+  when: "'install' in nsight_systems_plan"
   block:
     - name: Install the chosen release
       gpulab.profiling.install:
@@ -32,12 +32,12 @@
   gpulab.profiling.tool_link:
     path: "{{ nsight_systems_plan.importer.path }}"
     target: "{{ nsight_systems_plan.importer.target }}"
-  when: nsight_systems_plan.importer is mapping
+  when: "'importer' in nsight_systems_plan"
 
 - name: Try the new release before users get it
   gpulab.profiling.prove:
     trial: true
-  when: nsight_systems_plan.trial is true
+  when: "'trial' in nsight_systems_plan"
 
 - name: Make it the nsys that users get
   gpulab.profiling.tool_link:

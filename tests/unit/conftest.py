@@ -1,0 +1,43 @@
+import pytest
+from hypothesis import HealthCheck, settings
+
+# Derandomized and without a database, so that every machine tries the same examples.
+settings.register_profile(
+    "sample",
+    max_examples=150,
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.register_profile("exhaustive", settings.get_profile("sample"), max_examples=10_000)
+
+
+def pytest_configure(config):
+    settings.load_profile(config.getoption("hypothesis_profile") or "sample")
+
+
+@pytest.fixture
+def tree(tmp_path):
+    """Writes files below a temporary root, and returns that root."""
+
+    def write(files):
+        for name, content in files.items():
+            path = tmp_path / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return tmp_path
+
+    return write
+
+
+@pytest.fixture
+def script(tree):
+    """Writes a shell script, and returns its path."""
+
+    def write(body, name="program"):
+        path = tree({name: f"#!/bin/sh\n{body}\n"}) / name
+        path.chmod(0o755)
+        return str(path)
+
+    return write

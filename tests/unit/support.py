@@ -1,0 +1,16 @@
+"""Small things that many test files need."""
+
+import os
+import pwd
+from pathlib import Path
+
+ME = pwd.getpwuid(os.geteuid())
+
+
+def sample(name):
+    return (Path(__file__).parent / "samples" / name).read_text()
+
+
+def ids(findings):
+    """Takes findings as objects, or as the plain data that a choice keeps."""
+    return [finding["id"] if isinstance(finding, dict) else finding.id for finding in findings]

@@ -1,0 +1,40 @@
+"""The facts that hosts.py builds have the shape of the real ones, or the rules' tests would prove nothing."""
+
+import pytest
+from ansible_collections.gpulab.profiling.plugins.module_utils._host import facts, gpu, nsys, shells
+
+from . import hosts
+from .support import ME, sample
+
+
+def shape(value):
+    return {key: shape(item) for key, item in value.items()} if isinstance(value, dict) else None
+
+
+@pytest.fixture
+def real(script, monkeypatch):
+    """This machine's facts, with a stand-in nsys and without anybody's shell start-up files."""
+    version = f"echo {sample('nsys-version-2025.3.2.txt')}"
+    monkeypatch.setattr(nsys, "PLACES", [script(version, "target-linux-x64/nsys")])
+    monkeypatch.setattr(shells, "environment", lambda _account, login: {"PATH": "/nonexistent"})
+    monkeypatch.setattr(facts._as_user, "unprivileged_account", lambda: ME)
+    return facts.gather([ME.pw_name, "no-such-account", "%no-such-group"], None, ["root"])
+
+
+def test_the_builder_has_the_shape_of_the_real_facts(real):
+    built = hosts.facts("debian12")
+    # These two are keyed by the host's own names.
+    assert shape(real.pop("groups")["root"]) == shape(built.pop("groups")["debug"])
+    assert shape(real["tools"]["nsys"].pop("by_user")[ME.pw_name]) == shape(
+        built["tools"]["nsys"].pop("by_user")["ann"]
+    )
+    assert shape(real) == shape(built)
+    assert shape(real["tools"]["nsys"]["copies"][0]) == shape(hosts.copy("2025.3.2"))
+    assert shape(gpu.merge([{"bus": "0000:01:00.0"}], [])[0]) == shape(hosts.card())
+
+
+def test_a_copy_is_described_and_unknown_names_are_kept_apart(real):
+    (copy,) = real["tools"]["nsys"]["copies"]
+    assert (copy["version"], copy["build"], copy["package"]) == ("2025.3.2.367", "x64", None)
+    assert [user["name"] for user in real["users"]] == [ME.pw_name]
+    assert real["unknown_users"] == ["no-such-account", "%no-such-group"]

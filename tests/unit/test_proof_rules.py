@@ -1,0 +1,134 @@
+"""A capture is judged by what its report holds, and a pass stands until what it rests on changes."""
+
+import pytest
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules import proof
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules.findings import verdict
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules.proof import Grade
+
+from . import hosts
+from .hosts import CHROOT, CONTAINER, copy, installed, measured, paranoid
+from .support import ids, sample
+
+NO_SAMPLES, NO_STACKS = measured(0, 0), measured(400, 0)
+REFUSED = measured(0, 0, status={"perf_event_open": False})
+NOT_STARTED = {"user": "ann", "error": "nsys is not on PATH"}
+
+
+def make(*patches, **settings):
+    return hosts.make("debian12", installed(copy("2025.3.1")), *patches, **settings)
+
+
+@pytest.mark.parametrize(
+    ("result", "expected"),
+    [
+        (NOT_STARTED, Grade.NOTHING),
+        (measured(report=None), Grade.NOTHING),
+        (measured(exported=False), Grade.NOTHING),
+        (NO_SAMPLES, Grade.REPORT),
+        (measured(2, 2), Grade.REPORT),
+        (NO_STACKS, Grade.SAMPLES),
+        (measured(400, 2), Grade.SAMPLES),
+        (measured(400, 100), Grade.CALL_STACKS),
+    ],
+)
+def test_grades(result, expected):
+    assert proof.grade(result) == expected
+    assert (proof.judge(make(), result) == []) == (expected == Grade.CALL_STACKS)
+
+
+@pytest.mark.parametrize(
+    ("patches", "result", "finding_id", "expected_verdict", "remedy"),
+    [
+        ([], NOT_STARTED, "no_report", "not_ready", "Reinstall"),
+        (
+            [],
+            measured(report=None, said=sample("nsys-error-importer.txt")),
+            "nsys_importer_missing",
+            "not_ready",
+            "QdstrmImporter",
+        ),
+        (
+            [],
+            measured(report=None, said="gave no answer within 180 s"),
+            "no_report",
+            "not_ready",
+            "profiling_proof_timeout",
+        ),
+        ([paranoid(3)], NO_SAMPLES, "no_samples", "not_ready", "profiling_perf_event_paranoid"),
+        ([paranoid(1)], NO_SAMPLES, "no_samples", "not_ready", "nsys status -e"),
+        ([paranoid(None)], NO_SAMPLES, "no_samples", "not_ready", "nsys status -e"),
+        ([paranoid(2)], NO_STACKS, "no_call_stacks", "limited", "profiling_perf_event_paranoid"),
+        ([paranoid(1)], NO_STACKS, "no_call_stacks", "limited", "profiling_nsys_version"),
+        ([CONTAINER], REFUSED, "container_blocks_sampling", "limited", "--cap-add PERFMON"),
+        ([CONTAINER, paranoid(3)], NO_SAMPLES, "container_blocks_sampling", "limited", "container's host"),
+    ],
+)
+def test_each_shortfall_has_its_remedy(patches, result, finding_id, expected_verdict, remedy):
+    (finding,) = proof.judge(make(*patches), result)
+    assert (finding.id, verdict([finding.id])) == (finding_id, expected_verdict)
+    assert remedy in finding.remedy
+
+
+@pytest.mark.parametrize(
+    ("as_root", "expected"), [(measured(), "tegra_needs_root"), (NO_SAMPLES, "no_samples")]
+)
+def test_on_tegra_sudo_is_advised_only_when_it_was_seen_to_help(as_root, expected):
+    assert ids(proof.judge(make(hosts.XAVIER_NX), NO_SAMPLES, as_root)) == [expected]
+
+
+def earlier(result):
+    return {"proofs": [{"name": "nsys", "digest": proof.digest(make()), "measured": result}]}
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"system": {"boot_id": "second-boot"}},
+        {"system": {"glibc": "2.41"}},
+        paranoid(2),
+        {"kernel": {"seccomp": True}},
+        {"prover": hosts.user("ann", "debug", "video")},
+        {"prover": hosts.user("bob")},
+        installed(copy("2026.5.1")),
+        installed(copy("2025.3.1", stamp=[[1, 2, 3]])),
+        installed(copy("2025.3.1", importer=None)),
+    ],
+)
+def test_a_pass_lapses_when_something_that_it_rests_on_changes(change):
+    assert proof.kept(make(earlier(measured()), change), "nsys") is None
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{}, {"ledger": {"entries": 9}}, paranoid(1), installed(copy("2025.3.1"), copy("2024.6.2"))],
+    ids=["nothing", "the ledger", "the next boot", "another copy"],
+)
+def test_a_pass_outlives_other_changes(change):
+    assert proof.kept(make(earlier(measured()), change), "nsys") == measured()
+
+
+@pytest.mark.parametrize(
+    ("result", "name", "prove"),
+    [(NO_STACKS, "nsys", "auto"), (measured(), "nsys", "always"), (measured(), "nsys_root", "auto")],
+    ids=["a failure", "asked afresh", "another proof"],
+)
+def test_what_is_not_reused(result, name, prove):
+    assert proof.kept(make(earlier(result), prove=prove), name) is None
+
+
+@pytest.mark.parametrize(
+    ("patch", "prove", "check_mode", "why"),
+    [
+        (CHROOT, "always", False, "chroot"),
+        ({}, "never", False, "profiling_prove"),
+        ({}, "auto", True, "check mode"),
+    ],
+)
+def test_a_proof_that_cannot_run_leaves_the_host_unproved(patch, prove, check_mode, why):
+    finding = proof.obstacle(make(patch, prove=prove), check_mode)
+    assert verdict([finding.id]) == "unproved"
+    assert why in finding.evidence
+
+
+def test_a_container_is_no_obstacle():
+    assert proof.obstacle(make(CONTAINER), check_mode=False) is None

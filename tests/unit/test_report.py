@@ -1,0 +1,173 @@
+"""Verdicts, the closing summary and report.json."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
+
+import pytest
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._engine.state import State
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._report import file, record, summary
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules import findings
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules.choice import Choice
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules.findings import Finding
+
+from . import hosts
+from .support import ids
+
+PASSED = {"name": "nsys", "status": "passed", "reused": False, "result": "400 samples", **hosts.measured()}
+
+
+def finding(finding_id, evidence="Seen."):
+    return Finding(finding_id, evidence, "Do this.")
+
+
+def entry(*found, patch=None, check_mode=False, **fields):
+    choice = asdict(Choice("2025.3.1", "it fits", path=hosts.COMMAND))
+    state = State([], "", [], **{"observed": True, "choice": choice, "proofs": [PASSED], **fields})
+    state.add(found)
+    return record.host_record(
+        state, hosts.make("debian12", patch or {}).facts, "2026-12-02T00:00:00Z", check_mode
+    )
+
+
+@pytest.mark.parametrize(
+    ("found", "expected"),
+    [
+        ([], "ready"),
+        (["user_unknown", "paranoid_more_open", "platform_unknown"], "ready"),
+        (["paranoid_in_container"], "limited"),
+        (["tegra_needs_root", "user_unknown"], "limited"),
+        (["proof_not_run", "paranoid_in_container"], "unproved"),
+        (["proof_not_run", "gpu_unusable"], "not_ready"),
+        (["no_report", "bad_setting"], "error"),
+        (["platform_unsupported"], "error"),
+        (["unreachable", "step_failed"], "unreachable"),
+    ],
+)
+def test_the_worst_finding_decides_the_verdict(found, expected):
+    assert findings.verdict(found) == findings.verdict(reversed(found)) == expected
+
+
+def test_errors_and_only_errors_fail_a_run_by_default():
+    failing = {name for name, kind in findings.KINDS.items() if kind.verdict in hosts.make().settings.fail_on}
+    assert failing == {name for name, kind in findings.KINDS.items() if kind.severity == "error"}
+
+
+@pytest.mark.parametrize(
+    ("cause", "expected"),
+    [("wrong_key", "wrong_key"), ("source_unavailable", "step_failed"), (None, "step_failed")],
+)
+def test_a_modules_failure_becomes_a_finding(cause, expected):
+    assert findings.from_failure(cause, "It broke.").id == expected
+
+
+def test_a_stop_is_not_buried_under_what_set_up_meant_to_cure():
+    state = State([], "", [], plan={"kernel": {"value": 1}})
+    state.add([findings.curable("nsys_missing", "Absent.", "install it"), finding("user_unknown")])
+    state.stop(finding("wrong_key"))
+    assert (ids(state.found), state.plan, state.verdict) == (["user_unknown", "wrong_key"], {}, "error")
+
+
+def test_a_record_has_the_public_fields_with_the_gravest_finding_first():
+    found = entry(finding("source_note"), finding("no_samples"), finding("user_unknown"), patch=hosts.ARM)
+    assert {"verdict", "platform", "tools", "findings", "proofs"} <= set(json.loads(json.dumps(found)))
+    assert {"kind": "sbsa", "arch": "aarch64", "container": None, "wsl2": False}.items() <= found[
+        "platform"
+    ].items()
+    assert ids(found["findings"]) == ["no_samples", "user_unknown", "source_note"]
+    assert set(found["findings"][0]) == {"id", "severity", "evidence", "remedy"}
+
+
+def test_cached_facts_are_not_reported_for_a_host_that_was_not_reached():
+    assert entry(finding("unreachable"), observed=False)["platform"] is None
+
+
+def test_the_summary_has_a_line_a_host_then_each_finding_with_its_remedy():
+    records = {
+        "ws1": entry(),
+        "orin": entry(finding("tegra_needs_root", "Root only."), patch=hosts.jetson("36.4.3")),
+        "gone": entry(finding("unreachable", "No route."), observed=False, choice=None),
+    }
+    assert summary.render(records).splitlines() == [
+        "Profiling: 1 ready, 1 limited, 1 unreachable",
+        "",
+        "  ws1   ready        debian 12, x86_64          nsys 2025.3.1 as ann: 400 samples",
+        "  orin  limited      debian 12, aarch64 jetson  nsys 2025.3.1 as ann: 400 samples",
+        "  gone  unreachable",
+        "",
+        "[error] unreachable on gone",
+        "  No route.",
+        "  Remedy: Do this.",
+        "",
+        "[warning] tegra_needs_root on orin",
+        "  Root only.",
+        "  Remedy: Do this.",
+    ]
+
+
+CHANGES = [{"id": "nsys_missing", "change": "install nsys"}]
+
+
+@pytest.mark.parametrize(
+    ("fields", "expected"),
+    [
+        ({"proofs": [{**PASSED, "reused": True}]}, "(on 2026-12-01)"),
+        ({"proofs": [{"name": "nsys", "status": "not_run"}]}, "not proved"),
+        ({"changes": CHANGES, "check_mode": True}, "Would change:\n  ws1: install nsys"),
+        ({"changes": CHANGES, "applied": True}, "Changed:\n  ws1: install nsys"),
+        ({"changes": CHANGES}, "Planned, not finished:\n  ws1: install nsys"),
+    ],
+)
+def test_the_summary_claims_no_more_than_happened(fields, expected):
+    assert expected in summary.render({"ws1": entry(**fields)})
+
+
+def test_a_finding_that_a_hundred_hosts_share_is_shown_once():
+    text = summary.render({f"node{number}": entry(finding("user_unknown")) for number in range(100)})
+    assert text.count("Remedy") == 1
+    assert "node7 and 92 more" in text
+
+
+@pytest.mark.parametrize(
+    "control", ["\x1b[2J", "\r", "\n", "\x08", "\x9b", "\u2028", "\u202e", "\udcff"], ids=ascii
+)
+def test_control_characters_from_a_host_stay_text(control):
+    def render(text):
+        changes = [{"id": "nsys_missing", "change": text}]
+        found = entry(finding("no_report", text), patch={"distribution": {"name": text}}, changes=changes)
+        return summary.render({"ws1": found})
+
+    text = render(f"before{control}after")
+    assert text.replace("\n", "").isprintable()
+    assert text.count("\n") == render("plain").count("\n")
+    assert text.count("after") == 3
+
+
+def read(folder):
+    return json.loads((folder / "report.json").read_text())
+
+
+def test_a_second_run_replaces_its_own_hosts_and_keeps_the_rest(tmp_path):
+    folder = tmp_path / "new/report"
+    assert file.merge(folder, {"a": {"verdict": "error", "old": 1}, "b": {"verdict": "ready"}}) is None
+    assert file.merge(folder, {"a": {"verdict": "ready"}}) is None
+    assert read(folder) == {"format": 1, "hosts": {"a": {"verdict": "ready"}, "b": {"verdict": "ready"}}}
+    assert [path.name for path in folder.iterdir()] == ["report.json"]
+
+
+def test_runs_that_end_at_once_lose_no_host(tmp_path):
+    names = [f"node{number}" for number in range(12)]
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda name: file.merge(tmp_path, {name: {}}), names))
+    assert set(read(tmp_path)["hosts"]) == set(names)
+
+
+@pytest.mark.parametrize(
+    "content", ["", '{"format": 1, "ho', "[]", '{"format": 2, "hosts": {}}', '{"format": 1, "hosts": null}']
+)
+def test_a_report_that_cannot_be_read_is_set_aside(tree, content):
+    folder = tree({"report.json": content})
+    warning = file.merge(folder, {"a": {}})
+    (aside,) = folder.glob("report.*.json")
+    assert aside.name in warning
+    assert (aside.read_text(), read(folder)["hosts"]) == (content, {"a": {}})
