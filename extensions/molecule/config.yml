@@ -14,19 +14,27 @@ ansible:
       pipelining: true
   env:
     ANSIBLE_COLLECTIONS_PATH: ${MOLECULE_PROJECT_DIRECTORY}/collections
+    ANSIBLE_DIFF_ALWAYS: "true"
+    ANSIBLE_LOG_PATH: ${MOLECULE_EPHEMERAL_DIRECTORY}/ansible.log
     # A scenario that sets BED_ANSIBLE_CORE gets that core linked in here.
     PATH: ${MOLECULE_EPHEMERAL_DIRECTORY}/core/bin:${PATH}
   playbooks:
     create: ../shared/create.yml
     converge: ../shared/converge.yml
     destroy: ../shared/destroy.yml
+    prepare: ../shared/prepare.yml
+    side_effect: ../shared/after_check.yml
 
 provisioner:
   name: ansible
   inventory:
     group_vars:
       all:
-        profiling_report_dir: ${MOLECULE_EPHEMERAL_DIRECTORY}/profiling-report
+        profiling_users: [admin, "%lab"]
+        # Each step keeps its report, for the tests to compare. Molecule marks idempotence by a skipped tag.
+        profiling_report_dir: "${MOLECULE_EPHEMERAL_DIRECTORY}/bed/report-{{ step }}"
+        step: "{{ 'check' if ansible_check_mode else 'rerun' if rerun else 'converge' }}"
+        rerun: "{{ 'molecule-idempotence-notest' in ansible_skip_tags }}"
 
 verifier:
   name: testinfra
@@ -39,4 +47,4 @@ scenario:
   converge_sequence: [create, converge]
   destroy_sequence: [destroy]
   # The first destroy clears what an interrupted run left, so that check mode meets bare hosts.
-  test_sequence: [destroy, create, check, converge, idempotence, verify, destroy]
+  test_sequence: [destroy, create, prepare, check, side_effect, converge, idempotence, verify, destroy]

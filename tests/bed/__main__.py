@@ -7,6 +7,7 @@ from pathlib import Path
 from . import background, prerequisites
 from .cache import ROOT, digest
 from .kinds import KINDS
+from .playbook import read_inventory
 from .pythons import CORES, ansible_core
 from .shell import REPOSITORY, BedError
 
@@ -28,6 +29,8 @@ def parse_arguments() -> argparse.Namespace:
     commands.add_parser("up", parents=[folder, kinds], help="start hosts and print their inventory's path")
     commands.add_parser("keep", parents=[folder, kinds], help="as up, but stay in the foreground")
     commands.add_parser("down", parents=[folder], help="remove the hosts")
+    snapshot = commands.add_parser("snapshot", parents=[folder], help="save each host's as HOST.LABEL.json")
+    snapshot.add_argument("label")
     core = commands.add_parser("core", help="print the path of an environment with another ansible-core")
     core.add_argument("version", choices=CORES)
     return parser.parse_args()
@@ -45,6 +48,9 @@ def main() -> None:
             background.keep(arguments.dir, arguments.kinds)
         case "down":
             background.down(arguments.dir)
+        case "snapshot":
+            for name, host in read_inventory(arguments.dir / background.INVENTORY).items():
+                host.snapshot().save(arguments.dir / f"{name}.{arguments.label}.json")
         case "core":
             print(ansible_core(arguments.version))
 

@@ -10,7 +10,7 @@ from typing import Literal
 from . import chroot, container, emulation, fresh, vm
 from .host import Host
 from .kinds import KINDS
-from .mirror import MIRROR_NAME, Mirror
+from .mirror import MIRROR_NAME, Mirror, file_entry, installer
 from .proxy import Proxy
 
 Network = Literal["host", "none", "proxy"]
@@ -55,6 +55,9 @@ class Bed(ExitStack):
         host = self._add(container.start(name, image, folder, options, boot, isolated=network != "host"), url)
         if kind == "arm64":
             host.variables["ansible_user"] = "root"
+        if kind == "driveos":  # No repository serves it, so its owner lists a file.
+            own = installer("deb", "2024.5.4", tegra_target="target-linux-tegra-armv8")
+            host.variables["profiling_nsys_files"] = [file_entry(own)]
         return host
 
     def start_all(self, *kinds: str) -> list[Host]:

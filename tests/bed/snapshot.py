@@ -1,6 +1,8 @@
 """A host's files and packages at one moment, for before-and-after comparisons."""
 
+import json
 from dataclasses import dataclass
+from pathlib import Path
 
 # What merely logging in, or running Ansible, changes.
 NOISE = (
@@ -13,6 +15,7 @@ NOISE = (
     "*/__pycache__",
     "*/.sudo_as_admin_successful",
     "/tmp/systemd-private-*",
+    "*/rpmdb.sqlite-shm",  # Any rpm query touches it, the snapshot's too.
 )
 _PRUNE = " -o ".join(f"-path '{pattern}'" for pattern in NOISE)
 
@@ -40,6 +43,13 @@ class Snapshot:
     @classmethod
     def parse(cls, files: str, packages: str) -> "Snapshot":
         return cls(_table(files), _table(packages))
+
+    @classmethod
+    def load(cls, path: Path) -> "Snapshot":
+        return cls(**json.loads(path.read_text()))
+
+    def save(self, path: Path) -> None:
+        path.write_text(json.dumps(vars(self)))
 
     def changed_files(self, later: "Snapshot") -> list[str]:
         """Return the paths that were added, removed or altered."""

@@ -132,3 +132,9 @@ def test_a_proof_that_cannot_run_leaves_the_host_unproved(patch, prove, check_mo
 
 def test_a_container_is_no_obstacle():
     assert proof.obstacle(make(CONTAINER), check_mode=False) is None
+
+
+def test_a_stall_is_a_warning_unless_no_try_worked():
+    assert ids(proof.judge(make(), measured(stalls=2))) == ["capture_stalled"]
+    (finding,) = proof.judge(make(), measured(report=None, stalls=9))
+    assert (finding.id, "hung 9 times" in finding.evidence) == ("no_report", True)

@@ -11,8 +11,8 @@
         chdir: "{{ lookup('env', 'MOLECULE_PROJECT_DIRECTORY') }}"
       changed_when: true
 
-    - name: Forget the hosts and the scenario's ansible-core
+    - name: Forget the hosts, the log and the scenario's ansible-core
       ansible.builtin.file:
         path: "{{ ephemeral }}/{{ item }}"
         state: absent
-      loop: [inventory/bed.json, core]
+      loop: [inventory/bed.json, ansible.log, core]

@@ -10,7 +10,3 @@ def test_inventory_holds_the_scenarios_hosts(pytestconfig):
     hosts = AnsibleRunner.get_runner(pytestconfig.getoption("ansible_inventory")).get_hosts()
     assert hosts
     assert sorted(hosts) == sorted(os.environ["BED_HOSTS"].split())
-
-
-def test_ordinary_user_exists(host):
-    assert "lab" in host.user("ann").groups

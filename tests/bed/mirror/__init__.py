@@ -1,7 +1,7 @@
 """A signed mirror on loopback in NVIDIA's layout, whose packages hold the real nsys."""
 
 from .catalog import RPM_DEPENDS, jetpack4_packages, nsys_packages
-from .installers import installer
+from .installers import file_entry, installer
 from .mirror import MIRROR_NAME, Mirror
 from .package import Package
 from .signing import Key
@@ -12,6 +12,7 @@ __all__ = [
     "Key",
     "Mirror",
     "Package",
+    "file_entry",
     "installer",
     "jetpack4_packages",
     "nsys_packages",

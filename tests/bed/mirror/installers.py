@@ -1,5 +1,6 @@
 """The files that a user downloads from NVIDIA by hand."""
 
+import hashlib
 import tempfile
 from pathlib import Path
 from typing import Literal
@@ -34,6 +35,11 @@ def installer(suffix: Literal["deb", "rpm", "tar.gz", "run"], release: str = "20
     build = {"tar.gz": _archive, "run": _run_file}[suffix]
     [file] = cached(f"{suffix}-{package.name}", build, package.nsys, package.nsys.recipe).iterdir()
     return file
+
+
+def file_entry(file: Path) -> dict[str, str]:
+    """Return the file as an entry of profiling_nsys_files."""
+    return {"src": str(file), "sha256": hashlib.sha256(file.read_bytes()).hexdigest()}
 
 
 def _archive(folder: Path, nsys: Nsys, _recipe: tuple) -> None:

@@ -1,0 +1,47 @@
+PYTHON ?= python3
+VENV := $(CURDIR)/.venv
+IN_VENV := PATH="$(VENV)/bin:$$PATH"
+
+.PHONY: help provision test test-full test-exhaustive lint unit scenarios bed generate
+.NOTPARALLEL:
+
+help:
+	@echo 'make provision [INVENTORY=hosts.ini] [ARGS="--check"] [ANSIBLE_CORE=2.16]'
+	@echo 'make test | test-full | test-exhaustive | lint | unit | generate'
+
+provision:
+	@$(PYTHON) -m scripts.provision $(if $(ANSIBLE_CORE),--core "$(ANSIBLE_CORE)") \
+		$(if $(filter command,$(origin INVENTORY)),-i "$(INVENTORY)") $(ARGS)
+
+test: lint unit scenarios
+
+test-full: test
+	$(IN_VENV) molecule test --scenario-name fleet
+	$(IN_VENV) pytest tests/scenarios -m "slow and not exhaustive" -n 3 --dist loadgroup
+
+test-exhaustive: bed
+	$(IN_VENV) pytest tests/unit --hypothesis-profile exhaustive -n auto
+	$(IN_VENV) pytest tests/scenarios -m exhaustive -n 3 --dist loadgroup
+
+lint: .venv/installed
+	$(IN_VENV) ruff check
+	$(IN_VENV) ruff format --check
+	$(IN_VENV) mypy
+	$(IN_VENV) ansible-lint
+
+unit: .venv/installed
+	$(IN_VENV) pytest tests/unit -q
+
+scenarios: bed
+	$(IN_VENV) molecule test
+	$(IN_VENV) pytest tests/scenarios -m "not slow" -n 3 --dist loadgroup
+
+bed: .venv/installed
+	$(IN_VENV) python -m tests.bed install
+
+generate: .venv/installed
+	$(IN_VENV) python -m scripts.generate
+
+.venv/installed: requirements-dev.txt
+	$(PYTHON) -m scripts.environment "$(VENV)" --requirement $<
+	touch $@

@@ -1,0 +1,12 @@
+---
+- name: Record the bare hosts
+  hosts: localhost
+  gather_facts: false
+  vars:
+    ephemeral: "{{ lookup('env', 'MOLECULE_EPHEMERAL_DIRECTORY') }}"
+  tasks:
+    - name: Take their snapshots
+      ansible.builtin.command:
+        argv: ["{{ ansible_playbook_python }}", -m, tests.bed, snapshot, --dir, "{{ ephemeral }}/bed", bare]
+        chdir: "{{ lookup('env', 'MOLECULE_PROJECT_DIRECTORY') }}"
+      changed_when: true

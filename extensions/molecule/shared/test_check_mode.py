@@ -1,0 +1,35 @@
+"""Check mode on a bare host changes nothing, and foretells what set-up then does."""
+
+import json
+import re
+
+from tests.bed.snapshot import Snapshot
+from tests.checks import errors
+
+
+def test_nothing_changed(bed_folder, name):
+    bare, checked = (Snapshot.load(bed_folder / f"{name}.{label}.json") for label in ("bare", "checked"))
+    assert bare.files
+    assert bare.changed_files(checked) == []
+
+
+def test_the_planned_changes_are_those_made(reported):
+    check, converge = reported("check"), reported("converge")
+    assert (check["verdict"], errors(check)) == ("unproved", [])
+    assert check["changes"]
+    assert sorted(check["changes"]) == sorted(converge["changes"])
+
+
+def test_the_diff_names_every_package_and_file(bed_folder, name, machine):
+    log = (bed_folder / "check.log").read_text()
+    # Ansible shows a task's diff, and then whose it was.
+    results = re.findall(r"(--- before.*?)changed: \[(\w+)\]", log, re.DOTALL)
+    diff = "".join(text for text, host in results if host == name)
+    package_blocks = re.findall(r"\+\+\+ after: packages\n@@.*\n((?:[-+]\S+ \S+\n)+)", diff)
+    foretold = {package.partition(":")[0] for package in re.findall(r"\+(\S+) ", "".join(package_blocks))}
+
+    changed = Snapshot.load(bed_folder / f"{name}.bare.json").changed_packages(machine.snapshot())
+    assert foretold == {package.partition(":")[0] for package in changed} - {"gpg-pubkey"}
+    ledger = json.loads(machine.run("cat /var/lib/gpulab-profiling/ledger.json").stdout)["entries"]
+    files = [entry["name"] for entry in ledger if entry["kind"] == "file"]
+    assert [file for file in files if f"+++ after: {file}\n" not in diff] == []

@@ -1,0 +1,23 @@
+---
+# Written by `make generate`.
+argument_specs:
+  main:
+    short_description: Lower perf_event_paranoid to a ceiling, now and after the next boot
+    options:
+      profiling_perf_event_paranoid:
+        description: 'A ceiling for C(kernel.perf_event_paranoid): a host that is more open is left so.
+          Or C(unchanged).'
+        type: raw
+        default: 1
+      profiling_chroot:
+        description: Whether the host is an image that is being built. If so, only boot-time settings
+          are written and the proofs are deferred.
+        type: raw
+        default: auto
+      profiling_fail_on:
+        description: The verdicts that make the run fail.
+        type: raw
+        default:
+          - not_ready
+          - error
+          - unreachable

@@ -1,0 +1,8 @@
+---
+# Written by `make generate`.
+galaxy_info:
+  author: gpulab.profiling maintainers
+  description: Lower perf_event_paranoid to a ceiling, now and after the next boot
+  license: GPL-3.0-or-later
+  min_ansible_version: '2.16'
+dependencies: []

@@ -1,0 +1,50 @@
+---
+# Written by `make generate`.
+argument_specs:
+  main:
+    short_description: Install the program loaders that Nsight probes, and the libraries that nsys needs
+    options:
+      profiling_source:
+        description: 'Where nsys comes from: C(auto), C(host) (repositories that it already has), C(nvidia),
+          C(distro), C(file) or C(bundle).'
+        type: raw
+        default: auto
+      profiling_loaders:
+        description: 'Other architectures whose program loaders to install: C(armhf), C(aarch64), C(i386).'
+        type: raw
+        default: []
+      profiling_chroot:
+        description: Whether the host is an image that is being built. If so, only boot-time settings
+          are written and the proofs are deferred.
+        type: raw
+        default: auto
+      profiling_library_packages:
+        description: The package that provides a library, by the library's file name, beside the built-in
+          table.
+        type: raw
+        default: {}
+      profiling_ubuntu_ports_url:
+        description: A mirror for the architectures that an Ubuntu host's own mirror lacks. By default,
+          Ubuntu's server.
+        type: raw
+      profiling_proxy:
+        description: The host's HTTP proxy for packages and keys. It may hold C(user:password@).
+        type: raw
+      profiling_no_proxy:
+        description: Hosts and domains to reach without that proxy.
+        type: raw
+        default: []
+      profiling_ca_file:
+        description: A PEM file on the controller with a private certificate authority to trust for downloads.
+        type: raw
+      profiling_bundle_dir:
+        description: The folder on the controller that holds the bundles.
+        type: raw
+        default: profiling-bundle
+      profiling_fail_on:
+        description: The verdicts that make the run fail.
+        type: raw
+        default:
+          - not_ready
+          - error
+          - unreachable

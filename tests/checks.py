@@ -1,0 +1,62 @@
+"""What the scenarios check, by means that share no code with the collection."""
+
+import base64
+import sqlite3
+import tempfile
+from contextlib import closing
+from typing import NamedTuple
+
+from tests.bed import Host
+
+SPIN = "i=0; while [ $i -lt 200000 ]; do i=$((i + 1)); done"
+# nsys 2022.4 often hangs on a busy machine, and its agent then spins until it is killed.
+CAPTURE = f"""
+rm -rf own; mkdir own; cd own
+TMPDIR=$PWD timeout -s KILL "$limit" nsys profile -t none -b dwarf --export sqlite -o own sh -c '{SPIN}' >&2
+status=$?
+[ $status != 137 ] || kill -KILL -1
+exit $status
+"""
+TRIES = 15
+
+
+class Capture(NamedTuple):
+    files: list[str]
+    samples: int
+    deepest_stack: int
+
+
+def capture_as(host: Host, user: str, seconds: int = 15) -> Capture:
+    """Profile a loop with the `nsys` that an ordinary user gets in a new session."""
+    for attempt in range(TRIES):
+        done = host.run(f"limit={seconds + 2 * attempt}{CAPTURE}", user, check=False)
+        if done.returncode == 0:
+            break
+    else:
+        raise AssertionError(f"nsys profile failed {TRIES} times: {done.stderr}")
+    files = host.run("find own -maxdepth 1 -type f -size +0 -printf '%f\n'", user).stdout.split()
+    with tempfile.NamedTemporaryFile() as export:
+        export.write(base64.b64decode(host.run("base64 own/own.sqlite; rm -rf own", user).stdout))
+        export.flush()
+        with closing(sqlite3.connect(export.name)) as database:
+            tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
+
+            def number(query: str, table: str) -> int:
+                return (
+                    database.execute(f"SELECT {query} FROM {table}").fetchone()[0] if table in tables else 0
+                )
+
+            samples = number("COUNT(*)", "COMPOSITE_EVENTS")
+            return Capture(files, samples, number("MAX(stackDepth) + 1", "SAMPLING_CALLCHAINS"))
+
+
+def findings(entry: dict) -> dict[str, str]:
+    """A report entry's findings: each id's evidence and remedy."""
+    texts: dict[str, str] = {}
+    for finding in entry["findings"]:
+        texts[finding["id"]] = f"{texts.get(finding['id'], '')}{finding['evidence']} {finding['remedy']} "
+    return texts
+
+
+def errors(entry: dict) -> list[str]:
+    return [finding["id"] for finding in entry["findings"] if finding["severity"] == "error"]

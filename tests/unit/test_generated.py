@@ -1,0 +1,19 @@
+"""Generated files match their source."""
+
+import pytest
+
+from plugins.plugin_utils._settings.schema import ALL_ROLES
+from scripts import generate
+
+FILES = generate.generated_files()
+
+
+@pytest.mark.parametrize("path", FILES, ids=lambda path: str(path.relative_to(generate.ROOT)))
+def test_a_generated_file_is_current(path):
+    assert path.read_text() == FILES[path], "run make generate"
+
+
+def test_every_role_is_described():
+    assert (
+        {path.name for path in (generate.ROOT / "roles").iterdir()} == set(generate.ROLES) == set(ALL_ROLES)
+    )
