@@ -1,0 +1,47 @@
+"""Ways to run the collection that many scenarios need."""
+
+import base64
+import json
+import re
+import tempfile
+
+from tests.bed import Host, PlaybookRun, run_playbook
+
+DEVTOOLS = "devtools/repos/ubuntu2204/amd64"
+
+
+def set_up(host: Host, *, fails: bool = False, **settings: object) -> dict:
+    """Run set-up with settings named without their prefix, and return the host's entry in the report."""
+    run = run_playbook(host, extra_vars={f"profiling_{name}": value for name, value in settings.items()})
+    assert (run.exit_code != 0) == fails
+    return run.report["hosts"][host.name]
+
+
+def run_play(*hosts: Host, play: dict, **options: object) -> PlaybookRun:
+    with tempfile.NamedTemporaryFile("w", suffix=".yml") as playbook:
+        json.dump([{"hosts": "all", "become": True, "gather_facts": False, **play}], playbook)
+        playbook.flush()
+        return run_playbook(*hosts, playbook=playbook.name, **options)
+
+
+def value_after(host: Host, expression: str, play: dict, **options: object):
+    """The value of a Jinja expression at the end of a play."""
+    show = {"ansible.builtin.debug": {"msg": f"value={{{{ {expression} | to_json | b64encode }}}}"}}
+    output = run_play(host, play={**play, "post_tasks": [show]}, **options).output
+    return json.loads(base64.b64decode(re.findall(r"value=([\w+/=]+)", output)[-1]))
+
+
+def call(host: Host, module: str, *, check_mode: bool = False, **arguments: object) -> dict:
+    """Run one of our modules and return its result."""
+    task = {f"gpulab.profiling.{module}": arguments, "register": "result", "ignore_errors": True}
+    return value_after(host, "result", {"check_mode": check_mode, "tasks": [task]})
+
+
+def modules_run(verbose_output: str) -> list[str]:
+    """The modules that went to a host, from a run with -vvv."""
+    return re.findall(r"Using module file \S+/(\w+)\.py", verbose_output)
+
+
+def release_of(host: Host) -> str:
+    """What an ordinary user gets."""
+    return re.search(r"20\d\d\.\d+\.\d+", host.run("nsys --version", "ann").stdout).group()

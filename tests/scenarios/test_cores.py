@@ -1,0 +1,72 @@
+"""Old Pythons on hosts, and old and new releases of ansible-core."""
+
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.bed import NEWEST_CORE, ansible_core, conda_python, run_playbook
+from tests.bed.shell import REPOSITORY, run
+from tests.checks import errors, findings
+
+pytestmark = pytest.mark.slow
+
+
+def test_code_for_hosts_is_valid_python_3_6():
+    files = [
+        file
+        for folder in ("modules", "module_utils")
+        for file in (REPOSITORY / "plugins" / folder).rglob("*.py")
+    ]
+    files += [REPOSITORY / "scripts/environment.py", REPOSITORY / "scripts/provision.py"]
+    compile_all = "import sys; print(len([compile(open(f, 'rb').read(), f, 'exec') for f in sys.argv[1:]]))"
+    assert int(run(conda_python("3.6") / "bin/python", "-c", compile_all, *files)) == len(files)
+
+
+def test_the_newest_core_names_the_core_for_old_hosts_and_the_runs_feed_one_report(bed, ubuntu, tmp_path):
+    hosts = [ubuntu, *bed.start_all("rhel9", "jetpack4", "jetpack5")]
+    options = {
+        "extra_vars": {"profiling_report_dir": str(tmp_path)},
+        "env": {"ANSIBLE_DEPRECATION_WARNINGS": "1"},
+    }
+
+    newest = run_playbook(*hosts, core=ansible_core(NEWEST_CORE), **options)
+
+    entries = newest.report["hosts"]
+    assert [errors(entries[host.name]) for host in hosts] == [
+        [],
+        [],
+        ["python_unusable"],
+        ["python_unusable"],
+    ]
+    assert "use ansible-core 2.16." in findings(entries["jetpack4"])["python_unusable"]
+    assert "use ansible-core 2.19." in findings(entries["jetpack5"])["python_unusable"]
+
+    locked = run_playbook(*hosts, core=Path(sys.prefix), args=["--limit=jetpack5"], **options)
+    oldest = run_playbook(*hosts, core=ansible_core("2.16"), args=["--limit=jetpack4"], **options)
+
+    assert (locked.exit_code, oldest.exit_code) == (0, 0)
+    assert [oldest.report["hosts"][host.name]["proofs"][0]["exported"] for host in hosts] == [True] * 4
+    for output in (newest.output, locked.output, oldest.output):
+        assert "DEPRECATION WARNING" not in output
+        assert "Traceback" not in output
+
+
+@pytest.mark.parametrize("core", ["2.16", NEWEST_CORE])
+def test_a_failed_task_reaches_the_report(ubuntu, core):
+    ubuntu.run("ln -sf /bin/false /usr/sbin/groupadd")
+    entry = run_playbook(ubuntu, core=ansible_core(core)).report["hosts"][ubuntu.name]
+    assert "groupadd" in findings(entry)["step_failed"]
+
+
+def test_a_host_without_python_is_told_so(ubuntu):
+    ubuntu.run("rm /usr/bin/python3*")
+    entry = run_playbook(ubuntu).report["hosts"][ubuntu.name]
+    assert "no Python" in findings(entry)["python_unusable"]
+
+
+def test_a_python_that_does_not_run_is_passed_over(ubuntu):
+    ubuntu.put(
+        "/usr/local/bin/python3.13", "#!/bin/sh\necho 'pyenv: command not found' >&2; exit 127\n", 0o755
+    )
+    assert run_playbook(ubuntu).exit_code == 0

@@ -1,0 +1,107 @@
+"""What cannot work fails with its cause named, and where that is known in time, before any change."""
+
+import shutil
+
+from tests.bed import Host, run_playbook
+from tests.bed.mirror import Key, Package, nsys_packages
+from tests.bed.mirror.catalog import NVIDIA_KEY
+from tests.bed.shell import REPOSITORY, free_port
+from tests.checks import errors, findings
+
+from .support import DEVTOOLS, modules_run, set_up
+
+
+def test_a_wrong_key_on_the_mirror(bed, ubuntu):
+    stranger = Key("stranger")
+    bed.mirror.publish(DEVTOOLS, key=stranger)
+    before = ubuntu.snapshot()
+    entry = set_up(ubuntu, fails=True)
+    assert errors(entry) == ["wrong_key"]
+    assert stranger.fingerprint in findings(entry)["wrong_key"]
+    assert NVIDIA_KEY.fingerprint in findings(entry)["wrong_key"]
+    assert before.changed_files(ubuntu.snapshot()) == []
+
+
+def test_without_the_importer_repair_the_run_fails_and_with_it_passes(bed, tmp_path):
+    for folder in ("collections", "meta", "playbooks", "plugins", "roles"):
+        shutil.copytree(REPOSITORY / folder, tmp_path / folder, symlinks=True)
+    tasks = tmp_path / "roles/nsight_systems/tasks/apply.yml"
+    condition = "\"'importer' in nsight_systems_plan\""
+    assert condition in tasks.read_text()
+    tasks.write_text(tasks.read_text().replace(condition, "false"))
+    host = bed.start("debian12")
+
+    run = run_playbook(
+        host,
+        playbook=tmp_path / "playbooks/setup.yml",
+        env={"ANSIBLE_COLLECTIONS_PATH": str(tmp_path / "collections")},
+    )
+
+    entry = run.report["hosts"][host.name]
+    assert (run.exit_code, entry["verdict"]) == (2, "not_ready")
+    assert errors(entry) == ["nsys_importer_missing"]
+    assert entry["proofs"][0]["result"] == "no report"
+    assert set_up(host)["proofs"][0]["report"] == "proof.nsys-rep"
+
+
+def test_an_nsys_that_exits_0_and_writes_nothing(bed, ubuntu):
+    bed.mirror.publish(DEVTOOLS, nsys_packages("2025.3.1", writes_report=False))
+    entry = set_up(ubuntu, fails=True)
+    assert (entry["verdict"], errors(entry)) == ("not_ready", ["no_report"])
+
+
+def test_a_package_that_would_touch_the_driver(bed, ubuntu):
+    tool = nsys_packages("2025.3.1", depends=("cuda-drivers",))
+    bed.mirror.publish(DEVTOOLS, [*tool, Package("cuda-drivers")])
+    before = ubuntu.snapshot()
+    entry = set_up(ubuntu, source="nvidia", fails=True)
+    assert entry["verdict"] in ("error", "not_ready")
+    assert "cuda-drivers" in "".join(findings(entry).values())
+    assert before.changed_files(ubuntu.snapshot()) == []
+
+
+def test_a_failed_task_reaches_the_report(ubuntu):
+    ubuntu.run("ln -sf /bin/false /usr/sbin/groupadd")
+    entry = set_up(ubuntu, fails=True)
+    assert errors(entry) == ["step_failed"]
+    assert "groupadd" in findings(entry)["step_failed"]
+    assert not entry["applied"]
+
+
+def test_bad_settings_stop_only_their_own_hosts(ubuntu):
+    def with_settings(name, **settings):
+        return Host(name, {**ubuntu.variables, **settings})
+
+    run = run_playbook(
+        with_settings("name", profiling_nsys_verison="2025.3"),
+        with_settings("prefix", profilng_users=["ann"]),
+        with_settings("value", profiling_source="nvida"),
+        args=["-vvv"],
+    )
+    assert (run.exit_code, modules_run(run.output)) == (2, [])
+    advice = {name: findings(entry)["bad_setting"] for name, entry in run.report["hosts"].items()}
+    assert "did you mean profiling_nsys_version?" in advice["name"]
+    assert "did you mean profiling_users?" in advice["prefix"]
+    assert "did you mean nvidia?" in advice["value"]
+
+    run = run_playbook(
+        with_settings("bad", profiling_source="nvida"),
+        with_settings("down", ansible_port=free_port()),
+        with_settings("no_sudo", ansible_user="bob"),
+        with_settings("left_out"),
+        ubuntu,
+        args=["--check", "--limit", "!left_out"],
+    )
+    assert run.exit_code != 0
+    assert {name: errors(entry) for name, entry in run.report["hosts"].items()} == {
+        "bad": ["bad_setting"],
+        "down": ["unreachable"],
+        "no_sudo": ["needs_root"],
+        ubuntu.name: [],
+    }
+
+
+def test_a_container_that_may_not_sample_is_told_how_to_start(bed):
+    entry = set_up(bed.start("ubuntu2204", perf_events=False))
+    assert entry["verdict"] == "limited"
+    assert "--cap-add PERFMON" in findings(entry)["container_blocks_sampling"]

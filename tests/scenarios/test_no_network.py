@@ -1,0 +1,73 @@
+"""Containers that have no network interface but loopback."""
+
+import pytest
+
+from tests.bed import run_playbook, use_debian_excerpt
+from tests.checks import capture_as, errors, findings
+
+from .support import set_up
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [
+        "ubuntu2204",
+        "rhel9",
+        *(pytest.param(kind, marks=pytest.mark.exhaustive) for kind in ("debian12", "sles15")),
+    ],
+)
+def test_from_a_bundle(bed, tmp_path, kind):
+    online, offline = bed.start(kind, "online"), bed.start(kind, "offline", network="none")
+    before = online.snapshot(), offline.snapshot()
+    assert errors(set_up(offline, fails=True)) == ["nsys_unavailable"]
+
+    gathered = run_playbook(
+        offline,
+        online,
+        playbook="gpulab.profiling.bundle",
+        extra_vars={"profiling_bundle_dir": str(tmp_path)},
+    )
+
+    assert gathered.exit_code == 0
+    [archive] = tmp_path.glob("*.tar")
+    with archive.open("ab") as damaged:
+        damaged.write(b"!")
+        damaged.flush()
+        assert errors(set_up(offline, source="bundle", bundle_dir=str(tmp_path), fails=True)) == ["bad_file"]
+        damaged.truncate(damaged.tell() - 1)
+    assert before[0].changed_files(online.snapshot()) == before[1].changed_files(offline.snapshot()) == []
+
+    set_up(offline, source="bundle", bundle_dir=str(tmp_path))
+    assert "own.nsys-rep" in capture_as(offline, "ann").files
+
+
+@pytest.fixture
+def proxied(bed):
+    host = bed.start("ubuntu2204", network="proxy")
+    use_debian_excerpt(bed.mirror, host)
+    return host
+
+
+def test_through_an_authenticating_proxy_with_a_private_authority(bed, proxied):
+    proxy, authority = bed.proxy.url, str(bed.proxy.ca_certificate)
+    refused = set_up(proxied, proxy=proxy.replace("secret", "guess"), ca_file=authority, fails=True)
+    assert "407" in findings(refused)["nsys_unavailable"]
+    assert (
+        "CERTIFICATE_VERIFY_FAILED" in findings(set_up(proxied, proxy=proxy, fails=True))["nsys_unavailable"]
+    )
+
+    proxied.variables |= {"profiling_proxy": proxy, "profiling_ca_file": authority}
+    run = run_playbook(proxied, args=["-vvv", "--diff"])
+
+    assert run.exit_code == 0
+    assert any(request.path.endswith("/nvidia.pub") for request in bed.mirror.requests())
+    assert "own.nsys-rep" in capture_as(proxied, "ann").files
+    assert "proxy-secret" not in f"{run.output}{run.report}"
+    assert proxied.run("grep -rls proxy-secret /etc /var /root /home /tmp", check=False).stdout == ""
+
+
+def test_a_proxy_that_the_host_already_knows_needs_no_setting(bed, proxied):
+    bed.proxy.configure(proxied)
+    assert set_up(proxied)["proofs"][0]["report"] == "proof.nsys-rep"

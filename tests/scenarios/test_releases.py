@@ -1,0 +1,67 @@
+"""Which release a host ends on. Releases other than 2022.4.2 and 2023.4.4 are stand-ins."""
+
+import pytest
+
+from tests.bed import run_playbook, use_debian_excerpt
+from tests.bed.mirror import nsys_packages
+from tests.checks import errors, findings
+
+from .support import DEVTOOLS, release_of, set_up
+
+pytestmark = pytest.mark.slow
+
+
+def test_up_only_when_asked_down_when_pinned_and_not_when_held(bed, ubuntu):
+    set_up(ubuntu)
+    bed.mirror.publish(DEVTOOLS, nsys_packages("2023.4.4", "2025.3.1", "2025.6.1", bare="virtual"))
+    assert set_up(ubuntu, prove="never")["changes"] == []
+
+    ubuntu.run("apt-mark hold nsight-systems-cli-2023.4.4")
+    held = set_up(ubuntu, nsys_version="latest", prove="never")
+    assert (held["changes"], "nsys_held" in findings(held)) == ([], True)
+
+    ubuntu.run("apt-mark unhold nsight-systems-cli-2023.4.4")
+    assert "Volta" in set_up(ubuntu, nsys_version="latest", gpu="volta")["tools"]["nsys"]["reason"]
+    assert release_of(ubuntu) == "2025.3.1"
+
+    set_up(ubuntu, nsys_version="2023.4")
+    assert release_of(ubuntu) == "2023.4.4"
+
+
+def test_a_new_release_that_fails_its_trial_leaves_users_on_the_old_one(bed, ubuntu):
+    set_up(ubuntu)
+    bed.mirror.publish(DEVTOOLS, nsys_packages("2025.3.1", writes_report=False))
+    for _run in ("installs it", "finds it installed"):
+        assert errors(set_up(ubuntu, nsys_version="latest", fails=True)) == ["nsys_trial_failed"]
+        assert release_of(ubuntu) == "2023.4.4"
+
+
+def test_one_release_across_the_fleet(bed, ubuntu):
+    bed.mirror.publish(DEVTOOLS, nsys_packages("2025.3.1", "2025.6.1"))
+    v100 = bed.start("ubuntu2204", "v100")
+    use_debian_excerpt(bed.mirror, v100)
+    v100.variables["profiling_gpu"] = "volta"
+    run = run_playbook(ubuntu, v100, extra_vars={"profiling_nsys_same_release": True})
+    assert run.exit_code == 0
+    assert (release_of(ubuntu), release_of(v100)) == ("2025.3.1", "2025.3.1")
+
+
+def test_the_hosts_own_entry_for_nvidia_is_reused(bed, ubuntu):
+    key = (bed.mirror.root / DEVTOOLS / "nvidia.pub").read_text()
+    ubuntu.put("/usr/share/keyrings/theirs.asc", key)
+    line = f"deb [signed-by=/usr/share/keyrings/theirs.asc] {bed.mirror.url}/{DEVTOOLS}/ /\n"
+    ubuntu.put("/etc/apt/sources.list.d/theirs.list", line)
+    set_up(ubuntu, source="nvidia")
+    assert ubuntu.run("ls /etc/apt/sources.list.d").stdout.split() == ["theirs.list"]
+    assert ubuntu.run("apt-get update --error-on=any").stderr == ""
+
+
+def test_a_repository_that_we_add_cannot_bring_a_driver_later(bed):
+    cuda = "compute/cuda/repos/ubuntu2204/x86_64"
+    bed.mirror.publish(cuda)
+    bed.mirror.publish(DEVTOOLS, [])
+    host = bed.start("ubuntu2204")
+    use_debian_excerpt(bed.mirror, host)
+    assert set_up(host, source="nvidia")["tools"]["nsys"]["source"].endswith(cuda)
+    host.run("apt-get update --error-on=any")
+    assert host.run("apt-get install --simulate cuda-drivers", check=False).returncode != 0

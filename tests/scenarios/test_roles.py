@@ -1,0 +1,71 @@
+"""Each role alone, for its own concern only."""
+
+import pytest
+
+from tests.bed import use_ubuntu_archive
+
+from .support import release_of, run_play
+
+LOADERS = {
+    "/lib/ld-linux-armhf.so.3": "libc6:armhf",
+    "/lib/ld-linux-aarch64.so.1": "libc6:arm64",
+    "/lib/ld-linux.so.2": "libc6:i386",
+}
+
+
+def use_twice(host, role, **settings):
+    """Return the first run's output, once the second has changed nothing."""
+    play = {"roles": [f"gpulab.profiling.{role}"], "vars": settings}
+    first, second = run_play(host, play=play), run_play(host, play=play)
+    assert (first.exit_code, second.exit_code) == (0, 0)
+    assert "changed=0" in second.output
+    return first.output
+
+
+def test_nsight_systems(ubuntu):
+    assert "nsys 2023.4.4 as ann" in use_twice(ubuntu, "nsight_systems")
+    assert release_of(ubuntu) == "2023.4.4"
+    assert ubuntu.run("getent group debug", check=False).stdout == ""
+
+
+def test_kernel_in_a_container_says_what_to_run_on_its_host(ubuntu):
+    if ubuntu.run("cat /proc/sys/kernel/perf_event_paranoid").stdout.strip() == "-1":
+        pytest.skip("this machine is already at the most open level")
+    before = ubuntu.snapshot()
+    output = use_twice(ubuntu, "kernel", profiling_perf_event_paranoid=-1)
+    assert "On the container's host, run: echo 'kernel.perf_event_paranoid = -1'" in output
+    assert before.changed_files(ubuntu.snapshot()) == []
+
+
+def test_debug_access_for_a_directory_account(bed):
+    """libnss-extrausers stands in for LDAP: a real NSS source outside /etc/passwd."""
+    host = bed.start("debian12")
+    host.run("apt-get update && apt-get install --yes libnss-extrausers")
+    host.run("sed -i -E 's/^(passwd|group):.*/& extrausers/' /etc/nsswitch.conf")
+    host.put("/var/lib/extrausers/passwd", "dora:x:5001:5001::/tmp:/bin/sh\n")
+    host.put("/var/lib/extrausers/group", "dora:x:5001:\nphysics:x:5002:dora\n")
+
+    output = use_twice(host, "debug_access", profiling_users=["%physics", "ann", "nobody-at-all"])
+
+    assert set(host.run("id --groups --name dora").stdout.split()) == {"dora", "physics", "debug"}
+    assert set(host.run("id --groups --name ann").stdout.split()) == {"ann", "lab", "debug"}
+    assert "dora" not in host.run("cat /etc/passwd").stdout
+    assert "There is no account nobody-at-all" in output
+
+
+@pytest.mark.parametrize("kind", ["ubuntu2204", pytest.param("debian12", marks=pytest.mark.slow)])
+def test_case_a_arm_loaders_on_x86_64(bed, kind):
+    host = bed.start(kind)
+    if kind == "ubuntu2204":
+        use_ubuntu_archive(bed.mirror, host)
+    ports = f"{bed.mirror.url}/ubuntu-ports"
+
+    output = use_twice(
+        host, "loaders", profiling_loaders="armhf,aarch64,i386", profiling_ubuntu_ports_url=ports
+    )
+
+    for path, package in LOADERS.items():
+        assert host.run(f"dpkg --search {path}").stdout.startswith(f"{package}: ")
+        assert host.run(f"head --bytes=4 {path}").stdout == "\x7fELF"
+    assert host.run("apt-get update --error-on=any").stderr == ""
+    assert "taken this host for Arm" in output
