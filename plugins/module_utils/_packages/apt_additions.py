@@ -83,7 +83,8 @@ def add_architecture(state: AptState, arch: str, server: Optional[str]) -> None:
             options = {
                 name: value for name, value in entry.options.items() if not name.startswith("architectures")
             }
-            options["architectures"] = arch
+            # Every entry implies "all", and apt warns of an index that two entries name.
+            options.update({"architectures": arch, "architectures-remove": "all"})
             _append(state, ARCHITECTURES_LIST, stanza(server or entry.uri, entry.suite, ["main"], options))
     if state.lists != lists_before:
         state.update()
