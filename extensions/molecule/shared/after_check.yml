@@ -16,3 +16,4 @@
         src: "{{ ephemeral }}/ansible.log"
         dest: "{{ ephemeral }}/bed/check.log"
         mode: "0644"
+      diff: false
