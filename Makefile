@@ -17,11 +17,11 @@ test: lint unit scenarios
 
 test-full: test
 	$(IN_VENV) molecule test --scenario-name fleet
-	$(IN_VENV) pytest tests/scenarios -m "slow and not exhaustive" -n 3 --dist loadgroup
+	$(IN_VENV) pytest tests/scenarios -m "slow and not exhaustive" -n 3
 
 test-exhaustive: bed
 	$(IN_VENV) pytest tests/unit --hypothesis-profile exhaustive -n auto
-	$(IN_VENV) pytest tests/scenarios -m exhaustive -n 3 --dist loadgroup
+	$(IN_VENV) pytest tests/scenarios -m exhaustive -n 3
 
 lint: .venv/installed
 	$(IN_VENV) ruff check
@@ -34,7 +34,7 @@ unit: .venv/installed
 
 scenarios: bed
 	$(IN_VENV) molecule test
-	$(IN_VENV) pytest tests/scenarios -m "not slow" -n 3 --dist loadgroup
+	$(IN_VENV) pytest tests/scenarios -m "not slow" -n 3
 
 bed: .venv/installed
 	$(IN_VENV) python -m tests.bed install

@@ -1,11 +1,12 @@
 """The zypper back end. All but the install runs in a private root, which may trust other keys."""
 
+import contextlib
 import os
 import re
 import shutil
 import ssl
 from pathlib import Path
-from typing import Dict, List, Sequence, Tuple
+from typing import Dict, Iterator, List, Sequence, Tuple
 from urllib.parse import unquote
 from xml.etree import ElementTree
 
@@ -19,6 +20,7 @@ from .rpm_manager import RpmManager
 from .rpm_repos import Repository
 
 CACHE = Path("/var/cache/zypp")
+COOKIE_JAR = Path("/var/lib/YaST2/cookies")
 # Settings, locks and credentials; the product, for $releasever; indexes that need no second download.
 COPIED = ("/etc/zypp", "/etc/products.d", "/var/cache/zypp/raw", "/var/cache/zypp/solv")
 NOT_COPIED = ("repos.d", "services.d", "@System")
@@ -101,9 +103,22 @@ class Zypper(RpmManager):
     def _in_root(self, *arguments: str, timeout: float = QUERY_SECONDS, xml: bool = True) -> _commands.Output:
         options = ["--non-interactive", "--xmlout" if xml else "--no-abbrev", "--root", str(self.root)]
         environment = _commands.system_environment(ZYPP_LOGFILE=str(self.root / "zypper.log"))
-        return _commands.run(
-            ["zypper", *options, "--releasever", self.release(), *arguments], timeout, environment
-        )
+        with _no_new_cookie_jar():
+            return _commands.run(
+                ["zypper", *options, "--releasever", self.release(), *arguments], timeout, environment
+            )
+
+
+@contextlib.contextmanager
+def _no_new_cookie_jar() -> Iterator[None]:
+    """libzypp makes one outside --root at its first download, and looking must change nothing."""
+    had_jar, had_folder = COOKIE_JAR.exists(), COOKIE_JAR.parent.exists()
+    yield
+    with contextlib.suppress(OSError):
+        if not had_jar:
+            COOKIE_JAR.unlink()
+        if not had_folder:
+            COOKIE_JAR.parent.rmdir()
 
 
 def _with_parameter(repository: Repository, scheme: str, parameter: str) -> Repository:

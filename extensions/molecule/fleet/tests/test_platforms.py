@@ -14,7 +14,7 @@ EXPECTED = {
     "jetpack4": ("jetson", "2020.5.3", ""),
     "jetpack5": ("jetson", "2022.5.2", "/jetson/common r35.2"),
     "jetpack6": ("jetson", "2024.5.4", "/jetson/common r36.4"),
-    "driveos": ("driveos", "2024.5.4", "the file nsight-systems-cli-2024.5.4"),
+    "driveos": ("driveos", "2024.5.4", "the file NsightSystems-linux-cli-public-2024.5.4"),
 }
 OLD_PYTHONS = {"jetpack4": "Python 3.6.", "jetpack5": "Python 3.8."}
 
