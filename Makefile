@@ -2,12 +2,13 @@ PYTHON ?= python3
 VENV := $(CURDIR)/.venv
 IN_VENV := PATH="$(VENV)/bin:$$PATH"
 
-.PHONY: help provision test test-full test-exhaustive lint unit scenarios bed generate
+.PHONY: help provision test test-full test-exhaustive test-gpu lint unit scenarios bed generate
 .NOTPARALLEL:
 
 help:
 	@echo 'make provision [INVENTORY=hosts.ini] [ARGS="--check"] [ANSIBLE_CORE=2.16]'
 	@echo 'make test | test-full | test-exhaustive | lint | unit | generate'
+	@echo 'make test-gpu INVENTORY=gpu.ini USERS="ann bob"'
 
 provision:
 	@$(PYTHON) -m scripts.provision $(if $(ANSIBLE_CORE),--core "$(ANSIBLE_CORE)") \
@@ -22,6 +23,9 @@ test-full: test
 test-exhaustive: bed
 	$(IN_VENV) pytest tests/unit --hypothesis-profile exhaustive -n auto
 	$(IN_VENV) pytest tests/scenarios -m exhaustive -n 3
+
+test-gpu:
+	$(IN_VENV) $(PYTHON) -m tests.on_gpu --users $(USERS) --inventory "$(INVENTORY)" $(ARGS)
 
 lint: .venv/installed
 	$(IN_VENV) ruff check

@@ -18,9 +18,11 @@ ROOT = Path(__file__).parents[1]
 NOTICE = "Written by `make generate`."
 ROLES = {
     "nsight_systems": "Install the Nsight Systems CLI that fits the host, and prove it as an ordinary user",
-    "kernel": "Lower perf_event_paranoid to a ceiling, now and after the next boot",
+    "tools": "Install the tools in profiling_tools, make them usable by ordinary users, and prove them",
+    "gpu_counters": "Open the GPU's performance counters to some users or to all, or close them",
+    "kernel": "Lower perf_event_paranoid, and on request ptrace_scope, now and after the next boot",
     "debug_access": "Put users in the debug group, and open a Tegra's debug device nodes to it",
-    "loaders": "Install the program loaders that Nsight probes, and the libraries that nsys needs",
+    "loaders": "Install the program loaders that Nsight probes, and the libraries that the tools need",
 }
 SETTINGS_INTRODUCTION = """\
 Settings are ordinary Ansible variables, so they can differ by host or group. A misspelt name or a bad value

@@ -28,8 +28,15 @@
     tasks_from: apply
   when: "'loaders' in ansible_facts.gpulab_profiling_run.plan"
 
-- name: Install Nsight Systems
+- name: Install the tools
   ansible.builtin.include_role:
-    name: gpulab.profiling.nsight_systems
+    name: gpulab.profiling.tools
     tasks_from: apply
-  when: "'nsight_systems' in ansible_facts.gpulab_profiling_run.plan"
+  when: "'tools' in ansible_facts.gpulab_profiling_run.plan"
+
+# Last, as it may reboot.
+- name: Configure the GPU's counters
+  ansible.builtin.include_role:
+    name: gpulab.profiling.gpu_counters
+    tasks_from: apply
+  when: "'gpu_counters' in ansible_facts.gpulab_profiling_run.plan"

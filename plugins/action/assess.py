@@ -21,6 +21,7 @@ class ActionModule(Step):
                 "fleet_offers",
                 "fleet_choice",
                 "installed",
+                "before_reboot",
                 "bundle_needs",
                 "bundle_choice",
             ],
@@ -40,6 +41,9 @@ class ActionModule(Step):
         elif stage == "bundle_needs":
             run.observe()
             gathering.publish_needs(run)
+        elif stage == "before_reboot":
+            run.reconsider_reboot()
+            return
         else:
             {
                 "fleet_offers": together.publish_obtainable,
@@ -52,12 +56,10 @@ class ActionModule(Step):
 
 def _start(run: Run, whole_play: bool) -> None:
     run.observe()
-    if "nsight_systems" not in run.state.concerns or "nsys" not in run.settings.tools:
-        run.plan(None)
-    elif whole_play and run.settings.nsys_same_release:
+    if whole_play and run.settings.nsys_same_release and "nsys" in run.tools:
         together.publish_current(run)
     else:
-        run.plan(run.chooser().choose())
+        run.choose_and_plan()
 
 
 def _left_out(run: Run) -> bool:

@@ -1,4 +1,4 @@
-"""Check that the changes hold, then prove the tool."""
+"""Check that the changes hold, then prove the tools."""
 
 from __future__ import annotations
 
@@ -17,12 +17,12 @@ class ActionModule(Step):
         if state.stopped or state.excluded:
             return
         if arguments["trial"]:
-            proving.try_new_release(run)
+            for name in state.plan["tools"]["trials"]:
+                proving.try_new_release(run, name)
             return
         if run.check_mode:
             state.findings = [finding for finding in state.findings if not finding["change"]]
         elif state.changes:
             run.look_again()
             state.applied = not state.plan
-        if state.choice:
-            proving.prove(run)
+        proving.prove(run)

@@ -37,6 +37,10 @@ options:
           repository: The signed repository at O(source.url). The host's own supply the dependencies.
           files: The packages or archives in O(source.files). The host's repositories supply the dependencies.
           bundle: The one bundle in O(source.files), and no repository at all.
+      name:
+        description: Tells this repository's files on the host from another's.
+        type: str
+        default: nvidia
       url:
         description: The repository's address, without credentials.
         type: str

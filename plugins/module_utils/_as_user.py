@@ -8,6 +8,8 @@ import signal
 import time
 from typing import Any, Callable, Dict, List, Sequence, Tuple
 
+from ._errors import Failure
+
 Result = Dict[str, Any]
 Job = Tuple[pwd.struct_passwd, Callable[[], Result]]
 
@@ -57,6 +59,8 @@ def _work_as(account: pwd.struct_passwd, work: Callable[[], Result]) -> Result:
             os.setgid(account.pw_gid)
             os.setuid(account.pw_uid)
         return work()
+    except Failure as error:
+        return {"error": str(error)}
     except Exception as error:  # whatever it was, the parent has to hear of it
         return {"error": f"{type(error).__name__}: {error}"}
 

@@ -21,16 +21,25 @@ class Changes:
                 self.ledger.record(entry)
                 change()
 
-    def write_file(self, path: Path, content: bytes) -> None:
-        before = path.read_bytes() if path.exists() else b""
-        if before != content and self.announce(str(path), _shown(before), _shown(content)):
-            self.ledger.write_file(path, content)
+    def write_file(self, path: Path, content: bytes, executable: bool = False) -> None:
+        """A link at that path is replaced, never followed."""
+        before = path.read_bytes() if path.exists() and not path.is_symlink() else b""
+        differs = before != content or (executable and not os.access(path, os.X_OK))
+        if differs and self.announce_content(str(path), before, content):
+            self.ledger.write_file(path, content, 0o755 if executable else None)
+
+    def remove(self, path: Path) -> None:
+        if os.path.lexists(path) and self.announce(str(path), "present\n", ""):
+            self.ledger.remove(path)
 
     def write_link(self, path: Path, target: str) -> None:
         before = f"link to {os.readlink(str(path))}\n" if path.is_symlink() else ""
         after = f"link to {target}\n"
         if before != after and self.announce(str(path), before, after):
             self.ledger.write_link(path, target)
+
+    def announce_content(self, subject: str, before: bytes, after: bytes) -> bool:
+        return self.announce(subject, _shown(before), _shown(after))
 
     def announce(self, subject: str, before: str, after: str) -> bool:
         """Add a change to the diff, and say whether to make it."""

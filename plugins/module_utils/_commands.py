@@ -11,7 +11,8 @@ from typing import Callable, Dict, NamedTuple, Optional, Sequence
 from ._errors import Failure
 
 # Fixed, so that root never runs a program from a folder that the calling user put on PATH.
-SYSTEM_PATH = "/usr/sbin:/usr/bin:/sbin:/bin:/usr/lib/wsl/lib"
+# The last two are where WSL2 and Kubernetes put nvidia-smi.
+SYSTEM_PATH = "/usr/sbin:/usr/bin:/sbin:/bin:/usr/lib/wsl/lib:/usr/local/nvidia/bin"
 EXCERPT_LINES = 6
 EXCERPT_CHARACTERS = 1200
 

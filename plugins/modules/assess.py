@@ -22,13 +22,14 @@ options:
       fleet_offers: List the releases that the host can get, for C(profiling_nsys_same_release).
       fleet_choice: Take the release that all hosts can get.
       installed: Plan again, from the files that a package has brought.
+      before_reboot: Look again whether the host may be rebooted.
       bundle_needs: Begin a run that makes bundles.
       bundle_choice: Choose the release for the platform's bundle.
   concerns:
     description: The roles to plan for, when they are used alone. By default, all.
     type: list
     elements: str
-    choices: [nsight_systems, kernel, debug_access, loaders]
+    choices: [nsight_systems, tools, kernel, debug_access, loaders, gpu_counters]
 """
 
 EXAMPLES = r"""

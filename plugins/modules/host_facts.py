@@ -7,7 +7,8 @@ module: host_facts
 short_description: Gather what decides whether users can profile on a host
 version_added: 0.1.0
 description:
-  - Reads the architecture, platform, loaders, GPUs, driver, every copy of nsys, kernel settings and accounts.
+  - Reads the architecture, platform, loaders, GPUs, driver, every copy of each tool, kernel settings and
+    accounts.
   - Changes nothing. A tool that hangs or crashes is reported in the facts and fails nothing.
   - Without root it can look at the shell of the calling user only, and not at sudo's C(secure_path).
   - Can be listed in C(ansible_facts_modules).
@@ -28,7 +29,36 @@ options:
     description: The groups to describe.
     type: list
     elements: str
-    default: [debug, video, render]
+    default: [debug, video, render, gpu-counters]
+  tools:
+    description: The tools to look for. By default, all.
+    type: list
+    elements: str
+    choices:
+      [nsys, ncu, cuda_gdb, compute_sanitizer, cupti, nsys_ui, ncu_ui, graphics, nvvp, vscode, remote_target]
+  launchers:
+    description: Programs whose libraries to look at, as for M(gpulab.profiling.launcher).
+    type: list
+    elements: dict
+    default: []
+    suboptions:
+      path:
+        description: The launcher.
+        type: path
+        required: true
+      program:
+        description: What it starts.
+        type: path
+        required: true
+      library_path:
+        description: The program's own library folders.
+        type: list
+        elements: path
+        required: true
+  vscode_folder:
+    description: The folder of each user's VS Code project, relative to their home.
+    type: str
+    default: cuda-project
 """
 
 EXAMPLES = r"""
@@ -56,6 +86,7 @@ ansible_facts:
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._host.facts import gather
+from ..module_utils._host.layouts import TOOL_NAMES
 
 
 def main() -> None:
@@ -63,11 +94,29 @@ def main() -> None:
         argument_spec={
             "users": {"type": "list", "elements": "str", "default": []},
             "login_user": {"type": "str"},
-            "groups": {"type": "list", "elements": "str", "default": ["debug", "video", "render"]},
+            "groups": {
+                "type": "list",
+                "elements": "str",
+                "default": ["debug", "video", "render", "gpu-counters"],
+            },
+            "tools": {"type": "list", "elements": "str", "choices": list(TOOL_NAMES)},
+            "launchers": {
+                "type": "list",
+                "elements": "dict",
+                "default": [],
+                "options": {
+                    "path": {"type": "path", "required": True},
+                    "program": {"type": "path", "required": True},
+                    "library_path": {"type": "list", "elements": "path", "required": True},
+                },
+            },
+            "vscode_folder": {"type": "str", "default": "cuda-project"},
         },
         supports_check_mode=True,
     )
-    facts = gather(module.params["users"], module.params["login_user"], module.params["groups"])
+    options = dict(module.params)
+    tools = options.pop("tools")
+    facts = gather(tool_names=TOOL_NAMES if tools is None else tools, **options)
     module.exit_json(changed=False, ansible_facts={"gpulab_profiling": facts})
 
 

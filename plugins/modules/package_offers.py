@@ -8,14 +8,15 @@ short_description: List what a package source offers, without changing the host
 version_added: 0.1.0
 description:
   - Reads the source into a temporary package state, with apt, dnf or zypper, and lists its packages.
-  - When it lists three or fewer, it also simulates the installation of each.
+  - Where a prefix has three or fewer, it also simulates the installation of each.
 extends_documentation_fragment:
   - gpulab.profiling.common
   - gpulab.profiling.common.source
 options:
   prefix:
-    description: List the packages whose names start so.
-    type: str
+    description: List the packages whose names start with one of these.
+    type: list
+    elements: str
     required: true
   only:
     description: List only the offers that have one of these specs, to have them simulated.
@@ -62,14 +63,17 @@ from ..module_utils._packages.manager import SOURCE_OPTIONS
 def main() -> None:
     module = AnsibleModule(
         argument_spec={
-            "prefix": {"type": "str", "required": True},
+            "prefix": {"type": "list", "elements": "str", "required": True},
             "only": {"type": "list", "elements": "str", "default": []},
             **SOURCE_OPTIONS,
         },
         supports_check_mode=True,
     )
     with reported_by(module), workspace.opened(module.params) as manager:
-        offers = transaction.survey(manager, module.params["prefix"], module.params["only"])
+        only = module.params["only"]
+        offers = [
+            offer for prefix in module.params["prefix"] for offer in transaction.survey(manager, prefix, only)
+        ]
     module.exit_json(changed=False, offers=offers, notes=manager.notes)
 
 

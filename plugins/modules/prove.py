@@ -4,23 +4,23 @@
 
 DOCUMENTATION = r"""
 module: prove
-short_description: Check that the changes hold, and prove nsys
+short_description: Check that the changes hold, and prove the tools
 version_added: 0.1.0
 extends_documentation_fragment:
   - gpulab.profiling.common
   - gpulab.profiling.common.step
 description:
   - Looks at a changed host again.
-  - Then judges a capture by M(gpulab.profiling.nsys_proof), or reuses a passed one.
+  - Then judges each tool by M(gpulab.profiling.tool_proof), or reuses a passed proof.
 options:
   trial:
-    description: Only compare a new release with the one that it is to replace.
+    description: Only compare each new release with the one that it is to replace.
     type: bool
     default: false
 """
 
 EXAMPLES = r"""
-- name: Check that the changes hold, and prove nsys
+- name: Check that the changes hold, and prove the tools
   gpulab.profiling.prove:
 """
 

@@ -57,7 +57,7 @@ class Bed(ExitStack):
             host.variables["ansible_user"] = "root"
         if kind == "driveos":  # No repository serves it, so its owner lists a file.
             own = installer("deb", "2024.5.4", tegra_target="target-linux-tegra-armv8")
-            host.variables["profiling_nsys_files"] = [file_entry(own)]
+            host.variables["profiling_files"] = [file_entry(own)]
         return host
 
     def start_all(self, *kinds: str) -> list[Host]:

@@ -86,6 +86,7 @@ class _Handler(BaseHTTPRequestHandler):
     def _admits(self, is_for_mirror: bool) -> bool:
         if self.headers["Proxy-Authorization"] != f"Basic {base64.b64encode(CREDENTIALS.encode()).decode()}":
             challenge = {"Proxy-Authenticate": 'Basic realm="lab"', "Content-Length": "0"}
+            challenge["Connection"] = "close"  # or curl sends its password down this connection
             self._answer(HTTPStatus.PROXY_AUTHENTICATION_REQUIRED, challenge)
             return False
         if not is_for_mirror:

@@ -21,7 +21,7 @@ def test_the_known_bad_release_gives_way_to_one_that_the_source_offers(bed):
     bed.mirror.publish("jetson/common/dists/r32.5", jetpack4_packages("2020.5.3", "2021.1.1"))
     host = bed.start("jetpack4")
     assert release_of(host) == "2020.5.3"
-    assert "nsys_known_bad" not in findings(set_up_under_2_16(host))
+    assert "tool_known_bad" not in findings(set_up_under_2_16(host))
     assert release_of(host) == "2021.1.1"
 
 
@@ -29,10 +29,10 @@ def test_without_one_the_finding_names_the_regression_and_its_remedy_works(bed):
     host = bed.start("jetpack4")
     entry = set_up_under_2_16(host)
     assert (entry["verdict"], release_of(host)) == ("limited", "2020.5.3")
-    for words in ("regression", "backtraces", "2021.1", "profiling_nsys_files"):
-        assert words in findings(entry)["nsys_known_bad"]
+    for words in ("regression", "backtraces", "2021.1", "profiling_files"):
+        assert words in findings(entry)["tool_known_bad"]
 
     supplied = installer("deb", "2021.1.1", tegra_target="target-linux-armv8")
-    host.variables["profiling_nsys_files"] = [file_entry(supplied)]
-    assert "nsys_known_bad" not in findings(set_up_under_2_16(host))
+    host.variables["profiling_files"] = [file_entry(supplied)]
+    assert "tool_known_bad" not in findings(set_up_under_2_16(host))
     assert release_of(host) == "2021.1.1"

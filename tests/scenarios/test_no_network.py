@@ -21,7 +21,7 @@ pytestmark = pytest.mark.slow
 def test_from_a_bundle(bed, tmp_path, kind):
     online, offline = bed.start(kind, "online"), bed.start(kind, "offline", network="none")
     before = online.snapshot(), offline.snapshot()
-    assert errors(set_up(offline, fails=True)) == ["nsys_unavailable"]
+    assert errors(set_up(offline, fails=True)) == ["tool_unavailable"]
 
     gathered = run_playbook(
         offline,
@@ -53,10 +53,8 @@ def proxied(bed):
 def test_through_an_authenticating_proxy_with_a_private_authority(bed, proxied):
     proxy, authority = bed.proxy.url, str(bed.proxy.ca_certificate)
     refused = set_up(proxied, proxy=proxy.replace("secret", "guess"), ca_file=authority, fails=True)
-    assert "407" in findings(refused)["nsys_unavailable"]
-    assert (
-        "CERTIFICATE_VERIFY_FAILED" in findings(set_up(proxied, proxy=proxy, fails=True))["nsys_unavailable"]
-    )
+    assert "407" in findings(refused)["tool_unavailable"]
+    assert "NOT trusted" in findings(set_up(proxied, proxy=proxy, fails=True))["tool_unavailable"]
 
     proxied.variables |= {"profiling_proxy": proxy, "profiling_ca_file": authority}
     run = run_playbook(proxied, args=["-vvv", "--diff"])

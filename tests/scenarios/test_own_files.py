@@ -21,10 +21,10 @@ def test_a_file_by_url(bed, ubuntu, suffix):
     own = file_entry(file) | {"src": f"{bed.mirror.url}/{file.name}"}
     for_arm = {"src": "absent.deb", "sha256": "0" * 64, "arch": "arm64"}
 
-    entry = set_up(ubuntu, source="file", nsys_files=[for_arm, own])
+    entry = set_up(ubuntu, source="file", files=[for_arm, own])
 
     assert (release_of(ubuntu), entry["proofs"][0]["report"]) == ("2023.4.4", "proof.nsys-rep")
-    assert set_up(ubuntu, source="file", nsys_files=[own], prove="never")["changes"] == []
+    assert set_up(ubuntu, source="file", files=[own], prove="never")["changes"] == []
 
 
 def test_a_corrupt_or_foreign_file_is_refused_before_any_change(ubuntu, tmp_path):
@@ -41,9 +41,7 @@ def test_a_corrupt_or_foreign_file_is_refused_before_any_change(ubuntu, tmp_path
         "arm_deb": (file_entry(build_deb(Package("nsight-systems-cli-2025.3.1", arch="arm64"))), "arm64"),
         "arm_archive": (file_entry(installer("tar.gz", arch="arm64")), "aarch64"),
     }
-    hosts = [
-        Host(name, {**ubuntu.variables, "profiling_nsys_files": [file]}) for name, (file, _) in cases.items()
-    ]
+    hosts = [Host(name, {**ubuntu.variables, "profiling_files": [file]}) for name, (file, _) in cases.items()]
     before = ubuntu.snapshot()
 
     run = run_playbook(*hosts)

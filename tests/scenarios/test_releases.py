@@ -18,7 +18,7 @@ def test_up_only_when_asked_down_when_pinned_and_not_when_held(bed, ubuntu):
 
     ubuntu.run("apt-mark hold nsight-systems-cli-2023.4.4")
     held = set_up(ubuntu, nsys_version="latest", prove="never")
-    assert (held["changes"], "nsys_held" in findings(held)) == ([], True)
+    assert (held["changes"], "tool_held" in findings(held)) == ([], True)
 
     ubuntu.run("apt-mark unhold nsight-systems-cli-2023.4.4")
     assert "Volta" in set_up(ubuntu, nsys_version="latest", gpu="volta")["tools"]["nsys"]["reason"]
@@ -32,7 +32,7 @@ def test_a_new_release_that_fails_its_trial_leaves_users_on_the_old_one(bed, ubu
     set_up(ubuntu)
     bed.mirror.publish(DEVTOOLS, nsys_packages("2025.3.1", writes_report=False))
     for _run in ("installs it", "finds it installed"):
-        assert errors(set_up(ubuntu, nsys_version="latest", fails=True)) == ["nsys_trial_failed"]
+        assert errors(set_up(ubuntu, nsys_version="latest", fails=True)) == ["tool_trial_failed"]
         assert release_of(ubuntu) == "2023.4.4"
 
 

@@ -15,7 +15,7 @@ def test_a_rerun_makes_two_calls_at_most_and_includes_no_role(bed, ubuntu):
 
     assert rerun.exit_code == 0
     # A proof is repeated where it fell short, as it does in a container on a strict kernel.
-    assert modules_run(rerun.output) in (["host_facts"], ["host_facts", "nsys_proof"])
+    assert modules_run(rerun.output) in (["host_facts"], ["host_facts", "tool_proof"])
     assert "included:" not in rerun.output
     assert "TASK [gpulab.profiling." not in rerun.output
     assert bed.mirror.requests() == requests

@@ -180,9 +180,10 @@ def test_a_bundle_gives_a_host_without_a_network_only_what_it_lacks(lab: Lab) ->
     before = lab.host.snapshot()
     download = call(lab.host, "package_download", specs=[SPEC], source=lab.source(), dest="/srv/bundle.tar")
     assert set(download["files"]) == {
-        *(f"{SPEC}.rpm", "glib2-2.68.4-1.x86_64.rpm", "glibc-2.34-1.x86_64.rpm", "pinned-keys.asc")
+        *(f"{SPEC}.rpm", "glib2-2.68.4-1.x86_64.rpm", "glibc-2.34-1.x86_64.rpm", "nvidia-pinned-keys.asc")
     }
-    assert before.changed_files(lab.host.snapshot()) == ["/srv/bundle.tar"]
+    # zypper rewrites its cookie jar at every download.
+    assert set(before.changed_files(lab.host.snapshot())) - {"/var/lib/YaST2/cookies"} == {"/srv/bundle.tar"}
 
     offline = lab.bed.start(lab.kind, "offline", network="none")
     offline.put("/srv/bundle.tar", base64.b64decode(lab.host.run("base64 /srv/bundle.tar").stdout))

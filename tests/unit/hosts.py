@@ -3,6 +3,8 @@
 ``make("debian12", ARM, gpu("7.0"), source="distro")`` is a system, patches to its facts, and settings.
 """
 
+from ansible_collections.gpulab.profiling.plugins.module_utils._host import counters, shared_files
+from ansible_collections.gpulab.profiling.plugins.module_utils._host.layouts import LAYOUTS
 from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules.host import Host
 from ansible_collections.gpulab.profiling.plugins.plugin_utils._settings import schema
 
@@ -96,10 +98,31 @@ def facts(system):
             arch: {"path": path, "present": arch == "x86_64", "path_taken": arch == "x86_64"}
             for arch, path in LOADERS.items()
         },
-        "driver": {"version": None, "loaded": False, "marks": [], "smi_error": None},
+        "driver": {"version": None, "loaded": False, "device": None, "marks": [], "smi_error": None},
         "gpus": [],
+        "counters": {
+            "admin_only": None,
+            "modules": ["nvidia"],
+            "assignments": [],
+            "option_file": "",
+            "stale_initramfs": [],
+            "changed_since_boot": False,
+            "nvgpu": False,
+            "grant_node": None,
+            "grant_files": dict.fromkeys(counters.grant_files(""), ""),
+            "grant_enabled": False,
+        },
+        "cuda": None,
+        "libraries": {},
+        "slurm": None,
+        "display": {"name": None, "reachable": False, "authority": False},
+        "shared_files": {
+            "paths": dict.fromkeys(shared_files.SHARED, "shared"),
+            "boot_file": shared_files.boot_file(list(shared_files.SHARED)),
+        },
         "kernel": {
             **paranoid(1, {"/etc/sysctl.d/50-site.conf": 1})["kernel"],
+            "ptrace_scope": paranoid(1)["kernel"]["perf_event_paranoid"],
             "kptr_restrict": 1,
             "seccomp": False,
             "capability_bound": "000001ffffffffff",
@@ -108,17 +131,26 @@ def facts(system):
         "users": [user("ann", "debug")],
         "unknown_users": [],
         "prover": user("ann", "debug"),
-        "groups": {"debug": group(), "video": group(), "render": None},
-        "tools": {
-            "nsys": {
-                "copies": [],
-                "by_user": {"ann": lookup(None)},
-                "commands": {COMMAND: None, "/usr/bin/nsys": None},
-                "sudo_path": "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin",
-            }
-        },
-        "ledger": {"entries": 0, "error": None},
+        "groups": {"debug": group(), "video": group(), "render": None, "gpu-counters": None},
+        "sudo_path": "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin",
+        "shell_noise": {},
+        "homes": {},
+        "tools": {name: _absent(layout.commands) for name, layout in LAYOUTS.items()},
+        "remote_target": None,
+        "launchers": {},
+        "ledger": {"entries": 0, "error": None, "user_files": {}},
         "proofs": [],
+    }
+
+
+def _absent(commands):
+    return {
+        "copies": [],
+        "by_user": {"ann": lookup(None)} if commands else {},
+        "commands": {
+            f"{folder}/{name}": None for name in commands for folder in ("/usr/local/bin", "/usr/bin")
+        },
+        "launchers": {},
     }
 
 
@@ -163,7 +195,10 @@ def card(capability=None, pci_id=None, kernel_driver="nvidia"):
 
 
 def gpu(*capabilities, driver="535.104.05"):
-    return {"gpus": list(map(card, capabilities)), "driver": {"version": driver, "loaded": True}}
+    return {
+        "gpus": list(map(card, capabilities)),
+        "driver": {"version": driver, "loaded": True, "device": "/dev/nvidiactl"},
+    }
 
 
 def driverless_gpu(pci_id, kernel_driver=None):
@@ -196,8 +231,9 @@ def copy(release, build="x64", **changes):
         "held": False,
         "version": f"{release}.90",
         "error": None,
-        "importer": f"{prefix}/host-linux-x64/QdstrmImporter",
-        "stray_importer": None,
+        "beside": [],
+        "helper": f"{prefix}/host-linux-x64/QdstrmImporter",
+        "stray_helper": None,
         "stamp": [[1024, 1700000000, 0o100755]],
         "missing_libraries": [],
         "root_owned": True,
@@ -211,8 +247,8 @@ def distribution_copy(**changes):
         "path": "/usr/lib/x86_64-linux-gnu/nsight-systems/target-linux-x64/nsys",
         "origin": "distribution",
         "package": "nsight-systems-target",
-        "importer": None,
-        "stray_importer": "/usr/lib/nsight-systems/host-linux-x64/QdstrmImporter",
+        "helper": None,
+        "stray_helper": "/usr/lib/nsight-systems/host-linux-x64/QdstrmImporter",
     }
     return copy("2022.4.2", **{**as_installed, **changes})
 
@@ -239,7 +275,7 @@ def measured(samples=400, deep_samples=100, **changes):
     return {
         "user": "ann",
         "ran_at": "2026-12-01T09:30:00Z",
-        "nsys": COMMAND,
+        "program": COMMAND,
         "report": "proof.nsys-rep",
         "exported": True,
         "samples": samples,

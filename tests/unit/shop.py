@@ -2,6 +2,7 @@
 
 from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules import sources
 from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules.choice import Chooser
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules.tools.catalog import TOOLS
 
 CLEAN = {"refusal": None, "cause": None, "driver_libraries": []}
 TOUCHES_DRIVER = {**CLEAN, "refusal": "it would touch the GPU driver", "cause": "driver_at_risk"}
@@ -49,9 +50,9 @@ class Shop:
         ]
         return {"offers": offers, "notes": []}
 
-    def chooser(self, host, wish=None):
-        return Chooser(host, sources.for_host(host), self, wish)
+    def chooser(self, host, wish=None, tool="nsys"):
+        return Chooser(host, TOOLS[tool], sources.for_host(host), self, wish)
 
 
-def choose(host, /, **stock):
-    return Shop(**stock).chooser(host).choose()
+def choose(host, tool="nsys", /, **stock):
+    return Shop(**stock).chooser(host, tool=tool).choose()

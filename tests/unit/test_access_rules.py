@@ -15,7 +15,7 @@ MEMBER = {"users": [user("ann", "debug", "video", "render")]}
 
 
 def decide(*patches):
-    return access.decide(hosts.make("ubuntu2204", *patches))
+    return access.decide(hosts.make("ubuntu2204", *patches), ["debug_access"])
 
 
 def node(group_name, mode):

@@ -4,9 +4,10 @@ import os
 from pathlib import Path
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils import _capture
 from ansible_collections.gpulab.profiling.plugins.module_utils._host import shells
 from ansible_collections.gpulab.profiling.plugins.module_utils._host.files import read_text
+from ansible_collections.gpulab.profiling.plugins.module_utils._proofs import sampling
+from ansible_collections.gpulab.profiling.plugins.module_utils._proofs.request import Request
 
 from .support import ME
 
@@ -17,7 +18,7 @@ WRITE_REPORT = "echo report >proof.nsys-rep"
 @pytest.fixture(autouse=True)
 def quick_and_without_start_up_files(monkeypatch):
     monkeypatch.setattr(shells, "environment", lambda _account, login: {"PATH": os.defpath})
-    monkeypatch.setattr(_capture, "WORKLOAD", "true")
+    monkeypatch.setattr(sampling, "WORKLOAD", "true")
 
 
 def test_a_stall_is_tried_again_and_leaves_nothing(script, tmp_path):
@@ -25,7 +26,7 @@ def test_a_stall_is_tried_again_and_leaves_nothing(script, tmp_path):
     stall = f"pwd >{folder}; setsid sleep 600 & echo $! >{agent}; wait"
     nsys = script(f"{RUN_WORKLOAD}; if [ -e {agent} ]; then {WRITE_REPORT}; else {stall}; fi")
 
-    measured = _capture.capture(ME, nsys, timeout=120)
+    measured = sampling.capture(Request(ME, 120, nsys))
 
     assert (measured["report"], measured["stalls"]) == ("proof.nsys-rep", 1)
     assert read_text(f"/proc/{agent.read_text().strip()}/cmdline") == ""
@@ -33,12 +34,12 @@ def test_a_stall_is_tried_again_and_leaves_nothing(script, tmp_path):
 
 
 def test_a_hang_before_the_workload_is_a_timeout_and_no_stall(script):
-    measured = _capture.capture(ME, script("sleep 600"), timeout=1)
+    measured = sampling.capture(Request(ME, 1, script("sleep 600")))
     assert (measured["report"], measured["stalls"]) == (None, 0)
     assert "no answer within 1 s" in measured["said"]
 
 
 def test_a_slow_import_is_no_stall(script):
     importer = script("sleep 7", "QdstrmImporter")
-    measured = _capture.capture(ME, script(f"{RUN_WORKLOAD}; {importer}; {WRITE_REPORT}"), timeout=120)
+    measured = sampling.capture(Request(ME, 120, script(f"{RUN_WORKLOAD}; {importer}; {WRITE_REPORT}")))
     assert (measured["report"], measured["stalls"]) == ("proof.nsys-rep", 0)

@@ -66,7 +66,7 @@ def test_the_reason_names_the_source_the_limit_and_what_was_passed_over():
 
 def test_a_pin_does_not_get_a_v100_a_release_that_dropped_it():
     finding = refusal(hosts.make("ubuntu2404", V100, nsys_version="2026.5"), devtools=RELEASES)
-    assert finding.id == "nsys_unavailable"
+    assert finding.id == "tool_unavailable"
     assert "Volta" in finding.evidence
 
 
@@ -100,7 +100,7 @@ def test_a_release_older_than_the_drivers_cuda_is_the_last_resort():
     host = hosts.make("debian12", gpu("9.0", driver="580.178.04"))
     assert choose(host, distro=[distributions()], devtools=RELEASES).release == "2026.5.1"
     last_resort = choose(host, distro=[distributions()])
-    assert (last_resort.release, ids(last_resort.findings)) == ("2022.4.2", ["nsys_discouraged"])
+    assert (last_resort.release, ids(last_resort.findings)) == ("2022.4.2", ["tool_discouraged"])
 
 
 def test_a_working_install_is_kept_without_asking_any_source():
@@ -140,7 +140,7 @@ def test_latest_neither_reinstalls_nor_downgrades(release):
 
 
 @pytest.mark.parametrize(
-    ("wish", "expected"), [("auto", []), ("2024.6", []), ("latest", ["nsys_held"]), ("2025.3", ["nsys_held"])]
+    ("wish", "expected"), [("auto", []), ("2024.6", []), ("latest", ["tool_held"]), ("2025.3", ["tool_held"])]
 )
 def test_a_hold_is_honoured_and_named_when_it_is_in_the_way(wish, expected):
     host = hosts.make("ubuntu2404", installed(copy("2024.6.2", held=True)), nsys_version=wish)
@@ -154,7 +154,7 @@ def test_a_hold_is_honoured_and_named_when_it_is_in_the_way(wish, expected):
         copy("2024.2.3", version=None, error="hasn't been installed with CUDA Toolkit 12.5"),
         copy("2024.2.3", origin="nsight_compute"),
         copy("2024.2.3", root_owned=False),
-        hosts.distribution_copy(stray_importer=None),
+        hosts.distribution_copy(stray_helper=None),
     ],
     ids=["does not start", "ncu's own", "one user's", "no importer"],
 )
@@ -177,21 +177,21 @@ def test_case_c_without_a_good_release_names_the_regression_and_the_way_out():
     assert (choice.path, verdict([finding["id"]])) == (BAD_COPY["path"], "limited")
     assert "regression" in finding["evidence"]
     assert "2021.1" in finding["remedy"]
-    assert "profiling_nsys_files" in finding["remedy"]
+    assert "profiling_files" in finding["remedy"]
 
 
 @pytest.mark.parametrize("wish", ["auto", "latest", "2020"])
 def test_case_c_the_bad_release_is_not_installed_unasked(wish):
     finding = refusal(hosts.make("ubuntu1804", XAVIER_NX, nsys_version=wish), jetson=[cli("2020.5.3")])
     assert "regression" in finding.evidence
-    assert "profiling_nsys_files" in finding.remedy
+    assert "profiling_files" in finding.remedy
 
 
 @pytest.mark.parametrize("pin", ["2020.5", "2020.5.3"])
 def test_case_c_a_pin_gets_the_bad_release_with_a_warning(pin):
     host = hosts.make("ubuntu1804", XAVIER_NX, nsys_version=pin)
     choice = choose(host, jetson=[cli("2020.5.3"), cli("2021.1.1")])
-    assert (choice.release, ids(choice.findings)) == ("2020.5.3", ["nsys_known_bad"])
+    assert (choice.release, ids(choice.findings)) == ("2020.5.3", ["tool_known_bad"])
 
 
 def test_case_c_concerns_tegra_only():
@@ -221,7 +221,7 @@ def test_from_jetpack_7_the_builds_are_one(server_build):
 def test_a_server_build_on_a_jetson_is_replaced_or_else_reported():
     host = hosts.make("ubuntu2204", jetson("36.4.3"), installed(copy("2026.5.1", "sbsa-armv8")))
     assert choose(host, jetson=[full("2024.5.4")]).release == "2024.5.4"
-    assert ids(choose(host).findings) == ["nsys_unfit"]
+    assert ids(choose(host).findings) == ["tool_unfit"]
 
 
 def test_an_arm_server_never_gets_the_tegra_build():

@@ -171,7 +171,7 @@ def test_only_the_copy_already_in_use_may_break_a_rule_and_then_it_is_reported(w
     if choice and world.breaches(package):
         assert package is world.in_use
         assert not choice.offer
-        assert {"nsys_unfit", "nsys_known_bad", "nsys_held"} & set(ids(choice.findings))
+        assert {"tool_unfit", "tool_known_bad", "tool_held"} & set(ids(choice.findings))
     assert not (choice and package.touches_driver)
 
 

@@ -1,7 +1,8 @@
 """The facts that hosts.py builds have the shape of the real ones, or the rules' tests would prove nothing."""
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._host import facts, gpu, nsys, shells
+from ansible_collections.gpulab.profiling.plugins.module_utils._host import facts, gpu, shells
+from ansible_collections.gpulab.profiling.plugins.module_utils._host.layouts import LAYOUTS
 
 from . import hosts
 from .support import ME, sample
@@ -15,19 +16,24 @@ def shape(value):
 def real(script, monkeypatch):
     """This machine's facts, with a stand-in nsys and without anybody's shell start-up files."""
     version = f"echo {sample('nsys-version-2025.3.2.txt')}"
-    monkeypatch.setattr(nsys, "PLACES", [script(version, "target-linux-x64/nsys")])
-    monkeypatch.setattr(shells, "environment", lambda _account, login: {"PATH": "/nonexistent"})
+    monkeypatch.setitem(
+        LAYOUTS, "nsys", LAYOUTS["nsys"]._replace(places=[script(version, "target-linux-x64/nsys")])
+    )
+    monkeypatch.setattr(shells, "_start_shell", lambda _account, login: ({"PATH": "/nonexistent"}, ""))
     monkeypatch.setattr(facts._as_user, "unprivileged_account", lambda: ME)
-    return facts.gather([ME.pw_name, "no-such-account", "%no-such-group"], None, ["root"])
+    return facts.gather(
+        [ME.pw_name, "no-such-account", "%no-such-group"], None, ["root"], list(LAYOUTS), [], ""
+    )
 
 
 def test_the_builder_has_the_shape_of_the_real_facts(real):
     built = hosts.facts("debian12")
-    # These two are keyed by the host's own names.
+    # These are keyed by the host's own names.
     assert shape(real.pop("groups")["root"]) == shape(built.pop("groups")["debug"])
-    assert shape(real["tools"]["nsys"].pop("by_user")[ME.pw_name]) == shape(
-        built["tools"]["nsys"].pop("by_user")["ann"]
-    )
+    for name, tool in built["tools"].items():
+        lookups = real["tools"][name].pop("by_user"), tool.pop("by_user")
+        assert shape(lookups[0].get(ME.pw_name)) == shape(lookups[1].get("ann"))
+    real.update(libraries={}, cuda=None, slurm=None)
     assert shape(real) == shape(built)
     assert shape(real["tools"]["nsys"]["copies"][0]) == shape(hosts.copy("2025.3.2"))
     assert shape(gpu.merge([{"bus": "0000:01:00.0"}], [])[0]) == shape(hosts.card())

@@ -8,7 +8,7 @@ from . import hosts
 from .hosts import CHROOT, CONTAINER, WSL2, paranoid
 from .support import ids
 
-OURS = kernel.OUR_FILE
+OURS = kernel.PARANOID.file
 EARLIER, LATER = "/etc/sysctl.d/10-site.conf", "/etc/sysctl.d/zz-hardening.conf"
 
 
@@ -16,8 +16,12 @@ def decide(*patches, **settings):
     return kernel.decide(hosts.make("debian12", *patches, **settings))
 
 
+def step(outcome):
+    return next(iter(outcome.plan.get("settings", [])), {})
+
+
 def changes(outcome):
-    return {name for name, key in (("now", "live"), ("boot", "boot_file")) if outcome.plan.get(key)}
+    return {name for name, key in (("now", "live"), ("boot", "boot_file")) if step(outcome).get(key)}
 
 
 @pytest.mark.parametrize(
@@ -41,7 +45,7 @@ def changes(outcome):
 def test_what_is_changed(live, files, ceiling, expected):
     outcome = decide(paranoid(live, files), perf_event_paranoid=ceiling)
     assert changes(outcome) == expected
-    assert outcome.plan.get("value") == (ceiling if expected else None)
+    assert step(outcome).get("value") == (ceiling if expected else None)
     assert len([finding for finding in outcome.findings if finding.change]) == len(expected)
 
 
@@ -74,7 +78,7 @@ def test_a_later_file_that_is_more_open_is_no_override():
 @pytest.mark.parametrize(("patch", "remedy"), [({}, "systemd or procps"), (WSL2, "/etc/wsl.conf")])
 def test_a_host_that_reads_no_sysctl_files_is_told_how_to(patch, remedy):
     (finding,) = decide(patch, paranoid(1, {OURS: 1}, applied_at_boot=False)).findings
-    assert finding.id == "paranoid_not_kept"
+    assert finding.id == "sysctl_not_kept"
     assert remedy in finding.remedy
 
 

@@ -12,7 +12,7 @@ PORTS = "http://ports.ubuntu.com/ubuntu-ports"
 
 def decide(system, *patches, missing=(), **settings):
     nsys = hosts.copy("2025.3.1", missing_libraries=list(missing))
-    return loaders.decide(hosts.make(system, *patches, **settings), nsys)
+    return loaders.decide(hosts.make(system, *patches, **settings), {"nsys": nsys})
 
 
 @pytest.mark.parametrize(("machine", "asked"), [({}, []), (ARM, []), (ARM, ["aarch64"])])

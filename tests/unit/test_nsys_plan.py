@@ -1,8 +1,10 @@
 """From a choice to the steps that give every user a working nsys command."""
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules import decide, nsys
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules import decide
 from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules.findings import Stop
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules.tools import command, forecast
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules.tools.catalog import NSYS
 
 from . import hosts
 from .hosts import COMMAND, copy, distribution_copy, installed, lookup
@@ -20,17 +22,17 @@ IMPORTER_LINK = {
 
 def outcome_for(system, *patches, **settings):
     host = hosts.make(system, *patches, **settings)
-    return nsys.decide(host, choose(host, **STOCK))
+    return command.decide(host, NSYS, choose(host, **STOCK))
 
 
 def links(outcome):
-    return {link["path"]: link["target"] for link in outcome.plan.get("commands", [])}
+    return {link["path"]: link["target"] for link in outcome.plan.get("links", [])}
 
 
 def test_a_bare_host_installs_the_exact_package():
     outcome = outcome_for("ubuntu2404")
-    assert outcome.plan["install"]["specs"] == ["nsight-systems-cli-2026.5.1=2026.5.1.90-1"]
-    assert (ids(outcome.findings), list(outcome.plan)) == (["nsys_missing"], ["install"])
+    assert outcome.plan["installs"][0]["specs"] == ["nsight-systems-cli-2026.5.1=2026.5.1.90-1"]
+    assert (ids(outcome.findings), list(outcome.plan)) == (["tool_missing"], ["installs"])
 
 
 @pytest.mark.parametrize(
@@ -38,30 +40,30 @@ def test_a_bare_host_installs_the_exact_package():
 )
 def test_the_distributions_importer_is_linked_beside_its_target_folder(patch):
     outcome = outcome_for("debian12", patch)
-    assert (outcome.plan["importer"], links(outcome)) == (IMPORTER_LINK, {})
+    assert (outcome.plan["repairs"][0], links(outcome)) == (IMPORTER_LINK, {})
 
 
 def test_a_copy_that_is_off_path_is_linked_and_not_installed_again():
     outcome = outcome_for("ubuntu2404", installed(None, OLD))
-    assert (list(outcome.plan), links(outcome)) == (["commands"], {COMMAND: OLD["path"]})
+    assert (list(outcome.plan), links(outcome)) == (["links"], {COMMAND: OLD["path"]})
 
 
 def test_a_sudo_that_skips_usr_local_gets_a_link_in_usr_bin():
-    outcome = outcome_for("rhel9", installed(NEW), hosts.nsys(sudo_path="/sbin:/bin:/usr/sbin:/usr/bin"))
+    outcome = outcome_for("rhel9", installed(NEW), {"sudo_path": "/sbin:/bin:/usr/sbin:/usr/bin"})
     assert links(outcome) == {"/usr/bin/nsys": COMMAND}
 
 
 def test_a_new_release_is_installed_beside_the_old_and_tried_before_the_switch():
     outcome = outcome_for("ubuntu2404", installed(OLD), nsys_version="latest")
-    assert outcome.plan["hold"]["target"] == OLD["path"]
-    assert outcome.plan["trial"] is True
+    assert outcome.plan["holds"][0]["target"] == OLD["path"]
+    assert outcome.plan["trials"] == ["nsys"]
     assert links(outcome) == {COMMAND: NEW["path"]}
 
 
 @pytest.mark.parametrize(
     "patches",
     [
-        [installed(copy("2024.6.2", root_owned=False)), hosts.nsys(sudo_path="/usr/bin")],
+        [installed(copy("2024.6.2", root_owned=False)), {"sudo_path": "/usr/bin"}],
         [installed(None, OLD), hosts.nsys(commands={COMMAND: COMMAND})],
     ],
     ids=["a user could change it", "the site's own script"],
@@ -73,7 +75,7 @@ def test_no_link_is_made_where_it_would_do_harm(patches):
 def test_driver_libraries_that_come_along_are_named():
     host = hosts.make("debian12")
     choice = choose(host, distro=[distributions(simulation={**CLEAN, "driver_libraries": ["libcuda1"]})])
-    found = {finding.id: finding for finding in nsys.decide(host, choice).findings}
+    found = {finding.id: finding for finding in command.decide(host, NSYS, choice).findings}
     assert "libcuda1" in found["driver_libraries_added"].evidence
 
 
@@ -96,7 +98,7 @@ def test_users_whose_path_leads_elsewhere_share_one_finding(found, words):
     patch = hosts.nsys(by_user={"bob": found, "cat": found})
     outcome = outcome_for("ubuntu2404", installed(NEW, OLD, WRAPPER), patch)
     (finding,) = outcome.findings
-    assert (finding.id, outcome.plan) == ("nsys_shadowed", {})
+    assert (finding.id, outcome.plan) == ("tool_shadowed", {})
     assert all(word in finding.evidence for word in ["bob, cat", *words])
 
 
@@ -107,13 +109,13 @@ def test_of_a_package_with_several_builds_the_hosts_own_is_used(machine, build):
     choice = choose(hosts.make("ubuntu2204", machine), host=[cli("2026.5.1")])
     builds = [copy("2026.5.1", name) for name in ("sbsa-armv8", "tegra-armv8")]
     after = hosts.make("ubuntu2204", machine, installed(None, copy("2026.5.1", version=None), *builds))
-    assert nsys.find_installed(after, choice) == copy("2026.5.1", build)["path"]
+    assert forecast.find_installed(after, NSYS, choice) == copy("2026.5.1", build)["path"]
 
 
 def test_the_distributions_nsys_is_found_though_another_package_owns_it():
     choice = choose(hosts.make("debian12"), **STOCK)
     after = hosts.make("debian12", installed(distribution_copy(), command="/usr/bin/nsys"))
-    assert nsys.find_installed(after, choice) == distribution_copy()["path"]
+    assert forecast.find_installed(after, NSYS, choice) == distribution_copy()["path"]
 
 
 @pytest.mark.parametrize(
@@ -122,28 +124,28 @@ def test_the_distributions_nsys_is_found_though_another_package_owns_it():
 def test_an_install_that_gives_no_working_nsys_stops_the_host(present, words):
     choice = choose(hosts.make(), **STOCK)
     with pytest.raises(Stop, match=words):
-        nsys.find_installed(hosts.make("ubuntu2404", installed(present)), choice)
+        forecast.find_installed(hosts.make("ubuntu2404", installed(present)), NSYS, choice)
 
 
 def test_a_host_that_is_set_up_includes_no_role_and_needs_no_root():
     host = hosts.make("ubuntu2404", installed(NEW), {"system": {"privileged": False}})
-    assert decide.decide(host, ROLES, choose(host)) == ([], {})
+    assert decide.decide(host, ROLES, {"nsys": choose(host)}) == ([], {})
 
 
 @pytest.mark.parametrize("role", ["kernel", "debug_access", "loaders"])
 def test_a_role_used_alone_plans_for_itself_only(role):
     host = hosts.make("debian12", hosts.paranoid(3), {"users": [hosts.user("bob")]}, loaders="i386")
-    assert list(decide.decide(host, [role], None).plan) == [role]
+    assert list(decide.decide(host, [role], {}).plan) == [role]
 
 
 def test_changes_without_root_stop_the_host():
     host = hosts.make("debian12", hosts.paranoid(3), {"system": {"privileged": False}})
     with pytest.raises(Stop) as stop:
-        decide.decide(host, ["kernel"], None)
+        decide.decide(host, ["kernel"], {})
     assert ids(stop.value.findings) == ["needs_root"]
 
 
 def test_a_jetson_is_told_what_needs_sudo():
     host = hosts.make("ubuntu2204", hosts.jetson("36.4.3"), installed(copy("2024.5.4", "tegra-armv8")))
-    (note,) = decide.decide(host, ["nsight_systems"], choose(host)).findings
+    (note,) = decide.decide(host, ["nsight_systems"], {"nsys": choose(host)}).findings
     assert "sudo" in note.remedy

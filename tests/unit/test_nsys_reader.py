@@ -5,10 +5,15 @@ import shlex
 import sqlite3
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils import _capture
-from ansible_collections.gpulab.profiling.plugins.module_utils._host import nsys
+from ansible_collections.gpulab.profiling.plugins.module_utils._host import tools
+from ansible_collections.gpulab.profiling.plugins.module_utils._host.layouts import LAYOUTS
+from ansible_collections.gpulab.profiling.plugins.module_utils._proofs import sampling as capture
 
 from .support import sample
+
+
+def version_of(path):
+    return tools.ask_version(path, LAYOUTS["nsys"].version)
 
 
 @pytest.mark.parametrize(
@@ -21,8 +26,8 @@ from .support import sample
         ("error-cuda-wrapper", None),  # it names a release, but not one that is there
     ],
 )
-def test_version(name, expected):
-    assert nsys.parse_version(sample(f"nsys-{name}.txt")) == expected
+def test_version(script, name, expected):
+    assert version_of(script(f"echo {shlex.quote(sample(f'nsys-{name}.txt'))}")).get("version") == expected
 
 
 @pytest.mark.parametrize(
@@ -35,8 +40,8 @@ def test_version(name, expected):
     ids=["wrapper", "crash", "silence"],
 )
 def test_an_nsys_that_does_not_start_is_a_fact(script, body, error):
-    found = nsys.ask_version(script(body))
-    assert found["version"] is None
+    found = version_of(script(body))
+    assert "version" not in found
     assert error in found["error"]
 
 
@@ -49,7 +54,7 @@ def test_an_nsys_that_does_not_start_is_a_fact(script, body, error):
     ],
 )
 def test_build(path, expected):
-    assert nsys.build_of(path) == expected
+    assert tools.build_of(path) == expected
 
 
 @pytest.mark.parametrize(
@@ -68,7 +73,7 @@ def test_build(path, expected):
     ],
 )
 def test_status(name, perf_event_open, sampling):
-    found = _capture.parse_status(sample(f"nsys-status-{name}.txt"))
+    found = capture.parse_status(sample(f"nsys-status-{name}.txt"))
     assert found == {"perf_event_open": perf_event_open, "sampling": sampling}
 
 
@@ -84,5 +89,5 @@ def test_samples_are_counted_though_nsys_leaves_empty_tables_out(tmp_path, sampl
             if rows:
                 database.execute(f"CREATE TABLE {table} (id)")
                 database.executemany(f"INSERT INTO {table} VALUES (?)", [(row,) for row in rows])
-    found = _capture.count_samples(export)
+    found = capture.count_samples(export)
     assert (found["samples"], found["deep_samples"], found["deepest_stack"]) == expected

@@ -1,14 +1,15 @@
 """A capture is judged by what its report holds, and a pass stands until what it rests on changes."""
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules import proof
 from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules.findings import verdict
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules.proof import Grade
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules.proofs import sampling, table, timing
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules.proofs.sampling import Grade
 
 from . import hosts
 from .hosts import CHROOT, CONTAINER, copy, installed, measured, paranoid
 from .support import ids, sample
 
+NSYS = table.main_proof("nsys")
 NO_SAMPLES, NO_STACKS = measured(0, 0), measured(400, 0)
 REFUSED = measured(0, 0, status={"perf_event_open": False})
 NOT_STARTED = {"user": "ann", "error": "nsys is not on PATH"}
@@ -32,8 +33,8 @@ def make(*patches, **settings):
     ],
 )
 def test_grades(result, expected):
-    assert proof.grade(result) == expected
-    assert (proof.judge(make(), result) == []) == (expected == Grade.CALL_STACKS)
+    assert sampling.grade(result) == expected
+    assert (sampling.judge(make(), result) == []) == (expected == Grade.CALL_STACKS)
 
 
 @pytest.mark.parametrize(
@@ -64,7 +65,7 @@ def test_grades(result, expected):
     ],
 )
 def test_each_shortfall_has_its_remedy(patches, result, finding_id, expected_verdict, remedy):
-    (finding,) = proof.judge(make(*patches), result)
+    (finding,) = sampling.judge(make(*patches), result)
     assert (finding.id, verdict([finding.id])) == (finding_id, expected_verdict)
     assert remedy in finding.remedy
 
@@ -73,11 +74,11 @@ def test_each_shortfall_has_its_remedy(patches, result, finding_id, expected_ver
     ("as_root", "expected"), [(measured(), "tegra_needs_root"), (NO_SAMPLES, "no_samples")]
 )
 def test_on_tegra_sudo_is_advised_only_when_it_was_seen_to_help(as_root, expected):
-    assert ids(proof.judge(make(hosts.XAVIER_NX), NO_SAMPLES, as_root)) == [expected]
+    assert ids(sampling.judge(make(hosts.XAVIER_NX), NO_SAMPLES, as_root)) == [expected]
 
 
 def earlier(result):
-    return {"proofs": [{"name": "nsys", "digest": proof.digest(make()), "measured": result}]}
+    return {"proofs": [{"name": "nsys", "digest": timing.digest(make(), NSYS), "measured": result}]}
 
 
 @pytest.mark.parametrize(
@@ -91,11 +92,11 @@ def earlier(result):
         {"prover": hosts.user("bob")},
         installed(copy("2026.5.1")),
         installed(copy("2025.3.1", stamp=[[1, 2, 3]])),
-        installed(copy("2025.3.1", importer=None)),
+        installed(copy("2025.3.1", helper=None)),
     ],
 )
 def test_a_pass_lapses_when_something_that_it_rests_on_changes(change):
-    assert proof.kept(make(earlier(measured()), change), "nsys") is None
+    assert timing.kept(make(earlier(measured()), change), NSYS, "nsys") is None
 
 
 @pytest.mark.parametrize(
@@ -104,7 +105,7 @@ def test_a_pass_lapses_when_something_that_it_rests_on_changes(change):
     ids=["nothing", "the ledger", "the next boot", "another copy"],
 )
 def test_a_pass_outlives_other_changes(change):
-    assert proof.kept(make(earlier(measured()), change), "nsys") == measured()
+    assert timing.kept(make(earlier(measured()), change), NSYS, "nsys") == measured()
 
 
 @pytest.mark.parametrize(
@@ -113,7 +114,7 @@ def test_a_pass_outlives_other_changes(change):
     ids=["a failure", "asked afresh", "another proof"],
 )
 def test_what_is_not_reused(result, name, prove):
-    assert proof.kept(make(earlier(result), prove=prove), name) is None
+    assert timing.kept(make(earlier(result), prove=prove), NSYS, name) is None
 
 
 @pytest.mark.parametrize(
@@ -125,16 +126,16 @@ def test_what_is_not_reused(result, name, prove):
     ],
 )
 def test_a_proof_that_cannot_run_leaves_the_host_unproved(patch, prove, check_mode, why):
-    finding = proof.obstacle(make(patch, prove=prove), check_mode)
+    (finding,) = timing.obstacle(make(patch, prove=prove), NSYS, check_mode).findings()
     assert verdict([finding.id]) == "unproved"
     assert why in finding.evidence
 
 
 def test_a_container_is_no_obstacle():
-    assert proof.obstacle(make(CONTAINER), check_mode=False) is None
+    assert timing.obstacle(make(CONTAINER), NSYS, check_mode=False) is None
 
 
 def test_a_stall_is_a_warning_unless_no_try_worked():
-    assert ids(proof.judge(make(), measured(stalls=2))) == ["capture_stalled"]
-    (finding,) = proof.judge(make(), measured(report=None, stalls=9))
+    assert ids(sampling.judge(make(), measured(stalls=2))) == ["capture_stalled"]
+    (finding,) = sampling.judge(make(), measured(report=None, stalls=9))
     assert (finding.id, "hung 9 times" in finding.evidence) == ("no_report", True)

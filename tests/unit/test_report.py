@@ -14,7 +14,14 @@ from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules.findings i
 from . import hosts
 from .support import ids
 
-PASSED = {"name": "nsys", "status": "passed", "reused": False, "result": "400 samples", **hosts.measured()}
+PASSED = {
+    "name": "nsys",
+    "tool": "nsys",
+    "status": "passed",
+    "reused": False,
+    "result": "400 samples",
+    **hosts.measured(),
+}
 
 
 def finding(finding_id, evidence="Seen."):
@@ -23,7 +30,7 @@ def finding(finding_id, evidence="Seen."):
 
 def entry(*found, patch=None, check_mode=False, **fields):
     choice = asdict(Choice("2025.3.1", "it fits", path=hosts.COMMAND))
-    state = State([], "", [], **{"observed": True, "choice": choice, "proofs": [PASSED], **fields})
+    state = State([], "", [], **{"observed": True, "choices": {"nsys": choice}, "proofs": [PASSED], **fields})
     state.add(found)
     return record.host_record(
         state, hosts.make("debian12", patch or {}).facts, "2026-12-02T00:00:00Z", check_mode
@@ -63,7 +70,7 @@ def test_a_modules_failure_becomes_a_finding(cause, expected):
 
 def test_a_stop_is_not_buried_under_what_set_up_meant_to_cure():
     state = State([], "", [], plan={"kernel": {"value": 1}})
-    state.add([findings.curable("nsys_missing", "Absent.", "install it"), finding("user_unknown")])
+    state.add([findings.curable("tool_missing", "Absent.", "install it"), finding("user_unknown")])
     state.stop(finding("wrong_key"))
     assert (ids(state.found), state.plan, state.verdict) == (["user_unknown", "wrong_key"], {}, "error")
 
@@ -86,7 +93,7 @@ def test_the_summary_has_a_line_a_host_then_each_finding_with_its_remedy():
     records = {
         "ws1": entry(),
         "orin": entry(finding("tegra_needs_root", "Root only."), patch=hosts.jetson("36.4.3")),
-        "gone": entry(finding("unreachable", "No route."), observed=False, choice=None),
+        "gone": entry(finding("unreachable", "No route."), observed=False, choices={}),
     }
     assert summary.render(records).splitlines() == [
         "Profiling: 1 ready, 1 limited, 1 unreachable",
@@ -105,14 +112,14 @@ def test_the_summary_has_a_line_a_host_then_each_finding_with_its_remedy():
     ]
 
 
-CHANGES = [{"id": "nsys_missing", "change": "install nsys"}]
+CHANGES = [{"id": "tool_missing", "change": "install nsys"}]
 
 
 @pytest.mark.parametrize(
     ("fields", "expected"),
     [
         ({"proofs": [{**PASSED, "reused": True}]}, "(on 2026-12-01)"),
-        ({"proofs": [{"name": "nsys", "status": "not_run"}]}, "not proved"),
+        ({"proofs": [{"name": "nsys", "tool": "nsys", "status": "not_run"}]}, "not proved"),
         ({"changes": CHANGES, "check_mode": True}, "Would change:\n  ws1: install nsys"),
         ({"changes": CHANGES, "applied": True}, "Changed:\n  ws1: install nsys"),
         ({"changes": CHANGES}, "Planned, not finished:\n  ws1: install nsys"),
@@ -133,7 +140,7 @@ def test_a_finding_that_a_hundred_hosts_share_is_shown_once():
 )
 def test_control_characters_from_a_host_stay_text(control):
     def render(text):
-        changes = [{"id": "nsys_missing", "change": text}]
+        changes = [{"id": "tool_missing", "change": text}]
         found = entry(finding("no_report", text), patch={"distribution": {"name": text}}, changes=changes)
         return summary.render({"ws1": found})
 

@@ -101,7 +101,7 @@ FILE = {
 
 @pytest.mark.parametrize("typed", [[FILE], FILE, str([FILE])], ids=["list", "alone", "text"])
 def test_a_file_entry(typed):
-    (file,) = value_of("nsys_files", typed)
+    (file,) = value_of("files", typed)
     assert (file.name, file.sha256, file.arch, file.is_url) == ("nsys 2021.deb", SHA256, "aarch64", True)
 
 
@@ -135,12 +135,12 @@ def test_a_file_entry(typed):
         ("nvidia_url", "ftp://mirror.example", "http://"),
         ("proxy", "http://proxy.example:port", "http://"),
         ("nvidia_fingerprints", "7fa2af80", "40 hexadecimal digits"),
-        ("nsys_files", ["nsys.deb"], "mapping with the keys src, sha256"),
-        ("nsys_files", [{"src": "nsys.deb"}], "lacks the key sha256"),
-        ("nsys_files", [{"src": "nsys.deb", "sha265": SHA256}], "did you mean sha256?"),
-        ("nsys_files", [{"src": "nsys.deb", "sha256": "abc"}], "64 hexadecimal digits"),
-        ("nsys_files", [{"src": "nsys.dmg", "sha256": SHA256}], "nsys.dmg is not a .deb"),
-        ("nsys_files", "[{src: nsys.deb}]", "YAML or JSON"),
+        ("files", ["nsys.deb"], "mapping with the keys src, sha256"),
+        ("files", [{"src": "nsys.deb"}], "lacks the key sha256"),
+        ("files", [{"src": "nsys.deb", "sha265": SHA256}], "did you mean sha256?"),
+        ("files", [{"src": "nsys.deb", "sha256": "abc"}], "64 hexadecimal digits"),
+        ("files", [{"src": "nsys.dmg", "sha256": SHA256}], "nsys.dmg is not a .deb"),
+        ("files", "[{src: nsys.deb}]", "YAML or JSON"),
         (
             "repositories",
             [{"url": "https://lab.example", "key_url": "https://lab.example/k"}],
@@ -199,7 +199,7 @@ def test_every_problem_is_told_at_once():
         ("proxy", "ann:hunter2@proxy.example:3128"),
         ("nvidia_url", "https://ann:hunter2#@mirror.example"),
         ("nvidia_url", ["https://ann:hunter2@mirror.example"]),
-        ("nsys_files", [{"src": "https://ann:hunter2@files.example/nsys.zip", "sha256": SHA256}]),
+        ("files", [{"src": "https://ann:hunter2@files.example/nsys.zip", "sha256": SHA256}]),
     ],
 )
 def test_an_error_never_repeats_a_password(name, typed):

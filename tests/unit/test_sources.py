@@ -168,7 +168,7 @@ def files(*names, **more):
 
 
 def test_driveos_is_served_from_the_users_own_file():
-    host = hosts.make("ubuntu2404", DRIVEOS, nsys_files=files("nsys-drive.deb"))
+    host = hosts.make("ubuntu2404", DRIVEOS, files=files("nsys-drive.deb"))
     assert list(map(described, sources.for_host(host))) == ["files", "host"]
     own = full("2025.2.1", builds=["tegra-armv8"])
     assert "nsys-drive.deb" in choose(host, files=[own], **STOCK).source
@@ -189,7 +189,7 @@ def test_driveos_is_served_from_the_users_own_file():
     ],
 )
 def test_the_source_setting(system, source, expected):
-    host = hosts.make(system, source=source, nsys_files=files("nsys.run"))
+    host = hosts.make(system, source=source, files=files("nsys.run"))
     assert list(map(name_of, sources.for_host(host))) == expected
 
 
@@ -218,7 +218,7 @@ def test_the_distributions_components(system, needed):
 )
 def test_a_host_is_offered_only_the_files_that_it_can_install(system, machine, expected):
     listed = files("a.deb", "a.rpm", "a.run") + files("arm.deb", arch="arm64")
-    host = hosts.make(system, machine, source="file", nsys_files=listed)
+    host = hosts.make(system, machine, source="file", files=listed)
     assert [source.file.name for source in sources.for_host(host)] == expected
 
 

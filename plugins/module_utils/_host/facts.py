@@ -1,44 +1,98 @@
 """Put the readers' answers together. Nothing here judges them."""
 
+import functools
 import os
-from typing import Any, Dict, Optional, Sequence
+import pwd
+from typing import Any, Dict, List, Optional, Sequence
 
-from .. import _as_user
+from .. import _as_user, _launcher
 from .._errors import Failure
 from .._state import proofs
 from .._state.ledger import Ledger
-from . import accounts, gpu, kernel, nsys, platform_kind, system, tegra
+from . import (
+    accounts,
+    counters,
+    gpu,
+    homes,
+    kernel,
+    libraries,
+    platform_kind,
+    remote_target,
+    shared_files,
+    shells,
+    surroundings,
+    system,
+    tegra,
+    tools,
+)
+from .layouts import LAYOUTS
 
 
 def gather(
-    user_names: Sequence[str], login_user: Optional[str], group_names: Sequence[str]
+    users: Sequence[str],
+    login_user: Optional[str],
+    groups: Sequence[str],
+    tool_names: Sequence[str],
+    launchers: Sequence[Dict[str, Any]],
+    vscode_folder: str,
 ) -> Dict[str, Any]:
     host = system.system()
-    users, unknown = accounts.resolve(user_names or [accounts.calling_user(login_user)])
+    platform = platform_kind.describe(host["userland"]["arch"], os.uname().release)
+    listed, unknown = accounts.resolve(users or [accounts.calling_user(login_user)])
     # Root's success says nothing of other people's, so with only root, nobody stands in for them.
-    ordinary = [user for user in users if user.pw_uid != 0] or [_as_user.unprivileged_account()]
-    with_root = ordinary + [user for user in users if user.pw_uid == 0]
+    ordinary = [user for user in listed if user.pw_uid != 0] or [_as_user.unprivileged_account()]
+    with_root = ordinary + [user for user in listed if user.pw_uid == 0]
+    with_files = [name for name in tool_names if name in LAYOUTS]
+    sudo_path = shells.sudo_path()
+    seen = shells.describe(with_root, tools.commands_of(with_files), sudo_path)
+    project = vscode_folder if "vscode" in tool_names else None
     return {
         "system": host,
         "distribution": system.distribution(),
-        "platform": platform_kind.describe(host["userland"]["arch"], os.uname().release),
+        "platform": platform,
         "loaders": system.loaders(),
         **gpu.describe(),
+        "counters": counters.describe(),
+        "cuda": surroundings.cuda(),
+        "libraries": libraries.cached(),
+        "slurm": surroundings.slurm(),
+        "display": surroundings.display(),
         "kernel": kernel.describe(),
         "tegra": tegra.describe(),
-        "users": accounts.describe_users(users),
+        "shared_files": shared_files.describe(),
+        "users": accounts.describe_users(listed),
         "unknown_users": unknown,
         "prover": accounts.describe_users(ordinary[:1])[0],
-        "groups": {name: accounts.describe_group(name) for name in group_names},
-        "tools": {"nsys": nsys.describe(with_root, host["package_manager"])},
+        "groups": {name: accounts.describe_group(name) for name in groups},
+        "sudo_path": sudo_path,
+        "shell_noise": {user: found["noise"] for user, found in seen.items() if found.get("noise")},
+        "homes": homes.describe(listed, project) if project or platform["wsl2"] else {},
+        "tools": tools.describe(with_files, seen, host["package_manager"]),
+        "remote_target": remote_target.describe() if "remote_target" in tool_names else None,
+        "launchers": _launchers(launchers, ordinary[0]),
         "ledger": _ledger(),
         "proofs": proofs.kept(),
     }
 
 
+def _launchers(wanted: Sequence[Dict[str, Any]], user: pwd.struct_passwd) -> Dict[str, Any]:
+    def look(program: str, folders: List[str]) -> Dict[str, Any]:
+        return libraries.describe_clash(program, folders, shells.environment(user, login=True))
+
+    jobs = [(user, functools.partial(look, entry["program"], entry["library_path"])) for entry in wanted]
+    clashes = _as_user.run_jobs(jobs, shells.SHELL_SECONDS + 2 * libraries.LDD_SECONDS)
+    return {
+        entry["path"]: {
+            "text": _launcher.read(entry["path"]),
+            "taken": os.path.lexists(entry["path"]),
+            **clash,
+        }
+        for entry, clash in zip(wanted, clashes)
+    }
+
+
 def _ledger() -> Dict[str, Any]:
     try:
-        entries = Ledger().entries()
+        return {"entries": len(Ledger().entries()), "error": None, "user_files": Ledger().user_files()}
     except (Failure, OSError) as error:
-        return {"entries": None, "error": str(error)}
-    return {"entries": len(entries), "error": None}
+        return {"entries": None, "error": str(error), "user_files": {}}

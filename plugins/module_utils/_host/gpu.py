@@ -12,6 +12,8 @@ from .files import ROOT, read_text
 NVIDIA_VENDOR = "0x10de"
 DISPLAY_CLASS = "0x03"
 SMI_SECONDS = 15
+# Through one of these CUDA reaches a GPU: the desktop driver's, WSL2's and Tegra's.
+DEVICES = ("/dev/nvidiactl", "/dev/dxg", "/dev/nvhost-gpu", "/dev/nvgpu/igpu0/ctrl")
 # Each of these is there only with a driver, whoever installed it. libcuda alone shows nothing:
 # Debian's nsys brings it to hosts that have no GPU.
 DRIVER_MARKS = (
@@ -40,6 +42,7 @@ def describe() -> Dict[str, Any]:
         "driver": {
             "version": loaded or next((gpu["driver"] for gpu in seen), None),
             "loaded": bool(loaded or seen),
+            "device": next(filter(os.path.exists, DEVICES), None),
             "marks": driver_marks(),
             "smi_error": listing.problem if listing and listing.status != 0 else None,
         },

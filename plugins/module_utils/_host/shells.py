@@ -1,27 +1,34 @@
 """The environment a user has in a login shell, over ``ssh host command`` and under sudo."""
 
+import functools
 import os
 import pwd
 import re
 import shutil
-from typing import Any, Dict, Optional
+from typing import Any, Dict, Optional, Sequence, Tuple
 
-from .. import _commands
+from .. import _as_user, _commands, _launcher
 from .._errors import Failure
 from .files import read_text
 
 SSHD_PATH = "/usr/local/bin:/usr/bin:/bin"
 SHELL_SECONDS = 20
+# A login shell can take a second, and %students can be hundreds of people.
+MOST_SHELLS = 32
 # Valid in sh, csh and fish. The first NUL ends whatever the start-up files printed.
 PRINT_ENVIRONMENT = """/bin/sh -c 'printf "\\000"; exec /usr/bin/env -0'"""
 
 
-def environment(account: pwd.struct_passwd, login: bool) -> Dict[str, str]:
-    """Start the user's shell as sshd would. Its start-up files run, so call this as that user."""
+def bare_environment() -> Dict[str, str]:
+    return {"PATH": SSHD_PATH, "LC_ALL": "C", "HOME": "/nonexistent"}
+
+
+def sshd_environment(account: pwd.struct_passwd) -> Dict[str, str]:
+    """What the user's shell starts with."""
     shell = account.pw_shell
     if os.path.basename(shell) in ("", "nologin", "false") or not os.access(shell, os.X_OK):
         shell = "/bin/sh"
-    start = {
+    return {
         "PATH": SSHD_PATH,
         **dict(re.findall(r"""^\s*(?:export )?(\w+)=["']?([^"'\n]*)""", read_text("/etc/environment"), re.M)),
         "HOME": account.pw_dir,
@@ -30,12 +37,24 @@ def environment(account: pwd.struct_passwd, login: bool) -> Dict[str, str]:
         "SHELL": shell,
         "SSH_CLIENT": "127.0.0.1 0 22",  # makes bash read ~/.bashrc, as it does under sshd
     }
+
+
+def environment(account: pwd.struct_passwd, login: bool) -> Dict[str, str]:
+    """Start the user's shell as sshd would. Its start-up files run, so call this as that user."""
+    return _start_shell(account, login)[0]
+
+
+def _start_shell(account: pwd.struct_passwd, login: bool) -> Tuple[Dict[str, str], str]:
+    """The environment, and what the start-up files printed."""
+    start = sshd_environment(account)
+    shell = start["SHELL"]
     name = ("-" if login else "") + os.path.basename(shell)
     output = _commands.run([name, "-c", PRINT_ENVIRONMENT], SHELL_SECONDS, env=start, executable=shell)
-    variables = dict(entry.split("=", 1) for entry in output.stdout.split("\0")[1:] if "=" in entry)
+    printed, *entries = output.stdout.split("\0")
+    variables = dict(entry.split("=", 1) for entry in entries if "=" in entry)
     if not variables:
         raise Failure(f"the shell {shell} {output.problem}")
-    return variables
+    return variables, printed
 
 
 def sudo_path() -> Optional[str]:
@@ -47,15 +66,25 @@ def sudo_path() -> Optional[str]:
     return path.group(1) if path else None
 
 
-def look_up(command: str, account: pwd.struct_passwd, secure_path: Optional[str]) -> Dict[str, Any]:
-    """Which file the command's name leads this user to, by each route. Call this as that user."""
+def describe(
+    accounts: Sequence[pwd.struct_passwd], commands: Sequence[str], secure_path: Optional[str]
+) -> Dict[str, Dict[str, Any]]:
+    """By user: where each command's name leads by each route, and how much the shell prints unasked."""
+    asked = [account for account in accounts if _as_user.can_act_as(account)][:MOST_SHELLS]
+    jobs = [(account, functools.partial(_look_up, commands, account, secure_path)) for account in asked]
+    return dict(zip((account.pw_name for account in asked), _as_user.run_jobs(jobs, 2 * SHELL_SECONDS + 5)))
+
+
+def _look_up(
+    commands: Sequence[str], account: pwd.struct_passwd, secure_path: Optional[str]
+) -> Dict[str, Any]:
     login_path = environment(account, login=True).get("PATH", "")
-    paths = {
-        "login": login_path,
-        "ssh": environment(account, login=False).get("PATH", ""),
-        "sudo": secure_path or login_path,
-    }
-    found = {route: shutil.which(command, path=path) for route, path in paths.items()}
-    return {
-        route: path and {"path": path, "real_path": os.path.realpath(path)} for route, path in found.items()
-    }
+    over_ssh, printed = _start_shell(account, login=False)
+    paths = {"login": login_path, "ssh": over_ssh.get("PATH", ""), "sudo": secure_path or login_path}
+
+    def find(command: str, search_path: str) -> Optional[Dict[str, str]]:
+        path = shutil.which(command, path=search_path)
+        return {"path": path, "real_path": _launcher.resolve(path) or path} if path else None
+
+    found = {command: {route: find(command, path) for route, path in paths.items()} for command in commands}
+    return {"commands": found, "noise": len(printed)}

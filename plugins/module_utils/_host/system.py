@@ -11,6 +11,7 @@ from .. import _commands
 from . import elf
 from .files import ROOT, read_text
 
+BOOT_ID = "/proc/sys/kernel/random/boot_id"
 # Where each architecture's ABI puts its loader, and so where Nsight's GUI looks for it.
 LOADER_PATHS = {
     "x86_64": "/lib64/ld-linux-x86-64.so.2",
@@ -78,9 +79,13 @@ def system() -> Dict[str, Any]:
         "glibc": _glibc(),
         "python": platform.python_version(),
         "package_manager": package_manager(),
-        "boot_id": read_text("/proc/sys/kernel/random/boot_id").strip(),
+        "boot_id": boot_id(),
         "privileged": os.geteuid() == 0,
     }
+
+
+def boot_id() -> str:
+    return read_text(BOOT_ID).strip()
 
 
 def _glibc() -> Optional[str]:

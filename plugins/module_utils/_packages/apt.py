@@ -23,8 +23,8 @@ from .manager import (
     Source,
 )
 
-NVIDIA_LIST = "sources.list.d/gpulab-profiling-nvidia.sources"
-NVIDIA_KEYRING = "/etc/apt/keyrings/gpulab-profiling-nvidia.gpg"
+OUR_LIST = "sources.list.d/gpulab-profiling-{}.sources"
+OUR_KEYRING = "/etc/apt/keyrings/gpulab-profiling-{}.gpg"
 DRIVER_PIN = "/etc/apt/preferences.d/gpulab-profiling-driver"
 # With --yes, apt fails rather than change a held package. A downgrade happens only for a version named.
 INSTALL = ("install", "--yes", "--allow-downgrades")
@@ -66,11 +66,10 @@ class Apt(Manager):
         def stanza(options: Dict[str, str]) -> str:
             return apt_sources.stanza(url, suite, self.source.components, options)
 
-        self._state.lists[NVIDIA_LIST] = stanza({"signed-by": str(private_keyring)})
-        kept = f"{HEADER}\n{WHY_DISABLED}\n" + stanza({"signed-by": NVIDIA_KEYRING, "enabled": "no"})
-        self._extra_files.update(
-            {NVIDIA_KEYRING: keyring, str(HOST_CONFIGURATION / NVIDIA_LIST): kept.encode()}
-        )
+        our_list, our_keyring = OUR_LIST.format(self.source.name), OUR_KEYRING.format(self.source.name)
+        self._state.lists[our_list] = stanza({"signed-by": str(private_keyring)})
+        kept = f"{HEADER}\n{WHY_DISABLED}\n" + stanza({"signed-by": our_keyring, "enabled": "no"})
+        self._extra_files.update({our_keyring: keyring, str(HOST_CONFIGURATION / our_list): kept.encode()})
 
     def _add_components(self) -> None:
         added = apt_additions.add_components(self._state, self.source.components)

@@ -1,19 +1,34 @@
-"""The back end for nsys as a tar archive or a ``.run`` installer, which no package manager tracks."""
+"""The back end for a tar archive or a ``.run`` installer, which no package manager tracks."""
 
 import os
+import re
 import shutil
 import stat
 from pathlib import Path
-from typing import Dict, List, Sequence
+from typing import Dict, List, NamedTuple, Optional, Sequence
 
 from .. import _commands
 from .._errors import BadFile, Failure
-from .._host import elf, nsys, system
+from .._host import elf, system, tools
+from .._host.layouts import LAYOUTS
 from .._state.ledger import Ledger
 from .manager import INSTALL_SECONDS, Access, Change, Manager, Offer, Source
 
-PREFIX = Path("/opt/nvidia/nsight-systems")
-NAME = "nsight-systems"
+VENDOR_FOLDER = Path("/opt/nvidia")
+
+
+class Product(NamedTuple):
+    name: str
+    tool: str
+    program: str  # below the product's top folder
+
+
+# Nsight Compute and Nsight Graphics hold a copy of nsys too, so that is looked for last.
+PRODUCTS = (
+    Product("nsight-graphics-for-linux", "graphics", "host/linux-*/ngfx-ui.bin"),
+    Product("nsight-compute", "ncu", "target/linux-*/ncu"),
+    Product("nsight-systems", "nsys", "target-linux-*/nsys"),
+)
 
 
 class Archive(Manager):
@@ -36,44 +51,61 @@ class Archive(Manager):
             self._examine(os.path.basename(path), unpacked)
 
     def _examine(self, file_name: str, unpacked: Path) -> None:
-        headers = {path: elf.identify(path) for path in sorted(unpacked.glob("**/target-linux-*/nsys"))}
-        arch = system.userland().arch
-        if not headers:
-            raise BadFile(f"{file_name} holds no target-linux-*/nsys")
-        ours = [path for path, header in headers.items() if header and header.arch == arch]
-        if not ours:
-            found = sorted({header.arch for header in headers.values() if header}) or [
-                "no known architecture"
-            ]
-            raise BadFile(f"{file_name} is for {', '.join(found)}, and this host is {arch}")
-        answer = nsys.ask_version(str(ours[0]))
-        if not answer["version"]:
-            raise BadFile(f"the nsys in {file_name} does not run here: {answer['error']}")
-        spec = str(PREFIX / ".".join(answer["version"].split(".")[:3]))
-        builds = [str(nsys.build_of(str(path))) for path in ours]
-        self._offers[spec] = Offer(NAME, answer["version"], spec, file_name, builds)
-        self._trees[spec] = ours[0].parent.parent
+        product = next((found for found in PRODUCTS if any(unpacked.glob(f"**/{found.program}"))), None)
+        if not product:
+            raise BadFile(f"{file_name} holds none of {', '.join(found.program for found in PRODUCTS)}")
+        programs = _for_this_machine(file_name, sorted(unpacked.glob(f"**/{product.program}")))
+        version = _version(product, programs[0], file_name, unpacked)
+        top = programs[0].parents[product.program.count("/")]
+        spec = str(VENDOR_FOLDER / product.name / ".".join(version.split(".")[:3]))
+        builds = list(filter(None, map(tools.build_of, map(str, programs))))
+        lacks_gui = product.tool == "nsys" and not any(top.glob("host-linux-*/nsys-ui"))
+        name = f"{product.name}-cli" if lacks_gui else product.name
+        self._offers[spec], self._trees[spec] = Offer(name, version, spec, file_name, builds), top
 
     def offers(self, prefix: str) -> List[Offer]:
-        return list(self._offers.values()) if NAME.startswith(prefix) else []
+        return [offer for offer in self._offers.values() if offer.name.startswith(prefix)]
 
     def simulate(self, specs: Sequence[str]) -> List[Change]:
         for spec in specs:
             if os.path.lexists(spec):
-                raise Failure(f"{spec} exists already and holds no usable nsys; move it away")
+                raise Failure(f"{spec} exists already and holds no usable copy; move it away")
         return [Change(spec, None, self._offers[spec].version) for spec in specs]
 
     def install(self, specs: Sequence[str], ledger: Ledger) -> None:
-        ledger.make_folders(PREFIX)
         for spec in specs:
+            ledger.make_folders(Path(spec).parent)
             # The last step is a rename, so a run that is cut off leaves no half copy under the real name.
-            staged = PREFIX / ".gpulab-profiling-partial"
+            staged = Path(spec).with_name(".gpulab-profiling-partial")
             shutil.rmtree(str(staged), ignore_errors=True)
             shutil.move(str(self._trees[spec]), str(staged))
             staged.rename(spec)
 
     def download(self, specs: Sequence[str], destination: Path) -> None:
         """Nothing: an archive has no dependencies to fetch."""
+
+
+def _for_this_machine(file_name: str, programs: List[Path]) -> List[Path]:
+    headers, arch = {path: elf.identify(path) for path in programs}, system.userland().arch
+    ours = [path for path, header in headers.items() if header and header.arch == arch]
+    if not ours:
+        found = ", ".join(sorted({header.arch for header in headers.values() if header}))
+        raise BadFile(f"{file_name} is for {found or 'no known architecture'}, and this host is {arch}")
+    return ours
+
+
+def _version(product: Product, program: Path, file_name: str, unpacked: Path) -> str:
+    """A program that only lacks a library is welcome: set-up installs that next."""
+    pattern = LAYOUTS[product.tool].version
+    answer = tools.ask_version(str(program), pattern) if pattern else {}
+    error: Optional[str] = answer.get("error")
+    if error and "cannot open shared object file" not in error:
+        raise BadFile(f"the {program.name} in {file_name} does not run here: {error}")
+    named = re.search(r"20\d\d(?:\.\d+){2,}", f"{program.relative_to(unpacked)} {file_name}")
+    version = answer.get("version") or (named and named.group())
+    if not version:
+        raise BadFile(f"the release in {file_name} is unknown; give the file NVIDIA's name, which holds it")
+    return version
 
 
 def _unpack(path: str, destination: Path) -> None:

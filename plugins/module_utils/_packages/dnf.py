@@ -28,6 +28,12 @@ COMMON_OPTIONS = (
     # They rewrite redhat.repo and product certificates on every run.
     "--disableplugin=subscription-manager,product-id",
 )
+# The tools, and what they depend on in the CUDA repository.
+TOOL_PACKAGES = (
+    "nsight-*",
+    *(f"cuda-{name}-*" for name in ("gdb", "sanitizer", "cupti", "nvvp", "nvprof", "cuobjdump", "nvdisasm")),
+    "cuda-toolkit-*config-common",
+)
 OFFER_FORMAT = "offer %{name} %{evr} %{arch} %{repoid}"
 STEP = re.compile(r"^---> Package (\S+)\.(\w+) (\S+) will be (.+)$", re.MULTILINE)
 ARRIVING = ("installed", "an upgrade", "a downgrade", "reinstalled")
@@ -36,7 +42,7 @@ UNTRUSTED = re.compile(r"Public key for \S+ is not installed|Package \S+ is not 
 
 class Dnf(RpmManager):
     host_repositories = Path("/etc/yum.repos.d")
-    tools_only = {"includepkgs": "nsight-*"}  # noqa: RUF012
+    tools_only = {"includepkgs": " ".join(TOOL_PACKAGES)}  # noqa: RUF012
 
     def release(self) -> str:
         return str(distribution()["version"]).partition(".")[0]
@@ -111,7 +117,8 @@ def _checked(output: _commands.Output) -> str:
     untrusted = UNTRUSTED.search(output.stdout + output.stderr)
     if untrusted:
         raise WrongKey(f"dnf: {untrusted.group()}. If you trust its signer, add the key with rpm --import")
-    raise Failure(f"dnf: {output.problem}")
+    said = re.sub(r"(?m)^No matches found for the following disable plugin.*", "", output.stderr)
+    raise Failure(f"dnf: {output._replace(stderr=said).problem}")
 
 
 def parse_ignored(stderr: str) -> Dict[str, str]:

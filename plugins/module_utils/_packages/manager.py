@@ -24,6 +24,7 @@ class Source(NamedTuple):
     """Where packages come from. The ``source`` documentation fragment describes each field."""
 
     kind: str
+    name: str = "nvidia"
     url: Optional[str] = None
     suite: Optional[str] = None
     components: Sequence[str] = ()
@@ -114,6 +115,7 @@ SOURCE_OPTIONS: Dict[str, Any] = {
                 "required": True,
                 "choices": ["host", "distro", "repository", "files", "bundle"],
             },
+            "name": {"type": "str", "default": "nvidia"},
             "url": {"type": "str"},
             "suite": {"type": "str"},
             "components": {"type": "list", "elements": "str", "default": []},

@@ -2,7 +2,6 @@
 
 import abc
 import configparser
-import os
 import re
 import shutil
 from pathlib import Path
@@ -17,8 +16,6 @@ from .manager import HEADER, WHY_DISABLED, Access, Change, Manager, Offer, Sourc
 from .rpm_files import Rpm
 from .rpm_repos import Repository
 
-NVIDIA = "gpulab-profiling-nvidia"
-NVIDIA_KEY = f"/etc/pki/rpm-gpg/RPM-GPG-KEY-{NVIDIA}"
 BUNDLE = "gpulab-profiling-bundle"
 BUNDLED_KEYS = "pinned-keys.asc"
 
@@ -102,10 +99,10 @@ class RpmManager(Manager):
 
     def _pinned_keys(self) -> rpm_keys.Keyring:
         pins = self.source.fingerprints
-        bundled = [Path(path) for path in self.source.files if os.path.basename(path) == BUNDLED_KEYS]
+        bundled = [Path(path) for path in self.source.files if path.endswith(BUNDLED_KEYS)]
         if bundled:
             # They were checked against the pins when the bundle was made.
-            download, origin = bundled[0].read_bytes(), f"the bundle's {BUNDLED_KEYS}"
+            download, origin = b"".join(map(Path.read_bytes, bundled)), f"the bundle's {BUNDLED_KEYS}"
             return keys.split_keys(keys.pinned_keys(download, pins, origin) if pins else download)
         known = {pin: key for pin, key in rpm_keys.trusted_by_host().items() if pin in pins}
         if not self.source.key_url or len(known) == len(set(pins)):
@@ -130,7 +127,8 @@ class RpmManager(Manager):
     def _add_repository(self, url: str) -> None:
         own = next((name for name in self.repositories if self._location(name) == url.rstrip("/")), None)
         if own is None:
-            own = NVIDIA
+            own = f"gpulab-profiling-{self.source.name}"
+            key_file = f"/etc/pki/rpm-gpg/RPM-GPG-KEY-{own}"
             repository = {
                 "name": "NVIDIA developer tools",
                 "baseurl": url,
@@ -138,9 +136,9 @@ class RpmManager(Manager):
                 **self.tools_only,
             }
             self.repositories[own] = repository
-            kept = rpm_repos.render({own: {**repository, "gpgkey": f"file://{NVIDIA_KEY}", "enabled": "0"}})
+            kept = rpm_repos.render({own: {**repository, "gpgkey": f"file://{key_file}", "enabled": "0"}})
             self._host_files = {
-                NVIDIA_KEY: rpm_keys.armored(self.pinned),
+                key_file: rpm_keys.armored(self.pinned),
                 str(self.host_repositories / f"{own}.repo"): f"{HEADER}\n{WHY_DISABLED}\n".encode() + kept,
             }
         if self.access.credentials:
@@ -203,7 +201,7 @@ class RpmManager(Manager):
         for package in self.download_into_root(self._targets(specs)).rglob("*.rpm"):
             shutil.move(str(package), str(destination / package.name))
         if self.pinned:
-            (destination / BUNDLED_KEYS).write_bytes(rpm_keys.armored(self.pinned))
+            (destination / f"{self.source.name}-{BUNDLED_KEYS}").write_bytes(rpm_keys.armored(self.pinned))
 
 
 def _missing(specs: Sequence[str]) -> List[str]:

@@ -28,6 +28,11 @@ class Ledger:
     def entries(self) -> List[Dict[str, Any]]:
         return list(self._document.read())
 
+    def user_files(self) -> Dict[str, str]:
+        """The checksum of what was last written to each file in a user's home."""
+        written = [entry for entry in self.entries() if entry["kind"] == "user_file"]
+        return {entry["name"]: entry["after"]["sha256"] for entry in written}
+
     def record(self, *changes: Entry) -> None:
         """A thing that is changed again keeps its first ``before``: that is what the host had."""
         if not changes:
@@ -43,11 +48,11 @@ class Ledger:
             self.record(Entry("folder", str(missing), None, True))
             make_folder(missing)
 
-    def write_file(self, path: Path, content: bytes) -> None:
-        """A file that is replaced keeps its mode, and a copy of it is kept."""
+    def write_file(self, path: Path, content: bytes, mode: Optional[int] = None) -> None:
+        """A file that is replaced keeps its mode unless one is given, and a copy of it is kept."""
         self.make_folders(path.parent)
-        mode = stat.S_IMODE(path.stat().st_mode) if path.is_file() else 0o644
-        self.record(Entry("file", str(path), self._preserve(path), {"sha256": _sha256(content)}))
+        mode = mode or (stat.S_IMODE(path.stat().st_mode) if path.is_file() else 0o644)
+        self.record(Entry("file", str(path), self._preserve(path), {"sha256": sha256_of(content)}))
         write_atomically(path, content, mode)
 
     def write_link(self, path: Path, target: str) -> None:
@@ -57,22 +62,30 @@ class Ledger:
         staged.symlink_to(target)
         staged.replace(path)
 
+    def remove(self, path: Path) -> None:
+        self.record(Entry("file", str(path), self._preserve(path), None))
+        path.unlink()
+
+    def back_up(self, content: bytes) -> str:
+        """Keep a copy under its checksum, and return that."""
+        with self._document.locked():
+            make_folder(self._backups, 0o700)  # a source list may hold a password
+            write_atomically(self._backups / sha256_of(content), content, 0o600)
+        return sha256_of(content)
+
     def _preserve(self, path: Path) -> Optional[Dict[str, Any]]:
         if path.is_symlink():
             return {"link": os.readlink(str(path))}
         if not path.exists():
             return None
-        content, status = path.read_bytes(), path.stat()
-        with self._document.locked():
-            make_folder(self._backups, 0o700)  # a source list may hold a password
-            write_atomically(self._backups / _sha256(content), content, 0o600)
+        status = path.stat()
         return {
-            "sha256": _sha256(content),
+            "sha256": self.back_up(path.read_bytes()),
             "mode": stat.S_IMODE(status.st_mode),
             "uid": status.st_uid,
             "gid": status.st_gid,
         }
 
 
-def _sha256(content: bytes) -> str:
+def sha256_of(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()

@@ -1,83 +1,109 @@
-"""Run the real tool as the real user, and judge what it gave."""
+"""Run the real tools as the real user, and judge what they gave."""
 
 from __future__ import annotations
 
 from typing import Any
 
-from .._rules import proof
 from .._rules.findings import Finding, Stop
 from .._rules.host import Facts
-from .._rules.proof import Grade
+from .._rules.proofs import causes, sampling, table, timing
+from .._rules.proofs.sampling import Grade
+from .._rules.proofs.table import Proof
+from .._rules.proofs.timing import Obstacle
+from .._rules.tools.catalog import TOOLS
 from .remote import describe_failure
 from .run import Run
 
 
 class CannotProve(Exception):
-    def __init__(self, finding: Finding) -> None:
-        super().__init__(finding.evidence)
-        self.finding = finding
+    def __init__(self, obstacle: Obstacle) -> None:
+        super().__init__(obstacle.reason)
+        self.obstacle = obstacle
 
 
 def prove(run: Run) -> None:
-    host = run.host
-    try:
-        measured = _kept_or_fresh(run, "nsys", host.facts["prover"]["name"], None)
-        as_root = None
-        copy = host.nsys_copy(host.provers_nsys)
-        falls_short = Grade.NOTHING < proof.grade(measured) < Grade.CALL_STACKS
-        if host.is_tegra and falls_short and copy and copy["root_owned"]:
-            as_root = _kept_or_fresh(run, "nsys_root", "root", copy["path"])
-    except CannotProve as obstacle:
-        run.state.proofs = [*run.state.proofs, {"name": "nsys", "status": "not_run"}]
-        run.state.add([obstacle.finding])
-        return
-    known = {finding.id for finding in run.state.found}
-    run.state.add(finding for finding in proof.judge(host, measured, as_root) if finding.id not in known)
+    tools = [name for name in run.tools if name in run.state.choices or name not in TOOLS]
+    explained = {finding.id for finding in run.state.found}
+    findings: list[Finding] = []
+    for proof in table.due(run.host, tools, with_launchers="tools" in run.state.concerns):
+        try:
+            measured = _kept_or_fresh(run, proof)
+        except CannotProve as cannot:
+            _note(run, proof, proof.name, status="not_run", result=cannot.obstacle.reason)
+            findings += cannot.obstacle.findings()
+        else:
+            findings += causes.judge(run.host, proof, measured, _as_root(run, proof, measured))
+    run.state.add(finding for finding in dict.fromkeys(findings) if finding.id not in explained)
 
 
-def try_new_release(run: Run) -> None:
-    """Raises Stop unless the new copy writes a report and does at least as well as the old one."""
-    choice, user = run.state.chosen, run.host.facts["prover"]["name"]
-    assert choice
+def _as_root(run: Run, proof: Proof, measured: Facts) -> Facts | None:
+    """Tegra keeps sampling and counters for root, so what fails there for the user is tried with sudo."""
+    samples = proof.name == "nsys" and sampling.grade(measured) > Grade.NOTHING
+    if not run.host.is_tegra or proof.holds(measured) or not (samples or proof.on_gpu):
+        return None
+    present = run.host.tool(TOOLS[proof.tool])
+    copy = present.copy(present.provers or present.default)
     try:
-        new = _capture(run, user, choice.path)
-        old = new if proof.grade(new) == Grade.CALL_STACKS else _capture(run, user, choice.replaces)
+        return (
+            _kept_or_fresh(run, proof, user="root", program=copy["path"])
+            if copy and copy["root_owned"]
+            else None
+        )
     except CannotProve:
-        return  # the switch goes ahead, and the host ends unproved
-    if proof.grade(new) < max(proof.grade(old), Grade.REPORT):
-        evidence = (
-            f"nsys {choice.release} gave {proof.describe(new)}, so users keep {choice.replaces}. "
-            f"{proof.judge(run.host, new)[0].evidence}"
-        )
+        return None
+
+
+def try_new_release(run: Run, name: str) -> None:
+    """Raises Stop when the new copy does worse than the old one, or as nsys writes no report."""
+    tool, proof, choice = TOOLS[name], table.main_proof(name), run.state.chosen[name]
+
+    def score(measured: Facts) -> int:
+        return sampling.grade(measured) if name == "nsys" else Grade.REPORT + proof.holds(measured)
+
+    try:
+        new = _measure(run, proof, program=choice.path)
+        old = new if proof.holds(new) else _measure(run, proof, program=choice.replaces)
+    except CannotProve:
+        return  # the switch goes ahead, and the proof is listed as not run
+    if score(new) < max(score(old), Grade.REPORT):
+        why = causes.judge(run.host, proof, new)[0].evidence
+        evidence = f"{tool.label} {choice.release} did worse, so users keep {choice.replaces}. {why}"
         remedy = (
-            "Pin a release that works with profiling_nsys_version. The new one stays installed, off PATH."
+            f"Pin a release that works with {tool.version_setting}. The new one stays installed, off PATH."
         )
-        run.state.choice = None
-        raise Stop(Finding("nsys_trial_failed", evidence, remedy))
+        run.state.choices = {other: kept for other, kept in run.state.choices.items() if other != name}
+        raise Stop(Finding("tool_trial_failed", evidence, remedy))
 
 
-def _kept_or_fresh(run: Run, name: str, user: str, nsys: str | None) -> Facts:
-    kept = proof.kept(run.host, name)
-    measured = kept or _capture(run, user, nsys, keep_under=proof.digest(run.host))
-    status = "passed" if proof.grade(measured) == Grade.CALL_STACKS else "failed"
-    entry = {
-        "name": name,
-        "status": status,
-        "reused": bool(kept),
-        "result": proof.describe(measured),
-        **measured,
-    }
-    run.state.proofs = [*run.state.proofs, entry]
+def _kept_or_fresh(run: Run, proof: Proof, **arguments: Any) -> Facts:
+    name = f"{proof.name}_root" if arguments.get("user") == "root" else proof.name
+    kept = timing.kept(run.host, proof, name)
+    keep = {"name": name, "digest": timing.digest(run.host, proof)}
+    measured = kept or _measure(run, proof, keep=keep, **arguments)
+    status = "passed" if proof.holds(measured) else "failed"
+    _note(run, proof, name, status=status, reused=bool(kept), result=proof.describe(measured), **measured)
     return measured
 
 
-def _capture(run: Run, user: str, nsys: str | None, keep_under: str | None = None) -> dict[str, Any]:
-    obstacle = proof.obstacle(run.host, run.check_mode)
+def _note(run: Run, proof: Proof, name: str, /, **entry: Any) -> None:
+    run.state.proofs = [*run.state.proofs, {"name": name, "tool": proof.tool, **entry}]
+
+
+def _measure(run: Run, proof: Proof, **arguments: Any) -> dict[str, Any]:
+    obstacle, settings = timing.obstacle(run.host, proof, run.check_mode), run.settings
     if obstacle:
         raise CannotProve(obstacle)
-    arguments = {"user": user, "nsys": nsys, "timeout": run.settings.proof_timeout, "keep_under": keep_under}
-    result = run.remote.attempt("nsys_proof", arguments)
+    usual = {
+        "proof": proof.name,
+        "user": run.facts["prover"]["name"],
+        "timeout": settings.proof_timeout,
+        "prefix": list(settings.proof_prefix) if proof.on_gpu else [],
+        "allow_busy": settings.proof_on_busy_gpu,
+        "allow_display": settings.proof_on_display_gpu or not proof.can_freeze_display,
+    }
+    result = run.remote.attempt("tool_proof", usual | proof.arguments | arguments)
     if result.get("failed"):
-        evidence = f"No capture was made: {describe_failure(result)}."
-        raise CannotProve(Finding("proof_not_run", evidence, "Mend that, then run set-up again."))
+        raise CannotProve(Obstacle(describe_failure(result), "Mend that, then run set-up again."))
+    if "not_run" in result["measured"]:
+        raise CannotProve(timing.declined(result["measured"]))
     return dict(result["measured"])

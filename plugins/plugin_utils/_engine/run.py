@@ -10,18 +10,20 @@ from typing import Any
 from ansible.errors import AnsibleError
 
 from .._release import Release
-from .._rules import decide, nsys, sources
+from .._rules import choosing, counters, decide, sources
 from .._rules.choice import Choice, Chooser
 from .._rules.findings import Finding, Stop
 from .._rules.host import Facts, Host
 from .._rules.release_rules import Rule
+from .._rules.tools import forecast
+from .._rules.tools.catalog import TOOLS, Tool
 from .._settings import schema
 from .remote import Remote
 from .state import FACT, HOST_FACT, State
 from .supplier import Supplier
 
-# These are forecasts until nsys is installed, and are then planned again from the real files.
-REPLANNED = ("nsys_importer_missing", "nsys_not_on_path")
+# These are forecasts until the tools are installed, and are then planned again from the real files.
+REPLANNED = ("nsys_importer_missing", "injection_library_missing", "tool_not_on_path")
 
 
 class Run:
@@ -29,6 +31,7 @@ class Run:
         self.variables = variables
         self.remote = Remote(action, variables)
         self.check_mode: bool = action._task.check_mode
+        self._is_local: bool = action._connection.transport.endswith("local")
         self._templar = action._templar
         self.state = State.of(variables) or self.new_state([])
         self.facts: Facts = variables.get("ansible_facts", {}).get(HOST_FACT, {})
@@ -63,12 +66,20 @@ class Run:
 
     @property
     def host(self) -> Host:
-        return Host(self.facts, self.settings)
+        return Host(self.facts, self.settings, is_controller=self._is_local)
+
+    @property
+    def tools(self) -> list[str]:
+        return decide.wanted_tools(self.settings, self.state.concerns)
 
     @cached_property
     def supplier(self) -> Supplier:
+        return self.supplier_of(self.tools)
+
+    def supplier_of(self, tools: Sequence[str]) -> Supplier:
         self.state.surveys = dict(self.state.surveys)
-        return Supplier(self.remote, self.host, self.state.surveys)
+        prefixes = [prefix for name in tools if name in TOOLS for prefix in TOOLS[name].prefixes]
+        return Supplier(self.remote, self.host, list(dict.fromkeys(prefixes)), self.state.surveys)
 
     def others(self) -> Iterator[tuple[str, State]]:
         """Every host of the play that is still going, this one too, as the last task left it."""
@@ -78,35 +89,58 @@ class Run:
                 yield name, state
 
     def observe(self) -> None:
-        login = self.expand(self.variables.get("ansible_user"))
-        result = self.remote.first_call(
-            "host_facts", {"users": list(self.settings.users), "login_user": login}
-        )
+        settings, concerns = self.settings, self.state.concerns
+        arguments = {
+            "users": list(settings.users),
+            "login_user": self.expand(self.variables.get("ansible_user")),
+            "tools": self.tools or (list(settings.tools) if "loaders" in concerns else []),
+            "launchers": [entry.as_options() for entry in settings.launchers if "tools" in concerns],
+            "vscode_folder": settings.vscode_folder,
+        }
+        result = self.remote.first_call("host_facts", arguments)
         self.facts, self.state.observed = result["ansible_facts"][HOST_FACT], True
         decide.admit(self.host)
 
-    def chooser(self, wish: Release | None = None, other_rules: Sequence[Rule] = ()) -> Chooser:
-        return Chooser(self.host, sources.for_host(self.host), self.supplier.survey, wish, other_rules)
+    def chooser(self, tool: Tool, wish: Release | None = None, other_rules: Sequence[Rule] = ()) -> Chooser:
+        return Chooser(self.host, tool, sources.for_host(self.host), self.supplier.survey, wish, other_rules)
 
-    def plan(self, choice: Choice | None) -> None:
-        decision = decide.decide(self.host, self.state.concerns, choice)
-        self.state.choice = asdict(choice) if choice else None
-        self.state.plan, self.state.findings = decision.plan, []
+    def choose_and_plan(self, settled: Mapping[str, Choice] | None = None) -> None:
+        def choose(tool: Tool, rules: list[Rule]) -> Choice:
+            return self.chooser(tool, other_rules=rules).choose()
+
+        choices, unmet = choosing.choose_all(self.tools, choose, settled)
+        self.state.unmet = list(map(asdict, unmet))
+        self._plan(choices)
+
+    def _plan(self, choices: Mapping[str, Choice]) -> None:
+        decision = decide.decide(self.host, self.state.concerns, choices)
+        self.state.choices = {name: asdict(choice) for name, choice in choices.items()}
+        self.state.plan, self.state.findings = decision.plan, list(self.state.unmet)
         self.state.surveys, self.state.awaits_others = {}, False
         self.state.add(decision.findings)
 
     def note_changes(self) -> None:
         kept = [change for change in self.state.changes if change["id"] not in REPLANNED]
         planned = [{"id": found.id, "change": found.change} for found in self.state.found if found.change]
-        self.state.changes = kept + [change for change in planned if change not in kept]
+        self.state.changes = kept + [
+            change for at, change in enumerate(planned) if change not in kept + planned[:at]
+        ]
 
     def look_again(self) -> None:
-        """After a change: the same choice, against the host as it now is."""
+        """After a change: the same choices, against the host as it now is."""
         self.observe()
-        choice = self.state.chosen
-        if choice and not choice.path:
-            choice.path = nsys.find_installed(self.host, choice)
-        self.plan(choice)
+        choices = self.state.chosen
+        for name, choice in choices.items():
+            choice.path = choice.path or forecast.find_installed(self.host, TOOLS[name], choice)
+        self._plan(choices)
+
+    def reconsider_reboot(self) -> None:
+        """Minutes may have passed since the node was seen drained."""
+        self.look_again()
+        if "reboots" not in self.state.plan.get("gpu_counters", {}):
+            self.state.changes = [
+                change for change in self.state.changes if change["change"] != counters.REBOOT
+            ]
 
     def as_facts(self) -> Mapping[str, Any]:
         observed = {HOST_FACT: self.facts} if self.state.observed else {}

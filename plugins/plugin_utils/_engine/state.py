@@ -22,7 +22,8 @@ class State:
     excluded: bool = False  # by profiling_hosts in the inventory
     stopped: bool = False
     observed: bool = False  # the host's facts are of this run, and not from a cache
-    choice: dict[str, Any] | None = None
+    choices: dict[str, dict[str, Any]] = field(default_factory=dict)  # by tool
+    unmet: list[dict[str, Any]] = field(default_factory=list)  # why the other tools have none
     plan: dict[str, Any] = field(default_factory=dict)
     changes: list[dict[str, Any]] = field(default_factory=list)
     applied: bool = False
@@ -39,8 +40,8 @@ class State:
         return cls(**stored) if stored else None
 
     @property
-    def chosen(self) -> Choice | None:
-        return Choice(**self.choice) if self.choice else None
+    def chosen(self) -> dict[str, Choice]:
+        return {name: Choice(**choice) for name, choice in self.choices.items()}
 
     @property
     def found(self) -> list[Finding]:

@@ -11,8 +11,8 @@ from .remote import Remote, describe_failure
 
 
 class Supplier:
-    def __init__(self, remote: Remote, host: Host, surveys: dict[str, Any]) -> None:
-        self._remote, self._host, self._surveys = remote, host, surveys
+    def __init__(self, remote: Remote, host: Host, prefixes: list[str], surveys: dict[str, Any]) -> None:
+        self._remote, self._host, self._prefixes, self._surveys = remote, host, prefixes, surveys
         self._pushed: dict[str, list[str]] = {}
 
     def arguments(self, source: Source) -> dict[str, Any]:
@@ -33,10 +33,13 @@ class Supplier:
         return self._pushed[source.label]
 
     def survey(self, source: Source, spec: str | None) -> dict[str, Any]:
-        """Each question is put to the host once a run."""
+        """Each question is put to the host once a run, and for all the tools at once."""
         question = f"{source.label} {spec or ''}"
         if question not in self._surveys:
-            arguments = {"prefix": "nsight-systems", "only": [spec] if spec else [], **self.arguments(source)}
+            prefixes = [
+                prefix for prefix in self._prefixes if spec and spec.startswith(prefix)
+            ] or self._prefixes
+            arguments = {"prefix": prefixes, "only": [spec] if spec else [], **self.arguments(source)}
             result = self._remote.attempt("package_offers", arguments)
             self._surveys[question] = (
                 {"error": describe_failure(result), "cause": result.get("cause")}

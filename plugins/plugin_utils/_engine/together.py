@@ -1,4 +1,4 @@
-"""Hosts that choose one release together. Each step reads what the others published in the step before."""
+"""Hosts that choose one nsys together. Each step reads what the others published in the step before."""
 
 from __future__ import annotations
 
@@ -6,11 +6,12 @@ from dataclasses import asdict
 
 from .._release import Release
 from .._rules import fleet
+from .._rules.tools.catalog import NSYS
 from .run import Run
 
 
 def publish_current(run: Run) -> None:
-    chooser = run.chooser()
+    chooser = run.chooser(NSYS)
     current = chooser.current
     keeps = current and run.settings.nsys_version != "latest" and not chooser.objection(current)
     run.state.awaits_others = True
@@ -21,7 +22,7 @@ def publish_obtainable(run: Run) -> None:
     """A fleet that is on one release already need not ask its sources."""
     in_use = {state.shared["current"] for _name, state in run.others() if state.awaits_others}
     settled = len(in_use) == 1 and None not in in_use
-    obtainable = in_use if settled else map(str, run.chooser().obtainable())
+    obtainable = in_use if settled else map(str, run.chooser(NSYS).obtainable())
     run.state.shared = {**run.state.shared, "obtainable": sorted(obtainable)}
 
 
@@ -30,9 +31,9 @@ def agree(run: Run) -> None:
     # A host that can get nothing fails by itself, and must not keep the rest from agreeing.
     obtainable = {name: releases for name, releases in obtainable.items() if releases}
     common: Release | None = fleet.common_release(obtainable) if run.state.shared["obtainable"] else None
-    choice = run.chooser(wish=common).choose()
+    choice = run.chooser(NSYS, wish=common).choose()
     if common:
         choice.reason = f"the release that all {len(obtainable)} hosts share: {choice.reason}"
     else:
         choice.findings.append(asdict(fleet.no_common_release(obtainable)))
-    run.plan(choice)
+    run.choose_and_plan({NSYS.name: choice})

@@ -36,14 +36,7 @@ def _platform(facts: Facts) -> dict[str, Any]:
 
 
 def _tools(state: State) -> dict[str, Any]:
-    choice = state.chosen
-    if not choice:
-        return {}
     return {
-        "nsys": {
-            "release": choice.release,
-            "path": choice.path,
-            "source": choice.source,
-            "reason": choice.reason,
-        }
+        name: {field: choice[field] for field in ("release", "path", "source", "reason")}
+        for name, choice in state.choices.items()
     }

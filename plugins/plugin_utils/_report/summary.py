@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from .._rules.findings import VERDICTS
+from .._rules.tools.catalog import TOOLS
 from .record import SEVERITIES
 
 Record = Mapping[str, Any]
@@ -26,7 +27,7 @@ def printable(line: str) -> str:
 
 
 def _host_lines(records: Mapping[str, Record]) -> list[str]:
-    rows = [(name, record["verdict"], _platform(record), _nsys(record)) for name, record in records.items()]
+    rows = [(name, record["verdict"], _platform(record), _tools(record)) for name, record in records.items()]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
 
@@ -40,16 +41,30 @@ def _platform(record: Record) -> str:
     return f"{platform['distribution'].replace(' GNU/Linux', '')}, {' '.join(traits)}"
 
 
-def _nsys(record: Record) -> str:
-    if "nsys" not in record["tools"]:
-        return ""
-    ran = [proof for proof in record["proofs"] if proof["status"] != "not_run"]
-    proofs = [
-        f"as {proof['user']}: {proof['result']}"
-        + (f" (on {proof['ran_at'][:10]})" if proof["reused"] else "")
-        for proof in ran
-    ]
-    return f"nsys {record['tools']['nsys']['release']} {'; '.join(proofs) or 'not proved'}"
+def _tools(record: Record) -> str:
+    """nsys's capture in full, and a word for each other tool. report.json has the rest."""
+    parts = []
+    for name in dict.fromkeys([*record["tools"], *(proof["tool"] for proof in record["proofs"])]):
+        release = record["tools"].get(name, {}).get("release")
+        label = f"{TOOLS[name].label} {release}" if release else name
+        proofs = [
+            proof for proof in record["proofs"] if proof["tool"] == name and proof["status"] != "not_run"
+        ]
+        results = list(map(_capture if name == "nsys" else _status, proofs))
+        parts.append(f"{label} {', '.join(results) or 'not proved'}")
+    return "; ".join(parts)
+
+
+def _capture(proof: Record) -> str:
+    if proof["name"].startswith("nsys_gpu"):
+        return f"CUDA trace {_status(proof)}"
+    return f"as {proof['user']}: {proof['result']}" + (
+        f" (on {proof['ran_at'][:10]})" if proof["reused"] else ""
+    )
+
+
+def _status(proof: Record) -> str:
+    return f"{proof['status']}{' as root' if proof['name'].endswith('_root') else ''}"
 
 
 def _changes(records: Mapping[str, Record]) -> list[str]:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from typing import Any
 
 from ...module_utils._host import tegra
+from . import counters
 from .findings import Finding, curable
 from .host import Host
 from .outcome import Outcome
@@ -14,11 +16,16 @@ GROUP = "debug"
 TEGRA_GROUPS = ("video", "render")
 
 
-def decide(host: Host) -> Outcome:
+def decide(host: Host, concerns: Collection[str]) -> Outcome:
     findings: list[Finding] = []
     groups = []
     described = host.facts["groups"]
-    for name in (GROUP, *(name for name in TEGRA_GROUPS if host.is_tegra and described[name])):
+    debugging = "debug_access" in concerns
+    names = (
+        [GROUP, *(name for name in TEGRA_GROUPS if host.is_tegra and described[name])] if debugging else []
+    )
+    names += [counters.GROUP] if "gpu_counters" in concerns and counters.grants_to_users(host) else []
+    for name in names:
         outside = [
             user["name"] for user in host.facts["users"] if user["uid"] != 0 and name not in user["groups"]
         ]
@@ -26,7 +33,7 @@ def decide(host: Host) -> Outcome:
         findings += found
         if any(finding.change for finding in found):
             groups.append({"name": name, "members": outside})
-    nodes = _debug_nodes(host) if host.is_tegra else []
+    nodes = _debug_nodes(host) if host.is_tegra and debugging else []
     plan = {"groups": groups, "debug_nodes": {"group": GROUP, "live": not host.in_chroot} if nodes else None}
     return Outcome(findings + nodes, plan if groups or nodes else {})
 

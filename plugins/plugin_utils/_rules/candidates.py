@@ -7,11 +7,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ...module_utils._host.layouts import LAYOUTS
 from .._release import Release
 from .host import Facts, Host
+from .tools.catalog import Tool
 
-PREFIX = "nsight-systems"
-PACKAGE_NAME = re.compile(rf"({PREFIX}(?:-cli)?)(?:-(20\d\d(?:\.\d+)+))?")
 SERVER_REPOSITORY = re.compile(r"/devtools/repos/|/sbsa\b")
 
 
@@ -23,43 +23,49 @@ class Candidate:
     offer: Facts | None = None
 
 
-def installed(host: Host) -> list[Candidate]:
-    """The copies that start, can write a report, and are not just one user's own."""
+def can_start(copy: Facts) -> bool:
+    """One that only lacks a library will, once the loaders role has installed that."""
+    return bool(copy["version"] and (not copy["error"] or copy["missing_libraries"]))
+
+
+def installed(host: Host, tool: Tool) -> list[Candidate]:
+    """The copies that start, are whole, and are not just one user's own."""
+    present, needs_helper = host.tool(tool), LAYOUTS[tool.name].helper
     return [
-        Candidate(
-            Release.of(copy["version"]), _build([copy["build"]], copy["origin"] == "distribution"), copy=copy
-        )
-        for copy in host.nsys["copies"]
-        if copy["version"]
-        and copy["origin"] != "nsight_compute"
-        and (copy["origin"] != "distribution" or copy["importer"] or copy["stray_importer"])
-        and (copy["root_owned"] or copy["path"] == host.default_nsys)
+        Candidate(release, _build([copy["build"]], copy["origin"] == "distribution"), copy=copy)
+        for copy in present.copies
+        if can_start(copy)
+        and (release := tool.release(copy["version"]))
+        and copy["origin"] not in ("nsight_compute", "wrapper")
+        and (copy["origin"] != "distribution" or not needs_helper or copy["helper"] or copy["stray_helper"])
+        and (copy["root_owned"] or copy["path"] == present.default)
     ]
 
 
-def offered(offers: Sequence[Facts]) -> list[Candidate]:
-    """Newest first, and of one release the small CLI package before the one with the GUI."""
-    named = [(offer, name) for offer in offers if (name := PACKAGE_NAME.fullmatch(offer["name"]))]
+def offered(offers: Sequence[Facts], tool: Tool, with_gui: bool = False) -> list[Candidate]:
+    """Newest first. Of one release the small CLI package is first, unless the GUI is wanted too."""
+    named = [(offer, name["release"]) for offer in offers if (name := tool.match(offer["name"]))]
     # Beside versioned packages, a bare name is a metapackage that would follow every upgrade.
-    has_versioned = {offer["location"] for offer, name in named if name.group(2)}
+    has_versioned = {offer["location"] for offer, version in named if version}
     found = []
-    for offer, name in named:
-        if not name.group(2) and offer["location"] in has_versioned and not is_distributions(offer):
-            continue
-        try:
-            release = Release.of(name.group(2) or offer["version"])
-        except ValueError:
+    for offer, version in named:
+        release = tool.release(version or offer["version"])
+        if not release or (
+            not version and offer["location"] in has_versioned and not is_distributions(offer)
+        ):
             continue
         from_server_source = is_distributions(offer) or bool(SERVER_REPOSITORY.search(offer["location"]))
         build_number = [int(number) for number in re.findall(r"\d+", offer["version"])]
-        order = (release, name.group(1).endswith("-cli"), build_number)
+        order = (release, ("-cli" in offer["name"]) != with_gui, build_number)
         found.append((order, Candidate(release, _build(offer["builds"], from_server_source), offer=offer)))
     return [candidate for _order, candidate in sorted(found, key=lambda pair: pair[0], reverse=True)]
 
 
 def is_distributions(offer: Mapping[str, Any]) -> bool:
-    """Debian and Ubuntu add the CUDA toolkit's version, as in 2022.4.2.1~11.8.0-5."""
-    return bool(offer["name"] == PREFIX and "~" in offer["version"])
+    """Where they share a name with NVIDIA's, Debian and Ubuntu add CUDA's version: 2022.4.2.1~11.8.0-5."""
+    if offer["name"] in ("nsight-systems", "nsight-compute"):
+        return "~" in offer["version"]
+    return not offer["name"].startswith(("nsight-", "cuda-"))
 
 
 def _build(target_folders: Sequence[str | None], from_server_source: bool) -> str | None:

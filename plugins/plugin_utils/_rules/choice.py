@@ -1,4 +1,4 @@
-"""Choose the release of nsys for a host, from what it has and what its sources really offer."""
+"""Choose a tool's release for a host, from what it has and what its sources really offer."""
 
 from __future__ import annotations
 
@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from .._release import Release
+from .._release import Release, numbers
 from . import candidates, findings, release_rules
 from .candidates import Candidate
 from .findings import Finding, Stop
 from .host import Host
 from .release_rules import Rule
 from .sources import Source
+from .tools.catalog import Tool
 
 # Asks a source for its offers; with a spec, for that one alone and its simulation.
 # Gives {"offers": ..., "notes": ...}, or {"error": ..., "cause": ...}.
@@ -22,7 +23,7 @@ Survey = Callable[[Source, str | None], dict[str, Any]]
 MOST_TRIALS = 3
 SUPPLY_A_FILE = (
     "download one for this platform from NVIDIA (for a Jetson, the Tegra edition) and list it in "
-    "profiling_nsys_files"
+    "profiling_files"
 )
 
 
@@ -43,26 +44,29 @@ class Chooser:
     def __init__(
         self,
         host: Host,
+        tool: Tool,
         sources: Sequence[Source],
         survey: Survey,
         wish: str | Release | None = None,
         other_rules: Sequence[Rule] = (),
     ) -> None:
-        self.host, self.sources, self.survey = host, sources, survey
-        self.wish = wish or host.settings.nsys_version
-        self.rules = [*release_rules.rules_for(host), *other_rules]
+        self.host, self.tool, self.sources, self.survey = host, tool, sources, survey
+        self.wish = wish or host.settings.version_of(tool.name)
+        self.rules = [*release_rules.rules_for(host, tool), *other_rules]
         self.passed_over: list[str] = []
         self.refusal_causes: set[str] = set()
-        in_use = [host.default_nsys, host.provers_nsys]
+        in_use = [host.tool(tool).default, host.tool(tool).provers]
         self.installed = sorted(
-            candidates.installed(host), key=lambda candidate: candidate.release, reverse=True
+            candidates.installed(host, tool),
+            key=lambda found: (not self._against(found), found.release),
+            reverse=True,
         )
         self.current = next(
             (found for path in in_use for found in self.installed if _path(found) == path), None
         )
 
     def choose(self) -> Choice:
-        """Raises Stop when the host can have no nsys, and for a wrong key or a bad file."""
+        """Raises Stop when the host cannot have the tool, and for a wrong key or a bad file."""
         current = self.current
         if current and current.copy and current.copy["held"]:
             return self._keep_held(current)
@@ -72,7 +76,7 @@ class Chooser:
 
         newest = max(fitting, key=lambda found: found.release, default=None)
         offer = self.best_offer()
-        if offer and not (newest and newest.release >= Release.of(offer.release)):
+        if offer and not (newest and newest.release >= numbers(offer.release)):
             offer.replaces = _path(current) if current else None
             return offer
         if newest:
@@ -100,7 +104,7 @@ class Chooser:
     def best_offer(self) -> Choice | None:
         """The first source's that nothing speaks against; for ``latest``, the newest of all sources'."""
         best: list[tuple[Candidate, Source]] = []
-        for source in self.sources:
+        for source in () if self._hopeless() else self.sources:
             found = next(self._installable(source), None)
             if found:
                 best.append((found, source))
@@ -111,20 +115,34 @@ class Chooser:
         return self._take(*max(best, key=lambda pair: (not self._against(pair[0]), pair[0].release)))
 
     def nothing_fits(self) -> Finding:
-        wanted = f"nsys {self.wish}" if isinstance(self.wish, Release) else "an nsys that fits this host"
+        if self._hopeless():
+            evidence = f"No release of {self.tool.label} fits this host: {self._hopeless()}."
+            return Finding("tool_unavailable", evidence, f"Take {self.tool.name} out of its profiling_tools.")
+        label = self.tool.label
+        wanted = (
+            f"{label} {self.wish}"
+            if isinstance(self.wish, Release)
+            else f"a release of {label} that fits this host"
+        )
         evidence = f"No source offers {wanted}{self._why_not_others()}."
         if "driver_at_risk" in self.refusal_causes:
             return findings.from_failure("driver_at_risk", evidence)
         remedy = (
-            f"Check profiling_source and profiling_nsys_version, or {SUPPLY_A_FILE}. "
+            f"Check profiling_source and {self.tool.version_setting}, or {SUPPLY_A_FILE}. "
             "A host without a network needs profiling_proxy, or a bundle."
         )
-        return Finding("nsys_unavailable", evidence, remedy)
+        return Finding("tool_unavailable", evidence, remedy)
+
+    def _hopeless(self) -> str | None:
+        """Why there is no need to ask a source."""
+        return next((rule.reason for rule in self.rules if rule.first == release_rules.ANY), None)
 
     def _installable(self, source: Source, every: bool = False) -> Iterator[Candidate]:
         """Best first. With ``every``, those after the first are taken on its word, unsimulated."""
         answer = self._ask(source, None)
-        offered = candidates.offered(answer.get("offers", []))
+        offered = candidates.offered(
+            answer.get("offers", []), self.tool, "nsys_ui" in self.host.settings.tools
+        )
         fitting = [found for found in offered if not self.objection(found)]
         fitting.sort(key=lambda found: bool(self._against(found)))
         problem = answer.get("error") or self._why_none_fits(offered, answer.get("notes", []))
@@ -146,7 +164,9 @@ class Chooser:
 
     def _why_none_fits(self, offered: list[Candidate], notes: list[str]) -> str:
         if not offered:
-            return ", ".join(["no nsys package", *(note for note in notes if not note.startswith("enables"))])
+            return ", ".join(
+                [f"no {self.tool.label} package", *(note for note in notes if not note.startswith("enables"))]
+            )
         releases = ", ".join(dict.fromkeys(str(found.release) for found in offered[:8]))
         wish = self.wish
         wished = [
@@ -183,7 +203,7 @@ class Chooser:
 
     def _take(self, found: Candidate, source: Source) -> Choice:
         assert found.offer
-        limits = sorted({rule.reason for rule in self.rules if rule.effect != "discourage"})
+        limits = sorted({rule.reason for rule in self.rules if rule.effect in ("forbid", "known_bad")})
         reason = f"the newest from {source.label} that fits the host"
         reason += f" and is {self.wish}" if isinstance(self.wish, Release) else ""
         reason += f", given that {' and '.join(limits)}" if limits else ""
@@ -209,25 +229,26 @@ class Chooser:
         reason = f"the package {found.copy['package']} is held"
         if self.wish != "latest" and not self.objection(found):
             return self._keep(found, reason)
-        evidence = f"nsys stays at {found.release}: {reason}."
+        evidence = f"{self.tool.label} stays at {found.release}: {reason}."
         remedy = "To change it, lift the hold: apt-mark unhold, dnf versionlock delete or zypper removelock."
-        return self._keep(found, reason, Finding("nsys_held", evidence, remedy))
+        return self._keep(found, reason, Finding("tool_held", evidence, remedy))
 
     def _drawbacks(self, found: Candidate) -> list[Finding]:
-        ids = {"forbid": "nsys_unfit", "known_bad": "nsys_known_bad", "discourage": "nsys_discouraged"}
+        ids = {"forbid": "tool_unfit", "known_bad": "tool_known_bad", "discourage": "tool_discouraged"}
         drawbacks = []
-        for rule in self._against(found):
-            evidence = f"nsys {found.release} is in use, but {rule.reason}."
+        for rule in (rule for rule in self._against(found) if rule.effect in ids):
+            evidence = f"{self.tool.label} {found.release} is in use, but {rule.reason}."
             remedy = (
-                f"Set profiling_nsys_version to latest. If no source has a better release, {SUPPLY_A_FILE}."
+                f"Ask for latest in {self.tool.version_setting}. If no source has a better release, "
+                f"{SUPPLY_A_FILE}."
             )
             if rule.reason == release_rules.TEGRA_REGRESSION:
                 remedy = f"Move to 2021.1, and the GUI too: {SUPPLY_A_FILE}. Or upgrade to JetPack 4.6."
             drawbacks.append(Finding(ids[rule.effect], evidence, remedy))
         wrong_build = candidates.wrong_build(self.host, found)
         if wrong_build:
-            evidence = f"nsys {found.release} is in use, but {wrong_build}."
-            drawbacks.append(Finding("nsys_unfit", evidence, f"To replace it, {SUPPLY_A_FILE}."))
+            evidence = f"{self.tool.label} {found.release} is in use, but {wrong_build}."
+            drawbacks.append(Finding("tool_unfit", evidence, f"To replace it, {SUPPLY_A_FILE}."))
         return drawbacks
 
 

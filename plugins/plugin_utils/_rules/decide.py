@@ -2,19 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
-from . import access, kernel, loaders, nsys, platforms
+from .._settings.schema import Settings
+from . import access, counters, kernel, loaders, platforms
 from .choice import Choice
 from .findings import Finding, Stop
-from .host import Host
+from .host import Facts, Host
 from .outcome import Outcome
+from .tools import plan as tools
+from .tools.catalog import TOOLS
 
 
 class Decision(NamedTuple):
     findings: list[Finding]
     plan: dict[str, dict[str, Any]]  # by role; a role with nothing to do is left out
+
+
+def wanted_tools(settings: Settings, concerns: Collection[str]) -> list[str]:
+    if "tools" not in concerns:
+        return ["nsys"] if "nsight_systems" in concerns else []
+    # The extension is a front end to the debugger.
+    implied = ["cuda_gdb"] if "vscode" in settings.tools else []
+    return list(dict.fromkeys([*settings.tools, *implied]))
 
 
 def admit(host: Host) -> None:
@@ -25,21 +36,23 @@ def admit(host: Host) -> None:
         raise Stop(Finding("ledger_unreadable", host.facts["ledger"]["error"], remedy))
 
 
-def decide(host: Host, concerns: Collection[str], choice: Choice | None) -> Decision:
+def decide(host: Host, concerns: Collection[str], choices: Mapping[str, Choice]) -> Decision:
     outcomes: dict[str, Outcome] = {}
     findings: list[Finding] = []
+    names = wanted_tools(host.settings, concerns)
     if "kernel" in concerns:
         outcomes["kernel"] = kernel.decide(host)
-    if "debug_access" in concerns:
-        outcomes["debug_access"] = access.decide(host)
+    if "debug_access" in concerns or "gpu_counters" in concerns:
+        outcomes["debug_access"] = access.decide(host, concerns)
     if "loaders" in concerns:
-        outcomes["loaders"] = loaders.decide(
-            host, host.nsys_copy(choice.path if choice else host.default_nsys)
-        )
-    if choice:
-        outcomes["nsight_systems"] = nsys.decide(host, choice)
+        outcomes["loaders"] = loaders.decide(host, _copies_in_use(host, choices))
+    if names or "tools" in concerns:
+        outcomes["tools"] = tools.decide(host, names, choices, with_launchers="tools" in concerns)
+    if "gpu_counters" in concerns:
+        outcomes["gpu_counters"] = counters.decide(host)
+    if choices:
         findings += platforms.findings(host) + _tegra_note(host)
-    if choice or "debug_access" in concerns:
+    if names or "debug_access" in outcomes:
         findings += access.unknown_users(host)
 
     plan = {role: outcome.plan for role, outcome in outcomes.items() if outcome.plan}
@@ -49,6 +62,15 @@ def decide(host: Host, concerns: Collection[str], choice: Choice | None) -> Deci
     return Decision(
         findings + [finding for outcome in outcomes.values() for finding in outcome.findings], plan
     )
+
+
+def _copies_in_use(host: Host, choices: Mapping[str, Choice]) -> dict[str, Facts]:
+    """By the tool's label. The loaders role, used alone, serves the copies that are on PATH."""
+    copies = {}
+    for name in host.facts["tools"]:
+        present = host.tool(TOOLS[name])
+        copies[TOOLS[name].label] = present.copy(choices[name].path if name in choices else present.default)
+    return {label: copy for label, copy in copies.items() if copy}
 
 
 def _tegra_note(host: Host) -> list[Finding]:

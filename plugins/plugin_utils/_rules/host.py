@@ -6,9 +6,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from .._release import numbers
+from ...module_utils._host.tools import COMMAND_FOLDERS
+from .._release import Release, numbers
 from .._settings.schema import Settings
 from . import gpus
+from .tools.catalog import Tool
 
 Facts = Mapping[str, Any]
 
@@ -17,9 +19,25 @@ FIRST_L4T_WITH_SERVER_BUILD = (38,)
 
 
 @dataclass(frozen=True)
+class Presence:
+    """What a host has of one tool."""
+
+    copies: list[Facts]
+    by_user: Mapping[str, Facts]
+    commands: Mapping[str, str | None]
+    launchers: Mapping[str, str]
+    default: str | None  # the copy that the system's own PATH, or its loader, leads to
+    provers: str | None  # the copy that the user who makes the proof gets in a login shell
+
+    def copy(self, path: str | None) -> Facts | None:
+        return next((copy for copy in self.copies if copy["path"] == path), None)
+
+
+@dataclass(frozen=True)
 class Host:
     facts: Facts
     settings: Settings
+    is_controller: bool = False
 
     @property
     def platform(self) -> Facts:
@@ -67,20 +85,20 @@ class Host:
         return None if self.in_chroot or self.is_tegra else self.facts["driver"]["version"]
 
     @property
-    def nsys(self) -> Facts:
-        return dict(self.facts["tools"]["nsys"])
-
-    def nsys_copy(self, path: str | None) -> Facts | None:
-        return next((copy for copy in self.nsys["copies"] if copy["path"] == path), None)
+    def driver_series(self) -> int:
+        """0 when there is no driver to go by."""
+        return next(iter(numbers(self.driver_version)), 0)
 
     @property
-    def default_nsys(self) -> str | None:
-        """The copy that the system's own PATH leads to."""
-        commands = self.nsys["commands"]
-        return commands["/usr/local/bin/nsys"] or commands["/usr/bin/nsys"] or None
+    def cuda(self) -> Release | None:
+        version = (self.facts["cuda"] or {}).get("version")
+        return Release.of_cuda(version) if version else None
 
-    @property
-    def provers_nsys(self) -> str | None:
-        """The copy that the user who makes the proof gets in a login shell."""
-        found = self.nsys["by_user"].get(self.facts["prover"]["name"], {}).get("login")
-        return str(found["real_path"]) if found else None
+    def tool(self, tool: Tool) -> Presence:
+        found = self.facts["tools"][tool.name]
+        if tool.commands:
+            on_path = [found["commands"][f"{folder}/{tool.commands[0]}"] for folder in COMMAND_FOLDERS]
+        else:
+            on_path = [path for name, path in sorted(self.facts["libraries"].items()) if tool.name in name]
+        provers = found["by_user"].get(self.facts["prover"]["name"], {}).get("login") or {}
+        return Presence(**found, default=next(filter(None, on_path), None), provers=provers.get("real_path"))

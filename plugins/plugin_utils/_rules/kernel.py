@@ -1,43 +1,65 @@
-"""``perf_event_paranoid``, now and after the next boot."""
+"""The kernel's settings for sampling and for attaching, now and after the next boot."""
 
 from __future__ import annotations
 
 import os
+from dataclasses import dataclass
 
 from .findings import Finding, curable
 from .host import Facts, Host
 from .outcome import Outcome
 
-NAME = "kernel.perf_event_paranoid"
-# Sorts after 99-sysctl.conf, the link through which systemd reads /etc/sysctl.conf.
-OUR_FILE = "/etc/sysctl.d/99-zz-gpulab-profiling.conf"
 COMMAND_LINE = "/proc/cmdline"
+PTRACE_LOCKED = 3  # Yama refuses to leave this level
+
+
+@dataclass(frozen=True)
+class Knob:
+    """A setting that is more open the lower it is."""
+
+    name: str
+    # Sorts after 99-sysctl.conf, the link through which systemd reads /etc/sysctl.conf.
+    file: str
+    topic: str  # begins its findings' ids
+
+    def host_command(self, level: int) -> str:
+        return f"echo '{self.name} = {level}' | sudo tee {self.file} && sudo sysctl -p {self.file}"
+
+
+PARANOID = Knob("kernel.perf_event_paranoid", "/etc/sysctl.d/99-zz-gpulab-profiling.conf", "paranoid")
+PTRACE = Knob("kernel.yama.ptrace_scope", "/etc/sysctl.d/99-zz-gpulab-profiling-attach.conf", "ptrace")
 
 
 def decide(host: Host) -> Outcome:
-    ceiling, level = host.settings.perf_event_paranoid, host.facts["kernel"]["perf_event_paranoid"]
-    # A kernel without perf events has no level; the proof then says that nothing was sampled.
-    if isinstance(ceiling, str) or (level["live"] is None and not host.in_chroot):
+    kernel, ceiling = host.facts["kernel"], host.settings.perf_event_paranoid
+    parts = (
+        [] if isinstance(ceiling, str) else [_decide(host, PARANOID, kernel["perf_event_paranoid"], ceiling)]
+    )
+    if host.settings.debug_attach:
+        parts.append(_decide(host, PTRACE, kernel["ptrace_scope"], 0))
+    return Outcome.merged(*parts)
+
+
+def _decide(host: Host, knob: Knob, level: Facts, ceiling: int) -> Outcome:
+    # A kernel without Yama restricts nothing. One without perf events fails the proof, which says so.
+    if level["live"] is None and not host.in_chroot:
         return Outcome([], {})
     if host.in_container:
-        return Outcome(_in_container(level["live"], ceiling), {})
+        return Outcome(_in_container(knob, level["live"], ceiling), {})
     if host.in_chroot:
         level = _without_command_line(level)
 
-    ours = next((entry["value"] for entry in level["assignments"] if entry["file"] == OUR_FILE), None)
-    boot = _at_boot(level, ours, ceiling)
-    live = [] if host.in_chroot else _now(level["live"], ours, ceiling)
-    plan = {
-        "name": NAME,
+    ours = next((entry["value"] for entry in level["assignments"] if entry["file"] == knob.file), None)
+    boot = _at_boot(knob, level, ours, ceiling)
+    live = [] if host.in_chroot else _now(knob, level["live"], ours, ceiling)
+    step = {
+        "name": knob.name,
         "value": ceiling,
         "live": _cures(live),
-        "boot_file": OUR_FILE if _cures(boot) else None,
+        "boot_file": knob.file if _cures(boot) else None,
     }
-    return Outcome(live + boot + _lost_at_boot(host, level, ceiling), plan if _cures(live + boot) else {})
-
-
-def host_command(level: int) -> str:
-    return f"echo '{NAME} = {level}' | sudo tee {OUR_FILE} && sudo sysctl -p {OUR_FILE}"
+    findings = live + boot + _lost_at_boot(host, knob, level, ceiling)
+    return Outcome(findings, {"settings": [step] if _cures(findings) else []})
 
 
 def _without_command_line(level: Facts) -> Facts:
@@ -50,56 +72,58 @@ def _cures(found: list[Finding]) -> bool:
     return any(finding.change for finding in found)
 
 
-def _in_container(live: int, ceiling: int) -> list[Finding]:
+def _in_container(knob: Knob, live: int, ceiling: int) -> list[Finding]:
     if live <= ceiling:
         return _more_open(live, ceiling)
-    evidence = f"{NAME} is {live}, above {ceiling}, and a container shares it with its host."
-    return [
-        Finding("paranoid_in_container", evidence, f"On the container's host, run: {host_command(ceiling)}")
-    ]
+    evidence = f"{knob.name} is {live}, above {ceiling}, and a container shares it with its host."
+    remedy = f"On the container's host, run: {knob.host_command(ceiling)}"
+    return [Finding(f"{knob.topic}_in_container", evidence, remedy)]
 
 
-def _now(live: int, ours: int | None, ceiling: int) -> list[Finding]:
-    change = f"set {NAME} from {live} to {ceiling}"
+def _now(knob: Knob, live: int, ours: int | None, ceiling: int) -> list[Finding]:
+    change = f"set {knob.name} from {live} to {ceiling}"
+    if (knob, live) == (PTRACE, PTRACE_LOCKED):
+        return [Finding("ptrace_locked", f"{knob.name} is {live}, which only a boot undoes.", "Reboot.")]
     if live > ceiling:
-        return [curable("paranoid_too_strict", f"{NAME} is {live}, above {ceiling}.", change)]
+        return [curable(f"{knob.topic}_too_strict", f"{knob.name} is {live}, above {ceiling}.", change)]
     if live == ours != ceiling:  # more open only because an earlier setting asked for it
-        return [curable("paranoid_outdated", f"{NAME} is still {live}.", change)]
+        return [curable("paranoid_outdated", f"{knob.name} is still {live}.", change)]
     return _more_open(live, ceiling)
 
 
 def _more_open(live: int, ceiling: int) -> list[Finding]:
+    """Only perf_event_paranoid can be: ptrace_scope has nothing below 0."""
     if live == ceiling:
         return []
-    evidence = f"{NAME} is {live}, more open than the {ceiling} asked for, and is left so."
+    evidence = f"{PARANOID.name} is {live}, more open than the {ceiling} asked for, and is left so."
     return [Finding("paranoid_more_open", evidence, "None is needed, unless that was not meant.")]
 
 
-def _at_boot(level: Facts, ours: int | None, ceiling: int) -> list[Finding]:
-    change = f"write {NAME} = {ceiling} to {OUR_FILE}"
+def _at_boot(knob: Knob, level: Facts, ours: int | None, ceiling: int) -> list[Finding]:
+    change = f"write {knob.name} = {ceiling} to {knob.file}"
     if ours == ceiling:
         return []
     if ours is not None and ours < ceiling:
-        return [curable("paranoid_outdated", f"{OUR_FILE} still sets {ours}.", change)]
+        return [curable("paranoid_outdated", f"{knob.file} still sets {ours}.", change)]
     if ours is None and level["next_boot"] is not None and level["next_boot"] <= ceiling:
         return []
     value = "the kernel's default" if level["next_boot"] is None else level["next_boot"]
-    return [curable("paranoid_too_strict", f"After the next boot {NAME} will be {value}.", change)]
+    return [curable(f"{knob.topic}_too_strict", f"After the next boot {knob.name} will be {value}.", change)]
 
 
-def _lost_at_boot(host: Host, level: Facts, ceiling: int) -> list[Finding]:
+def _lost_at_boot(host: Host, knob: Knob, level: Facts, ceiling: int) -> list[Finding]:
     if not level["applied_at_boot"]:
         remedy = "Install systemd or procps."
         if host.platform["wsl2"]:
             remedy = "Set systemd=true under [boot] in /etc/wsl.conf, then run wsl --shutdown in Windows."
-        return [Finding("paranoid_not_kept", "Nothing on this host reads /etc/sysctl.d at boot.", remedy)]
-    later = [entry for entry in level["assignments"] if _applied_after_ours(entry["file"])]
+        return [Finding("sysctl_not_kept", "Nothing on this host reads /etc/sysctl.d at boot.", remedy)]
+    later = [entry for entry in level["assignments"] if _applied_after(entry["file"], knob.file)]
     if not later or later[-1]["value"] <= ceiling:
         return []
     files = " and ".join(dict.fromkeys(entry["file"] for entry in later if entry["value"] > ceiling))
-    evidence = f"At boot {NAME} is set to {later[-1]['value']} after our file is read, by {files}."
-    return [Finding("paranoid_overridden", evidence, f"Remove the line for {NAME} from {files}.")]
+    evidence = f"At boot {knob.name} is set to {later[-1]['value']} after our file is read, by {files}."
+    return [Finding(f"{knob.topic}_overridden", evidence, f"Remove the line for {knob.name} from {files}.")]
 
 
-def _applied_after_ours(file: str) -> bool:
-    return file != COMMAND_LINE and os.path.basename(file) > os.path.basename(OUR_FILE)
+def _applied_after(file: str, ours: str) -> bool:
+    return file != COMMAND_LINE and os.path.basename(file) > os.path.basename(ours)

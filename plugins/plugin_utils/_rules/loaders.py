@@ -1,6 +1,9 @@
-"""Program loaders, and the libraries that nsys needs, from real packages."""
+"""Program loaders, and the libraries that the tools need, from real packages."""
 
 from __future__ import annotations
+
+import re
+from collections.abc import Mapping
 
 from . import platforms
 from .findings import Finding, curable
@@ -18,9 +21,15 @@ DPKG_ARCHITECTURES = {
 RPM_I386_LOADERS = {"dnf": "glibc.i686", "zypper": "glibc-32bit"}
 UBUNTU_X86_URL = "http://archive.ubuntu.com/ubuntu"
 UBUNTU_PORTS_URL = "http://ports.ubuntu.com/ubuntu-ports"
-# What ldd lists for nsys and QdstrmImporter 2020.4 to 2023.4, and NVIDIA's packages depend on.
+# What ldd lists for the tools in Debian 11 to 13, and what NVIDIA's manuals name.
 # Where a package was renamed for 64-bit time, its successor provides the old name.
 APT_LIBRARIES = {
+    "libelf.so.1": "libelf1",
+    "libgssapi_krb5.so.2": "libgssapi-krb5-2",
+    "libnspr4.so": "libnspr4",
+    "libnss3.so": "libnss3",
+    "libnssutil3.so": "libnss3",
+    "libsmime3.so": "libnss3",
     "libgcc_s.so.1": "libgcc-s1",
     "libglib-2.0.so.0": "libglib2.0-0",
     "libnuma.so.1": "libnuma1",
@@ -30,13 +39,19 @@ APT_LIBRARIES = {
     "libstdc++.so.6": "libstdc++6",
     "libz.so.1": "zlib1g",
 }
+# These are packaged as Debian Policy 8.1 says: under the library's name and version.
+NAMED_BY_POLICY = re.compile(
+    r"(lib(?:xcb[\w-]*|xkb[\w-]+|X[\w-]+|OpenGL|E?GLX?|ICE|SM|fontconfig|freetype|dbus-1|zstd"
+    r"|tinfo|ncursesw?|gmp|expat|crypt))\.so\.(\d+)"
+)
 CASE_A_REMEDY = (
     'If the GUI reports "Failed to detect user mode bitness", it has probably taken this host for Arm. Use '
     "the GUI edition for x86_64 targets, or run nsys profile on the host and open the report in the GUI."
 )
 
 
-def decide(host: Host, nsys: Facts | None) -> Outcome:
+def decide(host: Host, copies: Mapping[str, Facts]) -> Outcome:
+    """``copies`` are the tools in use, by label."""
     findings: list[Finding] = []
     specs: list[str] = []
     architectures = {}
@@ -53,15 +68,16 @@ def decide(host: Host, nsys: Facts | None) -> Outcome:
         if host.package_manager == "apt" and arch != host.arch:
             architectures[DPKG_ARCHITECTURES[arch]] = _other_server(host, arch)
 
-    for library in nsys["missing_libraries"] if nsys else ():
-        evidence = f"nsys needs {library}, which is not installed."
+    lacking = {library: label for label, copy in copies.items() for library in copy["missing_libraries"]}
+    for library, label in lacking.items():
+        evidence = f"{label} needs {library}, which is not installed."
         package = _library_package(host, library)
         if package:
-            findings.append(curable("nsys_library_missing", evidence, f"install {package}"))
+            findings.append(curable("tool_library_missing", evidence, f"install {package}"))
             specs.append(package)
         else:
             findings.append(
-                Finding("nsys_library_missing", evidence, "Name its package in profiling_library_packages.")
+                Finding("tool_library_missing", evidence, "Name its package in profiling_library_packages.")
             )
 
     if host.arch == "x86_64" and {"armhf", "aarch64"} & set(host.settings.loaders):
@@ -99,5 +115,13 @@ def _library_package(host: Host, library: str) -> str | None:
     if library in host.settings.library_packages:
         return host.settings.library_packages[library]
     if host.package_manager == "apt":
-        return APT_LIBRARIES.get(library)
+        return APT_LIBRARIES.get(library) or _named_by_policy(library)
     return f"{library}()(64bit)" if host.package_manager else None
+
+
+def _named_by_policy(library: str) -> str | None:
+    found = NAMED_BY_POLICY.fullmatch(library)
+    if not found:
+        return None
+    name, version = found.group(1).lower(), found.group(2)
+    return f"{name}-{version}" if name[-1].isdigit() else name + version

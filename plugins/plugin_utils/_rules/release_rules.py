@@ -1,4 +1,4 @@
-"""Which releases of nsys to avoid, and where."""
+"""Which releases of each tool to avoid, and where."""
 
 from __future__ import annotations
 
@@ -10,9 +10,12 @@ from .._release import Release, numbers
 
 if TYPE_CHECKING:
     from .host import Host
+    from .tools.catalog import Tool
 
 # forbid: never chosen. known_bad: only when pinned. discourage: only when nothing better is on offer.
 EFFECTS = ("forbid", "known_bad", "discourage")
+SECOND_BEST = "second_best"  # like discourage, and nothing to warn of
+ANY = Release((0,))
 
 
 @dataclass(frozen=True)
@@ -33,12 +36,15 @@ class Rule:
         return cls(reason, first and Release(first), last and Release(last), effect)
 
 
+Table = tuple[tuple[Callable[["Host"], bool], Rule], ...]
+
+
 def _from(first: str, reason: str) -> Rule:
-    return Rule(reason, first=Release.of(first))
+    return Rule(reason, first=Release(numbers(first)))
 
 
-def _until(last: str, reason: str) -> Rule:
-    return Rule(reason, last=Release.of(last), effect="discourage")
+def _until(last: str, reason: str, effect: str = "discourage") -> Rule:
+    return Rule(reason, last=Release(numbers(last)), effect=effect)
 
 
 def _gpu(*generations: str) -> Callable[[Host], bool]:
@@ -46,15 +52,26 @@ def _gpu(*generations: str) -> Callable[[Host], bool]:
 
 
 def _driver(first: int, below: int = 10_000) -> Callable[[Host], bool]:
-    return lambda host: (first,) <= numbers(host.driver_version) < (below,)
+    return lambda host: first <= host.driver_series < below
+
+
+def _too_old(ampere: str, hopper: str, blackwell: str, effect: str) -> Table:
+    """Inferred from the release that came with the first CUDA for each GPU: 11.0, 11.8 and 12.8."""
+    return (
+        (_gpu("ampere"), _until(ampere, "it predates Ampere GPUs", effect)),
+        (_gpu("ada", "hopper"), _until(hopper, "it predates Ada and Hopper GPUs", effect)),
+        (_gpu("blackwell"), _until(blackwell, "it predates Blackwell GPUs", effect)),
+    )
 
 
 TEGRA_REGRESSION = "the 2020.5 CLI has a regression that breaks backtraces on Tegra; 2020.4 and 2021.1 do not"
+_VOLTA_OR_OLDER = _gpu("kepler", "maxwell", "pascal", "volta")
+POWER: Table = ((lambda host: host.arch == "ppc64le", _from("2024.2", "2024.2 drops IBM Power")),)
 
-TABLE: tuple[tuple[Callable[[Host], bool], Rule], ...] = (
+NSYS: Table = (
     # Nsight Systems release notes. When Maxwell and Kepler went is not stated; no later than Pascal.
-    (_gpu("kepler", "maxwell", "pascal", "volta"), _from("2025.4", "2025.4 drops Volta and older GPUs")),
-    (lambda host: host.arch == "ppc64le", _from("2024.2", "2024.2 drops IBM Power")),
+    (_VOLTA_OR_OLDER, _from("2025.4", "2025.4 drops Volta and older GPUs")),
+    *POWER,
     # Installation Guide 2026.2, which names 410.48 as the oldest driver.
     (_driver(1, below=410), _from("2026", "releases from 2026 need driver 410.48")),
     # NVIDIA's answer in its developer forum, for JetPack 4.5.1.
@@ -62,10 +79,7 @@ TABLE: tuple[tuple[Callable[[Host], bool], Rule], ...] = (
         lambda host: host.is_tegra,
         Rule(TEGRA_REGRESSION, Release.of("2020.5"), Release.of("2020.5"), "known_bad"),
     ),
-    # Inferred from the release that came with the first CUDA for each GPU: 11.0, 11.8 and 12.8.
-    (_gpu("ampere"), _until("2020.2", "it predates Ampere GPUs")),
-    (_gpu("ada", "hopper"), _until("2022.3", "it predates Ada and Hopper GPUs")),
-    (_gpu("blackwell"), _until("2024.5", "it predates Blackwell GPUs")),
+    *_too_old("2020.2", "2022.3", "2024.5", "discourage"),
     # Likewise for each driver's CUDA. An older nsys falls back to its newest CUPTI and may record no kernels.
     (_driver(520, below=550), _until("2022.3", "it predates CUDA 11.8, and the driver does not")),
     (_driver(550, below=560), _until("2023.3", "it predates the driver's CUDA 12.4")),
@@ -73,15 +87,77 @@ TABLE: tuple[tuple[Callable[[Host], bool], Rule], ...] = (
     (_driver(570, below=580), _until("2024.5", "it predates the driver's CUDA 12.8")),
     (_driver(580), _until("2025.3.1", "it predates the driver's CUDA 13")),
 )
+# Nsight Compute's release notes. That Volta goes with 2025.3 is inferred: it is the release for CUDA 13.
+NCU: Table = (
+    (_gpu("kepler", "maxwell"), Rule("ncu supports no GPU older than Pascal", ANY)),
+    (_gpu("pascal"), _from("2020.1", "2020.1 drops Pascal GPUs")),
+    (_gpu("volta"), _from("2025.3", "2025.3 drops Volta GPUs")),
+    *POWER,
+    (_driver(1, below=450), _from("2020.1", "releases from 2020.1 need a driver for CUDA 11")),
+    (_driver(450, below=525), _from("2022.4", "releases from 2022.4 need a driver for CUDA 12")),
+    (_driver(525, below=580), _from("2025.3", "releases from 2025.3 need a driver for CUDA 13")),
+    (lambda host: numbers(host.facts["system"]["glibc"]) < (2, 28), _from("2026", "2026.1 needs glibc 2.28")),
+    (
+        _driver(460),
+        Rule("it fails on cooperative launches", Release.of("2020.1"), Release.of("2020.2.1"), "known_bad"),
+    ),
+    *_too_old("2019.5", "2022.2", "2024.3", "forbid"),
+)
+# The CUDA Toolkit's release notes, which also give each CUDA's first driver.
+OF_CUDA: Table = (
+    (_gpu("kepler"), _from("12", "CUDA 12 drops Kepler GPUs")),
+    (_VOLTA_OR_OLDER, _from("13", "CUDA 13 drops Volta and older GPUs")),
+    (_driver(1, below=450), _from("11", "CUDA 11 needs driver 450")),
+    (_driver(450, below=525), _from("12", "CUDA 12 needs driver 525")),
+    (_driver(525, below=580), _from("13", "CUDA 13 needs driver 580")),
+    *_too_old("10.2", "11.7", "12.7", "forbid"),
+)
+CUDA_OF_DRIVER = {450: "11.0", 460: "11.2", 470: "11.4", 510: "11.6", 515: "11.7", 520: "11.8", 525: "12.0"}
+CUDA_OF_DRIVER |= {535: "12.2", 545: "12.3", 550: "12.4", 555: "12.5", 560: "12.6", 570: "12.8", 575: "12.9"}
+CUDA_OF_DRIVER |= {580: "13.0", 590: "13.1", 595: "13.2"}
+NVVP: Table = (
+    (
+        _gpu("ampere", "ada", "hopper", "blackwell"),
+        Rule("nvvp and nvprof refuse Ampere and newer GPUs; use nsys and ncu", ANY),
+    ),
+    (lambda host: (host.cuda or ANY) >= (13,), Rule("CUDA 13 has no nvvp and nvprof; use nsys and ncu", ANY)),
+)
+TABLES = {"nsys": NSYS, "nsys_ui": POWER, "ncu": NCU, "nvvp": NVVP}
 
 
-def rules_for(host: Host) -> list[Rule]:
-    rules = [rule for applies, rule in TABLE if applies(host)]
+def rules_for(host: Host, tool: Tool) -> list[Rule]:
+    table = (*TABLES.get(tool.name, ()), *(OF_CUDA if tool.follows_cuda else ()))
+    rules = [rule for applies, rule in table if applies(host)]
     gui = host.settings.nsys_gui_version
-    if gui:
-        after_gui = Release((*gui[:-1], gui[-1] + 1))
-        rules.append(Rule(f"the GUI is {gui}, and opens no report from a newer release", first=after_gui))
-    return [*rules, *host.settings.release_rules]
+    if gui and tool.name == "nsys":
+        rules.append(Rule(f"the GUI is {gui}, and opens no report from a newer release", first=gui.following))
+    if tool.follows_cuda:
+        rules += _matching_cuda(host, tool)
+    return [*rules, *(rule for name, rule in host.settings.release_rules if name == tool.name)]
+
+
+def _matching_cuda(host: Host, tool: Tool) -> list[Rule]:
+    """The toolkit's own release is best, and without a toolkit the driver's."""
+    if host.cuda:
+        # An older debugger cannot read what a newer nvcc writes.
+        older = "known_bad" if tool.name == "cuda_gdb" else "discourage"
+        return [
+            Rule(f"it is older than the host's CUDA {host.cuda}", last=host.cuda.preceding, effect=older),
+            Rule(f"the host's CUDA is {host.cuda}", first=host.cuda.following, effect=SECOND_BEST),
+        ]
+    known = [cuda for first, cuda in CUDA_OF_DRIVER.items() if first <= host.driver_series]
+    if not known:
+        return []
+    cuda = Release.of_cuda(known[-1])
+    return [Rule(f"the driver's CUDA is {cuda}", first=cuda.following, effect=SECOND_BEST)]
+
+
+def matching_gui(label: str, release: Release) -> list[Rule]:
+    """For the GUI that opens this release's reports. The same one is best, as one package holds both."""
+    return [
+        Rule(f"it opens no report from {label} {release}", last=release.preceding, effect="known_bad"),
+        Rule(f"{label} is {release}", first=release.following, effect=SECOND_BEST),
+    ]
 
 
 def against(release: Release, rules: Iterable[Rule]) -> list[Rule]:

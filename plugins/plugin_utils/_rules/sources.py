@@ -1,7 +1,8 @@
-"""Where nsys may come from on a host, in the order to try."""
+"""Where the tools may come from on a host, in the order to try."""
 
 from __future__ import annotations
 
+import hashlib
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
@@ -44,7 +45,7 @@ PACKAGE_SUFFIXES = {".deb": ("apt",), ".rpm": ("dnf", "zypper")}
 @dataclass(frozen=True)
 class Source:
     label: str  # tells sources apart, in the plan and the report
-    arguments: dict[str, Any]  # the modules' ``source`` option, without secrets and files
+    arguments: dict[str, Any] = field(hash=False)  # the modules' ``source`` option, without secrets and files
     credentials: str | None = field(default=None, repr=False)
     file: UserFile | None = field(default=None, repr=False)
 
@@ -71,7 +72,7 @@ def for_host(host: Host, gathering_bundle: bool = False) -> list[Source]:
 def _files(host: Host) -> list[Source]:
     return [
         Source(f"the file {file.name} ({file.sha256[:8]})", {"kind": "files"}, file=file)
-        for file in host.settings.nsys_files
+        for file in host.settings.files
         if file.arch in (None, host.arch)
         and host.package_manager in PACKAGE_SUFFIXES.get(file.name[-4:], (host.package_manager,))
     ]
@@ -99,7 +100,14 @@ def _jetson(host: Host) -> list[Repository]:
     root = (JETSON_URL if host.settings.nvidia_url == NVIDIA_URL else host.settings.nvidia_url) + "/jetson"
     keys = host.settings.nvidia_fingerprints or (JETSON_KEY,)
     return [
-        Repository(f"{root}/common", f"{root}/jetson-ota-public.asc", keys, f"r{l4t[0]}.{l4t[1]}", ("main",))
+        Repository(
+            f"{root}/common",
+            f"{root}/jetson-ota-public.asc",
+            keys,
+            f"r{l4t[0]}.{l4t[1]}",
+            ("main",),
+            "jetson",
+        )
     ]
 
 
@@ -110,7 +118,11 @@ def _devtools(host: Host, base: Base) -> list[Repository]:
         base = platforms.newest_base_for_glibc("ubuntu", base.glibc)
     folder = DEVTOOLS_FOLDERS[str(host.package_manager)][host.arch]
     url = f"{host.settings.nvidia_url}/devtools/repos/{_folder(base)}/{folder}"
-    return [Repository(url, f"{url}/nvidia.pub", host.settings.nvidia_fingerprints or (DEVTOOLS_KEY,))]
+    return [
+        Repository(
+            url, f"{url}/nvidia.pub", host.settings.nvidia_fingerprints or (DEVTOOLS_KEY,), name="nvidia"
+        )
+    ]
 
 
 def _cuda(host: Host, base: Base) -> list[Repository]:
@@ -126,7 +138,9 @@ def _cuda(host: Host, base: Base) -> list[Repository]:
         return []
     url = f"{host.settings.nvidia_url}/compute/cuda/repos/{system}/{CUDA_FOLDERS[host.arch]}"
     key_file, fingerprint = CUDA_KEYS[system]
-    return [Repository(url, f"{url}/{key_file}", host.settings.nvidia_fingerprints or (fingerprint,))]
+    return [
+        Repository(url, f"{url}/{key_file}", host.settings.nvidia_fingerprints or (fingerprint,), name="cuda")
+    ]
 
 
 def _folder(base: Base) -> str:
@@ -137,6 +151,8 @@ def _repository(repository: Repository) -> Source:
     url = without_credentials(repository.url)
     arguments = {
         "kind": "repository",
+        "name": repository.name
+        or f"site-{hashlib.sha256(f'{url} {repository.suite}'.encode()).hexdigest()[:8]}",
         "url": url,
         "suite": repository.suite,
         "components": list(repository.components),

@@ -8,7 +8,10 @@ from pathlib import PurePosixPath
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
+from ...module_utils._host.layouts import TOOL_NAMES
+from .._release import Release
 from .._rules.release_rules import EFFECTS, Rule
+from .._rules.tools.catalog import TOOLS
 from . import values
 
 ARCH_ALIASES = {
@@ -43,6 +46,21 @@ class Repository:
     fingerprints: tuple[str, ...]
     suite: str | None = None
     components: tuple[str, ...] = ()
+    name: str | None = None  # for its files on the host
+
+
+@dataclass(frozen=True)
+class Launcher:
+    name: str
+    program: str
+    library_path: tuple[str, ...]
+
+    @property
+    def path(self) -> str:
+        return f"/usr/local/bin/{self.name}"
+
+    def as_options(self) -> dict[str, Any]:
+        return {"path": self.path, "program": self.program, "library_path": list(self.library_path)}
 
 
 def _file_source(value: Any) -> str:
@@ -53,15 +71,79 @@ def _file_source(value: Any) -> str:
     return source
 
 
-def _bounded_rule(**keys: Any) -> Rule:
+def _host_path(value: Any) -> str:
+    path = values.text(value)
+    # The loader splits its path at : and ;, and expands $ORIGIN in it.
+    if not path.startswith("/") or re.search(r"[:;$\n]", path):
+        raise ValueError(f"{path!r} is not an absolute path without : ; or $")
+    return str(PurePosixPath(path))
+
+
+def _launcher(program: str, library_path: tuple[str, ...], name: str | None = None) -> Launcher:
+    entry = Launcher(name or PurePosixPath(program).name, program, library_path)
+    if not re.fullmatch(r"\w[\w.+-]*", entry.name):
+        raise ValueError(f"{entry.name!r} is not a plain name for a command; give the entry a name")
+    if entry.path == program or any(entry.name in (tool.name, *tool.commands) for tool in TOOLS.values()):
+        raise ValueError(f"the name {entry.name} is taken; give the entry another name")
+    if not library_path:
+        raise ValueError(f"the library_path of {entry.name} is empty")
+    return entry
+
+
+def launchers(value: Any) -> tuple[Launcher, ...]:
+    entries = values.list_of(_launcher_entry)(value)
+    names = [entry.name for entry in entries]
+    for name in names:
+        if names.count(name) > 1:
+            raise ValueError(f"two entries have the name {name}")
+    return entries
+
+
+def _library_path(value: Any) -> tuple[str, ...]:
+    """Also as LD_LIBRARY_PATH is written."""
+    return values.list_of(_host_path)(value.strip(":").split(":") if isinstance(value, str) else value)
+
+
+def _release_of(tool: str) -> values.Parser[Release]:
+    return values.cuda_release if TOOLS[tool].follows_cuda else values.release
+
+
+def tool_versions(value: Any) -> dict[str, str | Release]:
+    versions = {}
+    for name, version in values.mapping(value).items():
+        tool = tool_with_releases(name)
+        if tool == "nsys":
+            raise ValueError("nsys has a setting of its own, profiling_nsys_version")
+        versions[tool] = values.word_or(("auto", "latest"), _release_of(tool))(version)
+    return versions
+
+
+def _bounded_rule(tool: str = "nsys", **keys: Any) -> tuple[str, Rule]:
+    keys.update({end: _release_of(tool)(keys[end]) for end in ("first", "last") if end in keys})
     rule = Rule(**keys)
     if not rule.first and not rule.last:
         raise ValueError("an entry needs first, last or both")
     if rule.first and not rule.first.within(None, rule.last):
         raise ValueError(f"an entry's first, {rule.first}, comes after its last, {rule.last}")
-    return rule
+    return tool, rule
 
 
+TOOL_ALIASES = {
+    "nsight_systems": "nsys",
+    "nsight_compute": "ncu",
+    "nsight_graphics": "graphics",
+    "cuda_gdbserver": "cuda_gdb",
+    "nvprof": "nvvp",
+}
+tool = values.one_of(*TOOL_NAMES, aliases=TOOL_ALIASES)
+tool_with_releases = values.one_of(*TOOLS, aliases=TOOL_ALIASES)
+_launcher_entry = values.record(
+    _launcher,
+    required=("program", "library_path"),
+    name=values.text,
+    program=_host_path,
+    library_path=_library_path,
+)
 user_file = values.record(
     UserFile,
     required=("src", "sha256"),
@@ -81,8 +163,9 @@ repository = values.record(
 release_rule = values.record(
     _bounded_rule,
     required=("reason",),
-    first=values.release,
-    last=values.release,
+    tool=tool_with_releases,
+    first=lambda value: value,
+    last=lambda value: value,
     effect=values.one_of(*EFFECTS),
     reason=values.text,
 )

@@ -14,14 +14,15 @@ from .._rules.findings import VERDICTS
 from .._rules.gpus import GENERATIONS
 from .._rules.release_rules import Rule
 from . import records, values
-from .records import Repository, UserFile
+from .records import Launcher, Repository, UserFile
 
 PREFIX = "profiling_"
 NVIDIA_URL = "https://developer.download.nvidia.com"
 
-ALL_ROLES = ("nsight_systems", "kernel", "debug_access", "loaders")
-NSYS = ("nsight_systems",)
-INSTALLING = ("nsight_systems", "loaders")
+ALL_ROLES = ("nsight_systems", "tools", "kernel", "debug_access", "loaders", "gpu_counters")
+NSYS = ("nsight_systems", "tools")
+TOOLS = ("tools",)
+INSTALLING = (*NSYS, "loaders")
 
 
 def setting(default: Any, parse: values.Parser[Any], roles: tuple[str, ...], description: str) -> Any:
@@ -37,19 +38,23 @@ class Settings:
     users: tuple[str, ...] = setting(
         [],
         values.list_of(values.text),
-        ("nsight_systems", "debug_access"),
+        (*NSYS, "debug_access", "gpu_counters"),
         "Who must be able to profile. `%name` stands for a group's members. By default, the account that "
         "called sudo or that Ansible logs in as. Accounts are never created. With only root, `nobody` makes "
         "the proof.",
     )
     tools: tuple[str, ...] = setting(
-        ["nsys"], values.list_of(values.one_of("nsys")), (), "The tools to install and prove."
+        ["nsys"],
+        values.list_of(records.tool),
+        TOOLS,
+        "The tools to install and prove: `nsys`, `ncu`, `cuda_gdb`, `compute_sanitizer`, `cupti`, `nsys_ui`, "
+        "`ncu_ui`, `graphics`, `nvvp`, `vscode`, `remote_target`.",
     )
     source: str = setting(
         "auto",
         values.one_of("auto", "host", "nvidia", "distro", "file", "bundle"),
         INSTALLING,
-        "Where nsys comes from: `auto`, `host` (repositories that it already has), `nvidia`, `distro`, "
+        "Where the tools come from: `auto`, `host` (repositories that it already has), `nvidia`, `distro`, "
         "`file` or `bundle`.",
     )
     nsys_version: str | Release = setting(
@@ -58,6 +63,12 @@ class Settings:
         NSYS,
         "`auto` keeps a release that works, else takes the newest that fits the host. Or `latest`, or a "
         'release such as `"2025.3"` or `2025.3.1`.',
+    )
+    tool_versions: Mapping[str, str | Release] = setting(
+        {},
+        records.tool_versions,
+        TOOLS,
+        'The same for the other tools, by name, such as `{ncu: "2024.3", cuda_gdb: "12.4"}`.',
     )
     nsys_gui_version: Release | None = setting(
         None,
@@ -68,7 +79,7 @@ class Settings:
     nsys_same_release: bool = setting(
         False, values.boolean, (), "Give one release to all hosts of the run that have this set."
     )
-    nsys_files: tuple[UserFile, ...] = setting(
+    files: tuple[UserFile, ...] = setting(
         [],
         values.list_of(records.user_file),
         NSYS,
@@ -80,6 +91,49 @@ class Settings:
         values.word_or(("unchanged",), values.integer(-1, 4)),
         ("kernel",),
         "A ceiling for `kernel.perf_event_paranoid`: a host that is more open is left so. Or `unchanged`.",
+    )
+    debug_attach: bool = setting(
+        False,
+        values.boolean,
+        ("kernel",),
+        "Set `kernel.yama.ptrace_scope` to 0, as attaching needs. Any process can then read others "
+        "of its user.",
+    )
+    gpu_counters: str = setting(
+        "unchanged",
+        values.one_of("unchanged", "users", "everyone", "admin"),
+        ("gpu_counters",),
+        "Who may read the GPU's counters: `users` (the listed ones; from driver R610), `everyone`, "
+        "`admin` or "
+        "`unchanged`. Opening them is a side channel between users.",
+    )
+    reboot: bool = setting(
+        False,
+        values.boolean,
+        ("gpu_counters",),
+        "May reboot where a change needs it; a Slurm node only when drained.",
+    )
+    launchers: tuple[Launcher, ...] = setting(
+        [],
+        records.launchers,
+        TOOLS,
+        "Programs to start with their own libraries first. Each entry has `program`, `library_path` (both on "
+        "the host) and, if it differs from the program's, the command's `name`.",
+    )
+    vscode_vsix: str | None = setting(
+        None,
+        values.readable_file,
+        TOOLS,
+        "The VS Code extension as a file, for hosts without the marketplace.",
+    )
+    vscode_folder: str = setting(
+        "~/cuda-project", values.folder_in_home, TOOLS, "The folder in each user's home that gets `.vscode/`."
+    )
+    open_gui_port: bool = setting(
+        False,
+        values.boolean,
+        TOOLS,
+        "With `remote_target`, open port 45555 in firewalld or ufw. Its traffic is plain text.",
     )
     loaders: tuple[str, ...] = setting(
         [],
@@ -109,7 +163,22 @@ class Settings:
         "`auto` repeats a passed proof only when something that it depends on has changed. Or `always`, "
         "`never`.",
     )
-    proof_timeout: int = setting(180, values.integer(1, 3600), NSYS, "The seconds that one capture may take.")
+    proof_timeout: int = setting(180, values.integer(1, 3600), NSYS, "The seconds that one proof may take.")
+    proof_prefix: tuple[str, ...] = setting(
+        [],
+        values.command,
+        NSYS,
+        "A scheduler's command to run GPU proofs through, such as `srun`. A Slurm node without it runs none.",
+    )
+    proof_on_busy_gpu: bool = setting(
+        False, values.boolean, NSYS, "Let a proof use a GPU that somebody is using."
+    )
+    proof_on_display_gpu: bool = setting(
+        False,
+        values.boolean,
+        TOOLS,
+        "Prove ncu and cuda-gdb on a GPU that drives a display, which can freeze the desktop.",
+    )
     nvidia_url: str = setting(
         NVIDIA_URL,
         values.url,
@@ -129,12 +198,14 @@ class Settings:
         "Repositories to try before NVIDIA's. Each entry has `url`, `key_url`, `fingerprints` and, unless it "
         "is flat or for rpm, `suite` and `components`.",
     )
-    release_rules: tuple[Rule, ...] = setting(
+    release_rules: tuple[tuple[str, Rule], ...] = setting(
         [],
         values.list_of(records.release_rule),
         NSYS,
         "Releases to avoid, beside the built-in ones. Each entry has `first`, `last` or both, a `reason`, "
-        "and an `effect`: `forbid` (the default), `known_bad` (unless pinned) or `discourage`.",
+        "and an `effect`: `forbid` (the default), `known_bad` (unless pinned) or `discourage`. It "
+        "is for nsys "
+        "unless it names a `tool`.",
     )
     library_packages: Mapping[str, str] = setting(
         {},
@@ -175,6 +246,9 @@ class Settings:
         ALL_ROLES,
         "The verdicts that make the run fail.",
     )
+
+    def version_of(self, tool: str) -> str | Release:
+        return self.nsys_version if tool == "nsys" else self.tool_versions.get(tool, "auto")
 
 
 FIELDS = {PREFIX + entry.name: entry for entry in fields(Settings)}

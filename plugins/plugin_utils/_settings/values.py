@@ -6,6 +6,7 @@ import ast
 import difflib
 import os
 import re
+import shlex
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
@@ -99,10 +100,20 @@ def record(build: Callable[..., T], required: Iterable[str], **fields: Parser[An
     return parse
 
 
-def text_mapping(value: Any) -> dict[str, str]:
+def mapping(value: Any) -> Mapping[Any, Any]:
+    value = _literal(value) if isinstance(value, str) and value.lstrip().startswith("{") else value
     if not isinstance(value, Mapping):
         raise ValueError(f"expected a mapping, not {value!r}")
-    return {text(key): text(item) for key, item in value.items()}
+    return value
+
+
+def text_mapping(value: Any) -> dict[str, str]:
+    return {text(key): text(item) for key, item in mapping(value).items()}
+
+
+def command(value: Any) -> tuple[str, ...]:
+    """Its words, from a list or as a shell would split them."""
+    return tuple(map(text, value if isinstance(value, list | tuple) else shlex.split(text(value))))
 
 
 def word_or(words: tuple[str, ...], parse_other: Parser[T]) -> Parser[str | T]:
@@ -127,12 +138,22 @@ def integer(lowest: int, highest: int) -> Parser[int]:
     return parse
 
 
-def release(value: Any) -> Release:
+def _version_text(value: Any) -> str:
     written = str(value).strip().removeprefix("v")
     if isinstance(value, float) and written.endswith(".1"):
         raise ValueError(
             f'YAML read the version as the number {written}, as it would {written}0; write "{written}"'
         )
+    return written
+
+
+def cuda_release(value: Any) -> Release:
+    written = _version_text(value)
+    return Release((int(written),)) if re.fullmatch(r"\d\d", written) else Release.of_cuda(written)
+
+
+def release(value: Any) -> Release:
+    written = _version_text(value)
     if not re.fullmatch(r"20\d\d(\.\d+){0,2}|20\d\d(\.\d+){3}\S*", written):
         raise ValueError(f"{value!r} is not a release such as 2025.3 or 2025.3.1")
     return Release.of(written)
@@ -173,6 +194,19 @@ def fingerprints(value: Any) -> tuple[str, ...]:
 def path(value: Any) -> Path:
     """On the controller, relative to the folder that Ansible was started in."""
     return Path(os.path.abspath(os.path.expanduser(text(value))))
+
+
+def readable_file(value: Any) -> str:
+    if not path(value).is_file() or not os.access(path(value), os.R_OK):
+        raise ValueError(f"{path(value)} is not a file that this user can read")
+    return str(path(value))
+
+
+def folder_in_home(value: Any) -> str:
+    folder = os.path.normpath(text(value).removeprefix("~/"))
+    if folder.startswith(("/", "~")) or ".." in folder.split("/"):
+        raise ValueError(f"{value!r} is not a folder inside each user's home, such as ~/cuda-project")
+    return folder
 
 
 def writable_folder(value: Any) -> Path:

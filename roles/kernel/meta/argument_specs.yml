@@ -2,13 +2,19 @@
 # Written by `make generate`.
 argument_specs:
   main:
-    short_description: Lower perf_event_paranoid to a ceiling, now and after the next boot
+    short_description: Lower perf_event_paranoid, and on request ptrace_scope, now and after the next
+      boot
     options:
       profiling_perf_event_paranoid:
         description: 'A ceiling for C(kernel.perf_event_paranoid): a host that is more open is left so.
           Or C(unchanged).'
         type: raw
         default: 1
+      profiling_debug_attach:
+        description: Set C(kernel.yama.ptrace_scope) to 0, as attaching needs. Any process can then read
+          others of its user.
+        type: raw
+        default: false
       profiling_chroot:
         description: Whether the host is an image that is being built. If so, only boot-time settings
           are written and the proofs are deferred.

@@ -1,7 +1,10 @@
 ---
-- name: Set perf_event_paranoid
+- name: Set the kernel's settings
   gpulab.profiling.kernel_setting:
-    name: "{{ kernel_plan.name }}"
-    value: "{{ kernel_plan.value }}"
-    live: "{{ kernel_plan.live }}"
-    boot_file: "{{ kernel_plan.boot_file or omit }}"
+    name: "{{ item.name }}"
+    value: "{{ item.value }}"
+    live: "{{ item.live }}"
+    boot_file: "{{ item.boot_file or omit }}"
+  loop: "{{ kernel_plan.settings | default([]) }}"
+  loop_control:
+    label: "{{ item.name }}"

@@ -2,11 +2,12 @@
 # Written by `make generate`.
 argument_specs:
   main:
-    short_description: Install the program loaders that Nsight probes, and the libraries that nsys needs
+    short_description: Install the program loaders that Nsight probes, and the libraries that the tools
+      need
     options:
       profiling_source:
-        description: 'Where nsys comes from: C(auto), C(host) (repositories that it already has), C(nvidia),
-          C(distro), C(file) or C(bundle).'
+        description: 'Where the tools come from: C(auto), C(host) (repositories that it already has),
+          C(nvidia), C(distro), C(file) or C(bundle).'
         type: raw
         default: auto
       profiling_loaders:

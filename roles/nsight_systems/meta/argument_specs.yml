@@ -12,8 +12,8 @@ argument_specs:
         type: raw
         default: []
       profiling_source:
-        description: 'Where nsys comes from: C(auto), C(host) (repositories that it already has), C(nvidia),
-          C(distro), C(file) or C(bundle).'
+        description: 'Where the tools come from: C(auto), C(host) (repositories that it already has),
+          C(nvidia), C(distro), C(file) or C(bundle).'
         type: raw
         default: auto
       profiling_nsys_version:
@@ -24,7 +24,7 @@ argument_specs:
       profiling_nsys_gui_version:
         description: The release of the GUI that will open the reports. Nothing newer is chosen.
         type: raw
-      profiling_nsys_files:
+      profiling_files:
         description: Your own C(.deb), C(.rpm), C(.run) or tar files. Each entry has C(src) (a path on
           the controller, or a URL), C(sha256) and, in a mixed fleet, C(arch).
         type: raw
@@ -45,9 +45,18 @@ argument_specs:
         type: raw
         default: auto
       profiling_proof_timeout:
-        description: The seconds that one capture may take.
+        description: The seconds that one proof may take.
         type: raw
         default: 180
+      profiling_proof_prefix:
+        description: A scheduler's command to run GPU proofs through, such as C(srun). A Slurm node without
+          it runs none.
+        type: raw
+        default: []
+      profiling_proof_on_busy_gpu:
+        description: Let a proof use a GPU that somebody is using.
+        type: raw
+        default: false
       profiling_nvidia_url:
         description: The base URL of a mirror of NVIDIA's repositories. It may hold C(user:password@).
         type: raw
@@ -64,7 +73,7 @@ argument_specs:
       profiling_release_rules:
         description: 'Releases to avoid, beside the built-in ones. Each entry has C(first), C(last) or
           both, a C(reason), and an C(effect): C(forbid) (the default), C(known_bad) (unless pinned) or
-          C(discourage).'
+          C(discourage). It is for nsys unless it names a C(tool).'
         type: raw
         default: []
       profiling_library_packages:

@@ -10,8 +10,10 @@
   when: "'loaders' in ansible_facts.gpulab_profiling_run.plan"
 
 - name: Apply the plan
-  ansible.builtin.include_tasks: apply.yml
-  when: "'nsight_systems' in ansible_facts.gpulab_profiling_run.plan"
+  ansible.builtin.include_role:
+    name: gpulab.profiling.tools
+    tasks_from: apply
+  when: "'tools' in ansible_facts.gpulab_profiling_run.plan"
 
 - name: Check the result
   gpulab.profiling.prove:

@@ -78,6 +78,12 @@ STOCK = {
     "jetson/common/dists/r32.5": _jetson(jetpack4_packages("2020.5.3")),
     "jetson/common/dists/r35.2": _jetson(_jetpack_packages("2022.5.2", "nvidia-nsight-sys")),
     "jetson/common/dists/r36.4": _jetson(_jetpack_packages("2024.5.4", "nvidia-nsight-systems")),
-    # The rpm stand-ins' own distribution, with the dependency that they lack.
-    "baseos": Repository("rpm", "key.asc", [Package("glib2", "2.68.4-1")], DISTRIBUTION_KEY),
+    # The rpm stand-ins' own distribution, with the dependency that they lack and, for bundles, those they
+    # have.
+    "baseos": Repository(
+        "rpm",
+        "key.asc",
+        [Package("glib2", "2.68.4-1"), Package("base-system", provides=("/bin/sh", "glibc"))],
+        DISTRIBUTION_KEY,
+    ),
 }

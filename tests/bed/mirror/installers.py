@@ -38,7 +38,7 @@ def installer(suffix: Literal["deb", "rpm", "tar.gz", "run"], release: str = "20
 
 
 def file_entry(file: Path) -> dict[str, str]:
-    """Return the file as an entry of profiling_nsys_files."""
+    """Return the file as an entry of profiling_files."""
     return {"src": str(file), "sha256": hashlib.sha256(file.read_bytes()).hexdigest()}
 
 

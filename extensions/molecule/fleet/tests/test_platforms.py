@@ -25,7 +25,7 @@ def test_the_platform_release_and_source(name, reported):
     assert (entry["platform"]["kind"], entry["tools"]["nsys"]["release"]) == (kind, release)
     assert source in (entry["tools"]["nsys"]["source"] or "")
     assert bool(entry["platform"]["wsl2"]) == (name == "wsl2")
-    assert ("nsys_known_bad" in findings(entry)) == (name == "jetpack4")
+    assert ("tool_known_bad" in findings(entry)) == (name == "jetpack4")
 
 
 def test_the_run_was_under_core_2_16_on_the_hosts_own_python(host, name, bed_folder):

@@ -2,15 +2,14 @@
 
 import contextlib
 import os
-import pwd
 import re
-import shutil
 import time
-from typing import Any, Dict, Optional
+from typing import Any, Dict, List, Optional
 
-from . import _commands
-from ._host import shells
-from ._scratch import WORKLOAD_ENVIRONMENT, Scratch
+from .. import _commands
+from .._host import shells
+from .request import Request
+from .scratch import WORKLOAD_ENVIRONMENT, Scratch
 
 try:
     import sqlite3
@@ -29,13 +28,10 @@ STATUS_SECONDS = 30
 REPORT_SUFFIXES = (".nsys-rep", ".qdrep")  # releases before 2021.4 write .qdrep
 
 
-def capture(account: pwd.struct_passwd, nsys: Optional[str], timeout: int) -> Dict[str, Any]:
-    """With no ``nsys`` given, use the one that the user's login shell finds."""
-    environment = shells.environment(account, login=True)
-    nsys = nsys or shutil.which("nsys", path=environment.get("PATH", ""))
-    if not nsys:
-        return {"error": "nsys is not on PATH"}
-    deadline, stalls = time.monotonic() + timeout, 0
+def capture(request: Request) -> Dict[str, Any]:
+    environment = shells.environment(request.account, login=True)
+    nsys = request.command("nsys", environment)
+    deadline, stalls = time.monotonic() + request.timeout, 0
     while True:
         with Scratch() as scratch:
             watch = StallWatch(scratch, stalls)
@@ -76,7 +72,7 @@ def _measure(
     output = _commands.run(argv, timeout, environment, scratch, is_stuck=watch)
     reports = [stem + suffix for suffix in REPORT_SUFFIXES if os.path.isfile(stem + suffix)]
     measured: Dict[str, Any] = {
-        "nsys": os.path.realpath(nsys),
+        "program": os.path.realpath(nsys),
         "report": os.path.basename(reports[0]) if reports else None,
         "report_bytes": os.path.getsize(reports[0]) if reports else 0,
         "exported": os.path.isfile(stem + ".sqlite"),
@@ -89,22 +85,23 @@ def _measure(
     return measured
 
 
-def count_samples(export: str) -> Dict[str, int]:
-    counts = {"samples": 0, "deep_samples": 0, "deepest_stack": 0}
+def select(export: str, column: str, table: str, rest: str = "") -> List[Any]:
+    """One column of an export. nsys leaves out a table that would be empty."""
     if not os.path.isfile(export):
-        return counts
+        return []
     with contextlib.closing(sqlite3.connect(export)) as database:
-        # nsys leaves out a table that would be empty.
-        tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
-        if "COMPOSITE_EVENTS" in tables:
-            (counts["samples"],) = database.execute("SELECT COUNT(*) FROM COMPOSITE_EVENTS").fetchone()
-        if "SAMPLING_CALLCHAINS" in tables:
-            depths = [
-                row[0] for row in database.execute("SELECT COUNT(*) FROM SAMPLING_CALLCHAINS GROUP BY id")
-            ]
-            counts["deep_samples"] = sum(depth >= DEEP_FRAMES for depth in depths)
-            counts["deepest_stack"] = max(depths, default=0)
-    return counts
+        if not database.execute("SELECT 1 FROM sqlite_master WHERE name = ?", (table,)).fetchone():
+            return []
+        return [value for (value,) in database.execute(f"SELECT {column} FROM {table} {rest}")]
+
+
+def count_samples(export: str) -> Dict[str, int]:
+    depths = select(export, "COUNT(*)", "SAMPLING_CALLCHAINS", "GROUP BY id")
+    return {
+        "samples": sum(select(export, "COUNT(*)", "COMPOSITE_EVENTS")),
+        "deep_samples": sum(depth >= DEEP_FRAMES for depth in depths),
+        "deepest_stack": max(depths, default=0),
+    }
 
 
 def parse_status(text: str) -> Dict[str, Optional[bool]]:

@@ -1,15 +1,13 @@
-"""Judge a capture's measurements, and say when an earlier one still stands."""
+"""Judge nsys's capture of CPU samples."""
 
 from __future__ import annotations
 
 import enum
-import hashlib
-import json
 
-from ...module_utils._capture import DEEP_FRAMES, WORKLOAD
-from . import kernel
-from .findings import Finding
-from .host import Facts, Host
+from ....module_utils._proofs.sampling import DEEP_FRAMES
+from .. import kernel
+from ..findings import Finding
+from ..host import Facts, Host
 
 FEWEST_SAMPLES = 10
 # nsys takes a call stack with every fourth sample; a working one makes nearly all of those deep.
@@ -40,46 +38,8 @@ def grade(measured: Facts) -> Grade:
     return Grade.CALL_STACKS if deep else Grade.SAMPLES
 
 
-def digest(host: Host) -> str:
-    """Of every fact that the capture depends on."""
-    facts = host.facts
-    relevant = [
-        WORKLOAD,
-        facts["system"]["boot_id"],
-        facts["system"]["glibc"],
-        {**facts["kernel"], "perf_event_paranoid": facts["kernel"]["perf_event_paranoid"]["live"]},
-        facts["prover"],
-        host.nsys_copy(host.provers_nsys),
-    ]
-    return hashlib.sha256(json.dumps(relevant, sort_keys=True).encode()).hexdigest()
-
-
-def kept(host: Host, name: str) -> Facts | None:
-    """An earlier pass under the same digest."""
-    if host.settings.prove == "always":
-        return None
-    matching = [
-        proof for proof in host.facts["proofs"] if (proof["name"], proof["digest"]) == (name, digest(host))
-    ]
-    return next(
-        (proof["measured"] for proof in matching if grade(proof["measured"]) == Grade.CALL_STACKS), None
-    )
-
-
-def obstacle(host: Host, check_mode: bool) -> Finding | None:
-    """Why no capture can be made now."""
-    if host.in_chroot:
-        why, remedy = (
-            "this is a chroot, whose kernel is the builder's",
-            "Run set-up again on the booted image.",
-        )
-    elif host.settings.prove == "never":
-        why, remedy = "profiling_prove is never", "Set profiling_prove to auto."
-    elif check_mode:
-        why, remedy = "this is check mode", "Run without --check."
-    else:
-        return None
-    return Finding("proof_not_run", f"No capture was made: {why}.", remedy)
+def has_call_stacks(measured: Facts) -> bool:
+    return grade(measured) == Grade.CALL_STACKS
 
 
 def describe(measured: Facts) -> str:
@@ -98,7 +58,7 @@ def judge(host: Host, measured: Facts, as_root: Facts | None = None) -> list[Fin
 def _stalls(measured: Facts) -> list[Finding]:
     if not measured.get("stalls") or grade(measured) == Grade.NOTHING:
         return []
-    evidence = f"{measured['nsys']} hung after its workload had ended, and worked on a later try."
+    evidence = f"{measured['program']} hung after its workload had ended, and worked on a later try."
     return [Finding("capture_stalled", evidence, STALL_REMEDY)]
 
 
@@ -136,14 +96,15 @@ def _lower_the_level(host: Host, level: int | None) -> str | None:
     if level is None or level <= LEVEL_FOR_STACKS:
         return None
     if host.in_container:
-        return f"On the container's host, run: {kernel.host_command(LEVEL_FOR_STACKS)}"
+        return f"On the container's host, run: {kernel.PARANOID.host_command(LEVEL_FOR_STACKS)}"
     return f"Set profiling_perf_event_paranoid to {LEVEL_FOR_STACKS}."
 
 
 def _no_report(measured: Facts) -> Finding:
     said = measured.get("error") or measured["said"] or "it said nothing"
     evidence = (
-        f"{measured['user']}'s capture with {measured.get('nsys', 'nsys')} wrote no readable report: {said}"
+        f"{measured['user']}'s capture with {measured.get('program', 'nsys')} wrote no readable report: "
+        f"{said}"
     )
     if "importer" in said.lower():
         remedy = (

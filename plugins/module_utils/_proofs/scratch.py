@@ -9,11 +9,14 @@ import signal
 import tempfile
 from typing import Dict, List, Set
 
-from ._host.files import read_text
+from .._host.files import read_text
+from .._host.homes import NSYS_CONFIGURATION
 
 SHARED_MEMORY = "/dev/shm"
 # A workload's last act is to write its environment here, which names the files that nsys made for it.
 WORKLOAD_ENVIRONMENT = "workload.env"
+# cuda-gdb leaves these behind, each named after one of its processes.
+PROCESS_FOLDERS = ("/tmp/[0-9]*", "/tmp/cuda-dbg/[0-9]*")
 
 
 class Scratch:
@@ -21,6 +24,7 @@ class Scratch:
 
     def __enter__(self) -> "Scratch":
         self._shared_before = set(glob.glob(f"{SHARED_MEMORY}/*"))
+        self._folders_before = _process_folders()
         self.path = tempfile.mkdtemp(prefix="gpulab-profiling-", dir="/tmp")
         return self
 
@@ -34,10 +38,18 @@ class Scratch:
         for path in litter:
             with contextlib.suppress(OSError):
                 os.unlink(path)
+        for folder in _process_folders() - self._folders_before:
+            if not os.path.exists(f"/proc/{os.path.basename(folder)}"):
+                shutil.rmtree(folder, ignore_errors=True)
         shutil.rmtree(self.path)
 
-    def environment(self, users: Dict[str, str]) -> Dict[str, str]:
-        return {**users, "HOME": self.path, "TMPDIR": self.path}
+    def environment(self, users: Dict[str, str], shared_files: bool = False) -> Dict[str, str]:
+        """With ``shared_files`` the tool keeps its locks where the user's own runs would."""
+        settings = os.path.join(self.path, NSYS_CONFIGURATION)
+        os.makedirs(os.path.dirname(settings))
+        with contextlib.suppress(OSError):
+            shutil.copyfile(os.path.join(users.get("HOME", ""), NSYS_CONFIGURATION), settings)
+        return {**users, "HOME": self.path, **({} if shared_files else {"TMPDIR": self.path})}
 
     def programs(self) -> List[str]:
         """The names of those that are running with this folder."""
@@ -47,7 +59,7 @@ class Scratch:
         return [
             int(environ.split("/")[2])
             for environ in glob.glob("/proc/[0-9]*/environ")
-            if f"TMPDIR={self.path}" in read_text(environ).split("\0")
+            if f"HOME={self.path}" in read_text(environ).split("\0")
         ]
 
     def _litter(self, strays: List[int]) -> Set[str]:
@@ -56,3 +68,13 @@ class Scratch:
         shared = set(re.findall(rf"(?m) ({SHARED_MEMORY}/\S+)$", maps)) - self._shared_before
         environment = read_text(os.path.join(self.path, WORKLOAD_ENVIRONMENT))
         return shared | set(re.findall(r"/tmp/injection_config_\w+", environment))
+
+
+def _process_folders() -> Set[str]:
+    found = set()
+    for folder in (path for pattern in PROCESS_FOLDERS for path in glob.glob(pattern)):
+        with contextlib.suppress(OSError):
+            is_debuggers = "cuda-dbg" in folder or os.path.isdir(f"{folder}/session1")
+            if is_debuggers and os.lstat(folder).st_uid == os.geteuid():
+                found.add(folder)
+    return found

@@ -1,0 +1,37 @@
+"""What a GUI on another machine needs of this one."""
+
+import os
+import re
+from typing import Any, Dict, Optional
+
+from .. import _commands
+
+GUI_PORT = 45555
+
+
+def describe() -> Dict[str, Any]:
+    sshd = _commands.find("sshd")
+    configuration = _commands.run([sshd, "-T"]) if sshd else None
+    subsystem = re.search(r"^subsystem sftp (.+)", configuration.stdout if configuration else "", re.M)
+    sftp = subsystem.group(1).strip() if subsystem else None
+    return {
+        "nc": _commands.find("nc"),
+        "sshd": sshd,
+        "sshd_error": configuration.problem if configuration and configuration.status != 0 else None,
+        "sftp": sftp,
+        "sftp_missing": bool(sftp and sftp.startswith("/") and not os.path.isfile(sftp.split()[0])),
+        "firewall": firewall(),
+    }
+
+
+def firewall() -> Optional[Dict[str, Any]]:
+    """The one that is active, of the two that we can drive."""
+    if _commands.run(["firewall-cmd", "--state"]).status == 0:
+        query = f"--query-port={GUI_PORT}/tcp"
+        answers = [_commands.run(["firewall-cmd", *when, query]).status for when in ([], ["--permanent"])]
+        return {"name": "firewalld", "open": answers == [0, 0]}
+    status = _commands.run(["ufw", "status", "verbose"]).stdout
+    if "Status: active" in status:
+        allows = rf"^{GUI_PORT}(/tcp)?\s+ALLOW IN|^Default: allow \(incoming\)"
+        return {"name": "ufw", "open": bool(re.search(allows, status, re.MULTILINE))}
+    return None

@@ -1,0 +1,159 @@
+"""Every copy of a tool on the host, and which one each user gets."""
+
+import functools
+import glob
+import os
+import pwd
+import re
+from typing import Any, Dict, List, Optional, Sequence
+
+from .. import _as_user, _commands, _launcher
+from . import elf, installed, libraries, shells
+from .files import only_root_can_change
+from .layouts import LAYOUTS, Layout
+
+COMMAND_FOLDERS = ("/usr/local/bin", "/usr/bin")
+ORIGINS = (
+    ("distribution", r"^/usr/(bin|lib)/"),
+    ("nsight_compute", r"/nsight[-_]compute.*/nsys$"),
+    ("hpc_sdk", r"/hpc_sdk/"),
+    ("cuda_toolkit", r"^/usr/local/cuda"),
+    ("nvidia", r"^/opt/nvidia/"),
+)
+VERSION_IN_PATH = (r".*[/-](20\d\d\.\d+(?:\.\d+)*)/", r"/cuda-(\d+\.\d+)/")
+VERSION_SECONDS = 20
+
+Runners = Dict[str, pwd.struct_passwd]
+
+
+def commands_of(names: Sequence[str]) -> List[str]:
+    return [command for name in names for command in LAYOUTS[name].commands[:1]]
+
+
+def describe(
+    names: Sequence[str], seen_by_user: Dict[str, Dict[str, Any]], manager: Optional[str]
+) -> Dict[str, Any]:
+    """``seen_by_user`` is what ``shells.describe`` found for these tools' commands."""
+    described = {name: _presence(LAYOUTS[name], seen_by_user) for name in names}
+    runners = {name: _runners(LAYOUTS[name], described[name]["by_user"]) for name in names}
+    found = [(name, path) for name in names for path in sorted(runners[name])]
+    examined = _as_user.run_jobs(
+        [(runners[name][path], functools.partial(_examine, LAYOUTS[name], path)) for name, path in found],
+        timeout=4 * VERSION_SECONDS,
+    )
+    owners = installed.owners(manager, [path for _name, path in found])
+    packages = installed.packages(manager) if owners else {}
+    by_bare_name = {name.partition(":")[0]: package for name, package in packages.items()}
+    for (name, path), details in zip(found, examined):
+        owner = owners.get(path)
+        copy = _unexamined(LAYOUTS[name], path, owner, by_bare_name.get(owner or ""))
+        described[name]["copies"].append({**copy, **details})
+    return described
+
+
+def _command_paths(layout: Layout) -> List[str]:
+    return [f"{folder}/{command}" for command in layout.commands for folder in COMMAND_FOLDERS]
+
+
+def _presence(layout: Layout, seen_by_user: Dict[str, Dict[str, Any]]) -> Dict[str, Any]:
+    paths = _command_paths(layout)
+    return {
+        "copies": [],
+        "by_user": {
+            user: seen if "error" in seen else seen["commands"][command]
+            for user, seen in seen_by_user.items()
+            for command in layout.commands[:1]
+        },
+        "commands": {path: _launcher.resolve(path) for path in paths},
+        "launchers": {path: _launcher.read(path) for path in paths if _launcher.read(path)},
+    }
+
+
+def _runners(layout: Layout, by_user: Dict[str, Dict[str, Any]]) -> Runners:
+    """A copy is run by somebody who has it on PATH or else by nobody; as root, never."""
+    stranger = _as_user.unprivileged_account()
+    places = (*_command_paths(layout)[: len(COMMAND_FOLDERS)], *layout.places)
+    real_paths = {_launcher.resolve(path) for place in places for path in glob.glob(place)}
+    runners = {path: stranger for path in real_paths if path and os.path.isfile(path)}
+    for user, lookup in by_user.items():
+        account = pwd.getpwnam(user)
+        for found in lookup.values():
+            if isinstance(found, dict):
+                runners.setdefault(found["real_path"], account if account.pw_uid else stranger)
+    return runners
+
+
+def _unexamined(
+    layout: Layout, path: str, owner: Optional[str], package: Optional[installed.Package]
+) -> Dict[str, Any]:
+    wrapper = layout.toolkit_wraps_it and re.match(r"/usr/local/cuda[^/]*/bin/", path)
+    origin = next((origin for origin, pattern in ORIGINS if re.search(pattern, path)), "other")
+    return {
+        "path": path,
+        "origin": "wrapper" if wrapper else origin,
+        "build": build_of(path),
+        "package": owner,
+        "held": bool(package and package.held),
+        "version": stated_version(path, package.version if package else ""),
+        **dict.fromkeys(("error", "helper", "stray_helper", "stamp")),
+        "beside": [],
+        "missing_libraries": [],
+        "root_owned": False,
+    }
+
+
+def build_of(path: str) -> Optional[str]:
+    """NVIDIA's name for the platform that a copy of nsys was built for, such as ``tegra-armv8``."""
+    folder = re.search(r"/target-linux-([^/]+)/nsys$", path)
+    return folder.group(1) if folder else None
+
+
+def stated_version(path: str, package_version: str) -> Optional[str]:
+    found = [re.search(pattern, path) for pattern in VERSION_IN_PATH]
+    found.append(re.match(r"(?:\d+:)?(\d+(?:\.\d+)+)", package_version))
+    return next((version.group(1) for version in found if version), None)
+
+
+def ask_version(path: str, pattern: str) -> Dict[str, str]:
+    """Either the version or the error."""
+    output = _commands.run([path, "--version"], VERSION_SECONDS, env=shells.bare_environment())
+    version = re.search(pattern, output.stdout)
+    return {"version": version.group(1)} if version else {"error": output.problem}
+
+
+def _examine(layout: Layout, path: str) -> Dict[str, Any]:
+    folder = os.path.dirname(path)
+    helper = min(_beside(path, layout.helper), default=None) if layout.helper else None
+    is_stray = layout.stray_helper and not helper and path.startswith(("/usr/lib/", "/usr/bin/"))
+    stray = min(glob.glob(str(layout.stray_helper)), default=None) if is_stray else None
+    programs = programs_of(layout, path) + [found for found in (helper or stray,) if found]
+    environment = libraries.with_folders(shells.bare_environment(), bundled_folders(layout, programs))
+    return {
+        **(ask_version(path, layout.version) if layout.version else {}),
+        "helper": helper,
+        "stray_helper": stray,
+        "beside": [name for name in layout.commands[1:] if os.path.exists(os.path.join(folder, name))],
+        "missing_libraries": sorted(
+            {name for program in programs for name in libraries.link(program, environment).missing}
+        ),
+        "root_owned": only_root_can_change(path),
+        "stamp": [
+            [status.st_size, int(status.st_mtime), status.st_mode]
+            for status in map(os.stat, [path, *programs])
+        ],
+    }
+
+
+def _beside(path: str, pattern: str) -> List[str]:
+    return sorted(map(os.path.normpath, glob.glob(os.path.join(glob.escape(os.path.dirname(path)), pattern))))
+
+
+def programs_of(layout: Layout, path: str) -> List[str]:
+    """The copy's ELF files for this machine; NVIDIA's packages also hold those for others."""
+    native = elf.identify("/bin/sh")
+    files = [path, *(found for pattern in layout.programs for found in _beside(path, pattern))]
+    return [file for file in files if elf.identify(file) == native]
+
+
+def bundled_folders(layout: Layout, programs: Sequence[str]) -> List[str]:
+    return [os.path.dirname(program) for program in programs[:1] if layout.bundles_libraries]

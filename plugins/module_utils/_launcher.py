@@ -1,0 +1,33 @@
+"""A script that starts one program with a library path or arguments of its own."""
+
+import contextlib
+import os
+import shlex
+from typing import Optional, Sequence
+
+HEADER = "#!/bin/sh\n# A launcher written by gpulab.profiling.\n"
+MOST_BYTES = 65536
+
+
+def render(program: str, library_path: Sequence[str] = (), arguments: Sequence[str] = ()) -> str:
+    folders = shlex.quote(":".join(library_path))
+    # An empty entry would stand for the working folder.
+    export = f'export LD_LIBRARY_PATH={folders}"${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}"\n'
+    command = " ".join(map(shlex.quote, (program, *arguments)))
+    return f'{HEADER}{export if library_path else ""}exec {command} "$@"\n'
+
+
+def read(path: str) -> Optional[str]:
+    """The text of one of ours; None for anything else."""
+    if not os.path.isfile(path) or not os.access(path, os.R_OK | os.X_OK):
+        return None
+    with open(path, encoding="utf-8", errors="replace") as file:
+        text = file.read(MOST_BYTES)
+    return text if text.startswith(HEADER) else None
+
+
+def resolve(path: str) -> Optional[str]:
+    """The file that a command ends in, through links and our launchers. None when there is none."""
+    with contextlib.suppress(IndexError, ValueError):  # not ours, or edited past reading
+        path = shlex.split((read(path) or "").partition("\nexec ")[2])[0]
+    return os.path.realpath(path) if os.path.exists(path) else None

@@ -1,0 +1,60 @@
+"""Find a GPU that a proof may use."""
+
+import glob
+import re
+from typing import List, NamedTuple, Optional
+
+from .. import _commands
+from .._host.files import read_number
+from .._host.gpu import SMI_SECONDS
+from .._host.surroundings import X_SOCKETS
+
+# A container does not see other containers' processes, so their memory has to give them away.
+MOST_IDLE_MIB = 512
+TEGRA_LOAD = ("/sys/devices/gpu.0/load", "/sys/devices/platform/gpu.0/load")
+
+
+class Gpu(NamedTuple):
+    uuid: Optional[str]  # None for a Tegra's
+    display: bool
+    busy: bool
+
+
+class NoGpu(Exception):
+    """``args`` are why, and the setting that would allow one, if any."""
+
+
+def survey() -> List[Gpu]:
+    loads = [load for load in map(read_number, TEGRA_LOAD) if load is not None]
+    if loads or not _commands.find("nvidia-smi"):
+        display = bool(glob.glob(f"{X_SOCKETS}/X*"))
+        return [Gpu(None, display, busy=not display and any(loads))]
+
+    def ask(query: str) -> str:
+        output = _commands.run(["nvidia-smi", query, "--format=csv,noheader,nounits"], SMI_SECONDS)
+        if output.status != 0:
+            raise NoGpu(f"nvidia-smi cannot say whether a GPU is idle: {output.problem}", None)
+        return output.stdout
+
+    return parse(ask("--query-gpu=uuid,display_active,memory.used"), ask("--query-compute-apps=gpu_uuid"))
+
+
+def parse(gpus: str, compute_apps: str) -> List[Gpu]:
+    found = []
+    for uuid, display_active, mebibytes in re.findall(r"^(GPU-\S+), ([^,]+), (\d*)", gpus, re.MULTILINE):
+        display = display_active == "Enabled"
+        holds_memory = not display and int(mebibytes or 0) > MOST_IDLE_MIB
+        found.append(Gpu(uuid, display, busy=uuid in compute_apps or holds_memory))
+    return found
+
+
+def choose(gpus: List[Gpu], allow_busy: bool, allow_display: bool) -> Gpu:
+    free = [gpu for gpu in gpus if allow_busy or not gpu.busy]
+    if not gpus:
+        raise NoGpu("nvidia-smi shows this user no GPU", None)
+    if not free:
+        raise NoGpu("every GPU is in use", "busy")
+    safe = [gpu for gpu in free if allow_display or not gpu.display]
+    if not safe:
+        raise NoGpu("the GPU drives a display, which this proof could freeze", "display")
+    return min(safe, key=lambda gpu: (gpu.busy, gpu.display))

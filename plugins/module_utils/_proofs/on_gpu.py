@@ -1,0 +1,139 @@
+"""Run the probe under each tool, and measure what the tool saw of it. Runs as the user."""
+
+import csv
+import inspect
+import json
+import os
+import re
+import sys
+from typing import Any, Callable, Dict, List, NamedTuple, Optional, Sequence
+
+from .. import _commands, _launcher
+from .._host import shells, system
+from . import gpu_choice, probe, sampling
+from .request import Request
+from .scratch import Scratch
+
+COUNTER = "smsp__inst_executed.sum"
+Measured = Dict[str, Any]
+
+
+class Trial(NamedTuple):
+    command: Optional[str]  # None: the probe runs by itself, and loads the tool
+    options: Sequence[str]
+    mode: str
+    measure: Callable[[str, str], Measured]  # from what was printed, and the working folder
+
+
+def _recorded_kernels(_said: str, folder: str) -> Measured:
+    export = os.path.join(folder, "proof.sqlite")
+    names = sampling.select(export, "value", "CUPTI_ACTIVITY_KIND_KERNEL", "JOIN StringIds ON id = shortName")
+    return {"kernels": names.count(probe.KERNEL), "exported": os.path.isfile(export)}
+
+
+def _counter(said: str, _folder: str) -> Measured:
+    rows = csv.DictReader(line for line in said.splitlines() if line.startswith('"'))
+    values = [
+        re.sub(r"\D", "", row.get("Metric Value") or "")
+        for row in rows
+        if row.get("Metric Name") == COUNTER and probe.KERNEL in (row.get("Kernel Name") or "")
+    ]
+    return {"instructions": int(values[0] or 0) if values else 0}
+
+
+def _stops(said: str, _folder: str) -> Measured:
+    # A frame is shown with a launch's <<<grid,block>>> only while the focus is on the device.
+    return {"stops": len(re.findall(rf"\b{probe.KERNEL} ?<<<", said))}
+
+
+def _bad_writes(said: str, _folder: str) -> Measured:
+    return {"bad_writes": len(re.findall(rf"Invalid __global__ write.*\n=+ +at .*{probe.KERNEL}", said))}
+
+
+TRIALS = {
+    "nsys_gpu": Trial(
+        "nsys",
+        ("profile", "--trace=cuda", "--sample=none", "--export=sqlite", "--output=proof"),
+        "launch",
+        _recorded_kernels,
+    ),
+    "ncu": Trial("ncu", ("--clock-control", "none", "--metrics", COUNTER, "--csv"), "launch", _counter),
+    "cuda_gdb": Trial(
+        "cuda-gdb",
+        (
+            "-nx",
+            "-batch",
+            "-ex",
+            "set cuda break_on_launch application",
+            "-ex",
+            "run",
+            "-ex",
+            "continue",
+            "--args",
+        ),
+        "launch",
+        _stops,
+    ),
+    "compute_sanitizer": Trial("compute-sanitizer", ("--tool", "memcheck"), "overrun", _bad_writes),
+    "cupti": Trial(None, (), "subscribe", lambda _said, _folder: {}),
+}
+
+
+def run(name: str, request: Request) -> Measured:
+    trial = TRIALS[name]
+    environment = shells.environment(request.account, login=True)
+    try:
+        # A scheduler hands out an idle GPU itself, and hides the others.
+        if not request.prefix:
+            gpu = gpu_choice.choose(gpu_choice.survey(), request.allow_busy, request.allow_display)
+            environment.update({"CUDA_VISIBLE_DEVICES": gpu.uuid} if gpu.uuid else {})
+    except gpu_choice.NoGpu as reason:
+        return {"not_run": reason.args[0], "unless": reason.args[1]}
+
+    if trial.command:
+        program = request.command(trial.command, environment)
+        argv = [program, *trial.options, *_probe(trial.mode)]
+    else:
+        program = request.program or "libcupti.so"
+        argv = [*_probe(trial.mode), program]
+        environment.pop("LD_LIBRARY_PATH", None)
+    with Scratch() as scratch:
+        environment = scratch.environment(environment, shared_files=True)
+        obstacle = _prefix_obstacle(request, environment, scratch.path)
+        if obstacle:
+            return {"not_run": obstacle, "unless": None}
+        output = _commands.run([*request.prefix, *argv], request.timeout, environment, scratch.path)
+        said = output.stdout + output.stderr
+        measured = trial.measure(said, scratch.path)
+    reports = re.findall(rf"{probe.MARK}({{.*}})", said)
+    return {
+        "program": (trial.command and _launcher.resolve(program)) or program,
+        "probe": json.loads(reports[-1]) if reports else None,
+        "said": _complaints(said),
+        **measured,
+    }
+
+
+def _probe(mode: str) -> List[str]:
+    # Ansible's own Python may lie where only root can go. As text, the probe needs no file.
+    python = _commands.find("python3") or os.path.realpath(sys.executable)
+    source = inspect.getsource(probe).encode().hex()  # cuda-gdb hands its arguments to a shell
+    return [python, "-I", "-S", "-c", f"exec(bytes.fromhex('{source}'))", mode]
+
+
+def _prefix_obstacle(request: Request, environment: Dict[str, str], folder: str) -> Optional[str]:
+    """A job that never starts, or starts elsewhere, says nothing of this host."""
+    if not request.prefix:
+        return None
+    output = _commands.run([*request.prefix, "cat", system.BOOT_ID], request.timeout, environment, folder)
+    if output.status != 0:
+        return f"{request.prefix[0]}: {output.problem}"
+    return (
+        None if system.boot_id() in output.stdout else f"{request.prefix[0]} runs its command on another host"
+    )
+
+
+def _complaints(said: str) -> str:
+    lines = [line[:400] for line in said.splitlines() if not re.search(rf"\d%|{probe.MARK}|Thread 0x", line)]
+    errors = [line for line in lines if re.search(r"(?i)error|fail|unable|insufficient|disabled", line)]
+    return _commands.excerpt("\n".join(errors or lines))

@@ -1,0 +1,67 @@
+#!/usr/bin/python
+# Copyright (c) gpulab.profiling maintainers
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+DOCUMENTATION = r"""
+module: counter_option
+short_description: Set the driver's option that keeps GPU counters for administrators
+version_added: 0.1.0
+description:
+  - Writes C(NVreg_RestrictProfilingToAdminUsers) to a modprobe.d file of our own, for the name that the
+    driver's
+    module really has, and rebuilds every initramfs that is older than that file.
+  - It takes effect when the module is next loaded. This neither unloads it nor reboots.
+extends_documentation_fragment:
+  - gpulab.profiling.common
+  - gpulab.profiling.common.diff
+options:
+  admin_only:
+    description: V(false) opens the counters to every user, which is a side channel between them.
+    type: bool
+    required: true
+"""
+
+EXAMPLES = r"""
+- name: Open the counters to everyone from the next boot
+  gpulab.profiling.counter_option:
+    admin_only: false
+"""
+
+RETURN = r""" # """
+
+from pathlib import Path
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils import _commands
+from ..module_utils._changes import Changes
+from ..module_utils._errors import Failure, reported_by
+from ..module_utils._host import counters
+
+BUILDERS = (("update-initramfs", "-u", "-k", "all"), ("dracut", "--force", "--regenerate-all"))
+BUILD_SECONDS = 1800
+
+
+def rebuild_initramfs() -> None:
+    builder = next((builder for builder in BUILDERS if _commands.find(builder[0])), None)
+    if not builder:
+        raise Failure("this host has neither update-initramfs nor dracut; rebuild its initramfs by hand")
+    _commands.output_of(builder, BUILD_SECONDS)
+
+
+def main() -> None:
+    module = AnsibleModule(
+        argument_spec={"admin_only": {"type": "bool", "required": True}}, supports_check_mode=True
+    )
+    changes = Changes(module.check_mode)
+    with reported_by(module):
+        text = counters.option_file(counters.module_names(), int(module.params["admin_only"]))
+        changes.write_file(Path(counters.OPTION_FILE), text.encode())
+        stale = counters.describe()["stale_initramfs"]
+        if stale and changes.announce("initramfs", "", "".join(f"{name} rebuilt\n" for name in stale)):
+            rebuild_initramfs()
+    module.exit_json(**changes.result())
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,68 @@
+#!/usr/bin/python
+# Copyright (c) gpulab.profiling maintainers
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+DOCUMENTATION = r"""
+module: cupti_library
+short_description: Make CUPTI loadable without LD_LIBRARY_PATH
+version_added: 0.1.0
+description:
+  - Links CUPTI's own libraries, and no others of the toolkit, into a folder that the loader searches.
+  - Records the links in the host's ledger, and runs C(ldconfig).
+extends_documentation_fragment:
+  - gpulab.profiling.common
+  - gpulab.profiling.common.diff
+options:
+  folder:
+    description: The folder that holds C(libcupti.so).
+    type: path
+    required: true
+"""
+
+EXAMPLES = r"""
+- name: Let programs load CUDA 12.4's CUPTI
+  gpulab.profiling.cupti_library:
+    folder: /usr/local/cuda-12.4/extras/CUPTI/lib64
+"""
+
+RETURN = r""" # """
+
+from pathlib import Path
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils._changes import Changes
+from ..module_utils._commands import output_of
+from ..module_utils._errors import reported_by
+from ..module_utils._host import libraries
+
+LINKS = Path("/usr/local/lib/gpulab-profiling/cupti")
+# It sorts before the toolkits' own files, so that the plain libcupti.so is the chosen one.
+CONFIGURATION = Path("/etc/ld.so.conf.d/00-gpulab-profiling-cupti.conf")
+OWN_LIBRARIES = ("libcupti.so*", "libnvperf_*.so", "libpcsamplingutil.so", "libcheckpoint.so")
+
+
+def main() -> None:
+    module = AnsibleModule(
+        argument_spec={"folder": {"type": "path", "required": True}}, supports_check_mode=True
+    )
+    folder = Path(module.params["folder"])
+    own = {path.name: path for pattern in OWN_LIBRARIES for path in folder.glob(pattern)}
+    if not own and not module.check_mode:
+        module.fail_json(msg=f"{folder} holds no libcupti.so")
+    changes = Changes(module.check_mode)
+    with reported_by(module):
+        for link in sorted(LINKS.glob("*")):
+            if link.name not in own and link.is_symlink():
+                changes.remove(link)
+        for name, path in sorted(own.items()):
+            changes.write_link(LINKS / name, str(path))
+        changes.write_file(CONFIGURATION, f"# Written by gpulab.profiling.\n{LINKS}\n".encode())
+        is_cached = any(Path(path).parent == folder.resolve() for path in libraries.cached().values())
+        if (changes.result()["changed"] or not is_cached) and changes.announce("ldconfig", "", "run\n"):
+            output_of(["ldconfig"], timeout=120)
+    module.exit_json(**changes.result())
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,54 @@
+#!/usr/bin/python
+# Copyright (c) gpulab.profiling maintainers
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+DOCUMENTATION = r"""
+module: gui_port
+short_description: Open the port that a remote Nsight Systems GUI connects to
+version_added: 0.1.0
+description:
+  - Opens TCP port 45555 in firewalld or ufw, whichever is active, and records that in the host's ledger.
+  - The traffic on that port is not encrypted.
+extends_documentation_fragment:
+  - gpulab.profiling.common
+  - gpulab.profiling.common.diff
+"""
+
+EXAMPLES = r"""
+- name: Let a GUI on another machine connect
+  gpulab.profiling.gui_port:
+"""
+
+RETURN = r""" # """
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils._changes import Changes
+from ..module_utils._commands import output_of
+from ..module_utils._errors import reported_by
+from ..module_utils._host import remote_target
+from ..module_utils._state.ledger import Entry
+
+PORT = f"{remote_target.GUI_PORT}/tcp"
+COMMANDS = {
+    "firewalld": (
+        ["firewall-cmd", f"--add-port={PORT}"],
+        ["firewall-cmd", "--permanent", f"--add-port={PORT}"],
+    ),
+    "ufw": (["ufw", "allow", PORT],),
+}
+
+
+def main() -> None:
+    module = AnsibleModule(argument_spec={}, supports_check_mode=True)
+    firewall = remote_target.firewall()
+    changes = Changes(module.check_mode)
+    with reported_by(module):
+        if firewall and not firewall["open"]:
+            commands = COMMANDS[firewall["name"]]
+            changes.make(Entry("port", PORT, None, firewall["name"]), lambda: list(map(output_of, commands)))
+    module.exit_json(**changes.result())
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,78 @@
+#!/usr/bin/python
+# Copyright (c) gpulab.profiling maintainers
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+DOCUMENTATION = r"""
+module: launcher
+short_description: Give a program a command with a library path or arguments of its own
+version_added: 0.1.0
+description:
+  - Writes a script that starts the program, and records it in the host's ledger. Other programs see no
+    change.
+  - It replaces a link or an earlier launcher, and never somebody's own file.
+extends_documentation_fragment:
+  - gpulab.profiling.common
+  - gpulab.profiling.common.diff
+options:
+  path:
+    description: The command to write.
+    type: path
+    required: true
+  program:
+    description: What it starts.
+    type: path
+    required: true
+  library_path:
+    description: Folders to put first on the program's C(LD_LIBRARY_PATH).
+    type: list
+    elements: path
+    default: []
+  arguments:
+    description: Arguments to put before the user's.
+    type: list
+    elements: str
+    default: []
+"""
+
+EXAMPLES = r"""
+- name: Let a viewer's own Qt win over the system's
+  gpulab.profiling.launcher:
+    path: /usr/local/bin/viewer
+    program: /opt/viewer/bin/viewer
+    library_path: [/opt/viewer/lib]
+"""
+
+RETURN = r""" # """
+
+from pathlib import Path
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils import _launcher
+from ..module_utils._changes import Changes
+from ..module_utils._errors import reported_by
+from ..module_utils._host.files import read_text
+
+
+def main() -> None:
+    module = AnsibleModule(
+        argument_spec={
+            "path": {"type": "path", "required": True},
+            "program": {"type": "path", "required": True},
+            "library_path": {"type": "list", "elements": "path", "default": []},
+            "arguments": {"type": "list", "elements": "str", "default": []},
+        },
+        supports_check_mode=True,
+    )
+    path, program = Path(module.params["path"]), module.params["program"]
+    if path.exists() and not path.is_symlink() and not read_text(path).startswith(_launcher.HEADER):
+        module.fail_json(msg=f"{path} is somebody's own file; move it away to have a launcher for {program}")
+    script = _launcher.render(program, module.params["library_path"], module.params["arguments"])
+    changes = Changes(module.check_mode)
+    with reported_by(module):
+        changes.write_file(path, script.encode(), executable=True)
+    module.exit_json(**changes.result())
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,119 @@
+"""Why a proof failed, from what the tool said and what is known of the host."""
+
+from __future__ import annotations
+
+import re
+
+from .. import counters
+from ..findings import Finding
+from ..host import Facts, Host
+from ..tools.catalog import TOOLS
+from . import sampling
+from .table import Proof
+
+COUNTERS_CLOSED = r"ERR_NVGPUCTRPERM|CUPTI_ERROR_INSUFFICIENT_PRIVILEGES|Insufficient privileges"
+# The tools' own messages, from NVIDIA's manuals and public reports.
+BY_MESSAGE = (
+    (
+        r"driver resource was unavailable|MULTIPLE_SUBSCRIBERS|HARDWARE_BUSY",
+        "counters_in_use",
+        "Another program has the counters. If it is DCGM, run dcgmi profile --pause, and --resume "
+        "afterwards.",
+    ),
+    (
+        r"GPU debugging features are disabled",
+        "debugging_forbidden",
+        "On a vGPU, the hypervisor's admin must set enable_debugging for this guest. Under WSL2, set "
+        r"HKLM\SOFTWARE\NVIDIA Corporation\GPUDebugger\EnableInterface to 1 in Windows' registry.",
+    ),
+    (
+        r"Unable to find injection library",
+        "injection_library_missing",
+        "Reinstall it, or pass --injection-path with the folder of libsanitizer-collection.so.",
+    ),
+    (
+        r"(?i)lock ?file|InterprocessLock",
+        "shared_files_closed",
+        "Remove what other users left in that folder, then run set-up again.",
+    ),
+    (
+        r"ptrace: Operation not permitted|Could not trace the inferior",
+        "debugging_forbidden",
+        "Start a container with --cap-add SYS_PTRACE. On a host, set profiling_debug_attach.",
+    ),
+    (
+        r"cuInit: |libcuda\.so\.1: cannot open",
+        "gpu_unusable",
+        "This user can run no CUDA program. See to the driver, and to the modes of the GPU's device nodes.",
+    ),
+)
+
+
+def judge(host: Host, proof: Proof, measured: Facts, as_root: Facts | None = None) -> list[Finding]:
+    if proof.name == "nsys":
+        return sampling.judge(host, measured, as_root)
+    if proof.holds(measured):
+        return []
+    tool = TOOLS.get(proof.tool)
+    failed = (
+        f"As {measured['user']}, {tool.label if tool else proof.tool} failed its proof: "
+        f"{proof.describe(measured)}."
+    )
+    said = " ".join(
+        filter(
+            None, (measured.get("error"), measured.get("said"), (measured.get("probe") or {}).get("error"))
+        )
+    )
+    evidence = f"{failed} {said}".strip()
+    if as_root and proof.holds(as_root):
+        return [
+            Finding(
+                "tegra_needs_root", f"{failed} As root it passes.", counters.TEGRA_REMEDY.replace("ncu", "it")
+            )
+        ]
+    if re.search(COUNTERS_CLOSED, said):
+        return [_counters_closed(host, evidence)]
+    for pattern, finding_id, remedy in BY_MESSAGE:
+        if re.search(pattern, said):
+            return [Finding(finding_id, evidence, remedy)]
+    if proof.name == "cuda_gdb" and _lacks_debugger_back_end(host):
+        remedy = (
+            "Install the driver's libcudadebugger.so.1, in the driver's own version. Set-up leaves the "
+            "driver alone."
+        )
+        return [Finding("debugger_back_end_missing", evidence, remedy)]
+    if "no answer within" in said:
+        return [Finding("proof_failed", evidence, "On a slow host, raise profiling_proof_timeout.")]
+    if tool:
+        return [
+            Finding(
+                "proof_failed",
+                evidence,
+                f"Reinstall it, or choose another release with {tool.version_setting}.",
+            )
+        ]
+    return [Finding("proof_failed", evidence, "Mend that, then run set-up again.")]
+
+
+def _lacks_debugger_back_end(host: Host) -> bool:
+    """Drivers from R525 keep it in a library of its own, which some packagings leave out."""
+    return host.driver_series >= 525 and "libcudadebugger.so.1" not in host.facts["libraries"]
+
+
+def _counters_closed(host: Host, evidence: str) -> Finding:
+    elsewhere = counters.elsewhere(host)
+    if elsewhere:
+        return Finding("counters_closed_outside", evidence, elsewhere[1])
+    if host.settings.gpu_counters == "everyone" and host.facts["counters"]["admin_only"]:
+        return Finding("counters_await_reboot", evidence, counters.reboot_obstacle(host) or "Reboot.")
+    if host.settings.gpu_counters == "admin":
+        return Finding(
+            "counters_closed_outside",
+            evidence,
+            "That is what profiling_gpu_counters=admin asks for; use sudo.",
+        )
+    remedy = (
+        "Set profiling_gpu_counters to users or everyone. Who can read counters can watch others' work "
+        "on the GPU."
+    )
+    return Finding("counters_closed", evidence, remedy)

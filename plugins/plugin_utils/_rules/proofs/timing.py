@@ -1,0 +1,103 @@
+"""When a proof may run, and when an earlier pass still stands."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from typing import NamedTuple
+
+from ....module_utils._proofs import probe
+from ....module_utils._proofs.sampling import WORKLOAD
+from ..findings import Finding
+from ..host import Facts, Host
+from ..tools.catalog import TOOLS
+from .table import Proof
+
+ALLOWING = {"busy": "profiling_proof_on_busy_gpu", "display": "profiling_proof_on_display_gpu"}
+
+
+class Obstacle(NamedTuple):
+    reason: str
+    remedy: str | None  # None: nothing is wrong, and the host can be ready without this proof
+
+    def findings(self) -> list[Finding]:
+        return (
+            [Finding("proof_not_run", f"A proof did not run: {self.reason}.", self.remedy)]
+            if self.remedy
+            else []
+        )
+
+
+def digest(host: Host, proof: Proof) -> str:
+    """Of every fact that the proof depends on."""
+    facts = host.facts
+    levels = {name: facts["kernel"][name]["live"] for name in ("perf_event_paranoid", "ptrace_scope")}
+    relevant = [
+        facts["system"]["boot_id"],
+        facts["system"]["glibc"],
+        facts["kernel"] | levels,
+        facts["prover"],
+    ]
+    relevant.append(proof.arguments)
+    if "proof" in proof.arguments:
+        relevant.append(facts["launchers"][proof.arguments["program"]])
+    elif proof.tool in TOOLS:
+        present = host.tool(TOOLS[proof.tool])
+        relevant += [WORKLOAD, present.copy(present.provers or present.default), present.launchers]
+    else:
+        relevant += [facts["homes"], facts["remote_target"], facts["shell_noise"]]
+    if proof.on_gpu:
+        access = [facts["counters"]["admin_only"], facts["counters"]["grant_node"], facts["tegra"]]
+        relevant += [
+            probe.PTX,
+            facts["driver"],
+            facts["gpus"],
+            facts["libraries"],
+            facts["shared_files"],
+            access,
+        ]
+    return hashlib.sha256(json.dumps(relevant, sort_keys=True).encode()).hexdigest()
+
+
+def kept(host: Host, proof: Proof, name: str) -> Facts | None:
+    """An earlier pass under the same digest."""
+    if host.settings.prove == "always":
+        return None
+    wanted = (name, digest(host, proof))
+    matching = [
+        entry["measured"] for entry in host.facts["proofs"] if (entry["name"], entry["digest"]) == wanted
+    ]
+    return next(filter(proof.holds, matching), None)
+
+
+def obstacle(host: Host, proof: Proof, check_mode: bool) -> Obstacle | None:
+    """Why the proof cannot even be tried now."""
+    if host.in_chroot:
+        return Obstacle(
+            "this is a chroot, whose kernel is the builder's", "Run set-up again on the booted image."
+        )
+    if proof.on_gpu and not host.facts["driver"]["device"]:
+        return Obstacle("this host has no GPU", None)
+    if proof.arguments.get("user", "") is None:
+        return Obstacle("no listed user has VS Code here", None)
+    if host.settings.prove == "never":
+        return Obstacle("profiling_prove is never", "Set profiling_prove to auto.")
+    if check_mode:
+        return Obstacle("this is check mode", "Run without --check.")
+    if proof.on_gpu and host.facts["slurm"] and not host.settings.proof_prefix:
+        remedy = "Set profiling_proof_prefix, such as: srun --nodelist={{ inventory_hostname }} --gres=gpu:1"
+        return Obstacle("on a Slurm node, even an idle GPU may be somebody's", remedy)
+    return None
+
+
+def declined(measured: Facts) -> Obstacle:
+    """The host found no GPU that the proof may use."""
+    setting = ALLOWING.get(measured["unless"])
+    if not setting:
+        return Obstacle(measured["not_run"], "Mend that, then run set-up again.")
+    later = (
+        "Run set-up again when one is idle, or set"
+        if measured["unless"] == "busy"
+        else "To take that risk, set"
+    )
+    return Obstacle(measured["not_run"], f"{later} {setting}.")

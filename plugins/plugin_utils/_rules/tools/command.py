@@ -1,0 +1,141 @@
+"""From a tool's chosen release to a command that works: install, repair, try, switch."""
+
+from __future__ import annotations
+
+from pathlib import PurePosixPath
+from typing import Any
+
+from ....module_utils import _launcher
+from ..choice import Choice
+from ..findings import Finding, curable
+from ..host import Facts, Host
+from ..outcome import Outcome
+from . import forecast, shadows
+from .catalog import NSYS, Tool
+
+OUR_FOLDER = "/usr/local/bin"
+# RHEL's and SUSE's sudo leave /usr/local/bin out of secure_path.
+SUDO_FOLDER = "/usr/bin"
+
+
+def decide(host: Host, tool: Tool, choice: Choice) -> Outcome:
+    copy = forecast.copy_of(host, tool, choice)
+    reach = _commands(host, tool, choice, copy) if tool.commands else _library(host, tool, choice, copy)
+    is_switch = choice.replaces and choice.replaces != copy["path"] and reach.plan
+    steps = Outcome.merged(
+        Outcome([Finding(**finding) for finding in choice.findings], {}),
+        _install(host, tool, choice, copy),
+        _importer(copy) if tool == NSYS else Outcome([], {}),
+        Outcome([], {"trials": [tool.name] if is_switch else []}),
+        reach,
+    )
+    return steps if steps.plan else Outcome(steps.findings + shadows.find(host, tool, copy), {})
+
+
+def _install(host: Host, tool: Tool, choice: Choice, copy: Facts) -> Outcome:
+    if not choice.offer:
+        return Outcome([], {})
+    brought = choice.offer["simulation"]["driver_libraries"]
+    findings = [_driver_libraries(brought)] if brought else []
+    if choice.path:
+        return Outcome(findings, {})
+    change = f"install {choice.offer['name']} {choice.offer['version']} from {choice.source}"
+    missing = curable("tool_missing", f"{tool.label} {choice.release} is not installed.", change)
+    old = host.tool(tool).copy(choice.replaces)
+    hold = tool.alternative and old and old["path"] != copy["path"] and _may_lead_to(host, tool, old)
+    plan = {
+        "holds": [_link(tool, tool.commands[0], str(choice.replaces))] if hold else [],
+        "installs": [{"specs": [choice.offer["spec"]], "source": choice.source}],
+    }
+    return Outcome([missing, *findings], plan)
+
+
+def _driver_libraries(packages: list[str]) -> Finding:
+    evidence = f"This host has no GPU driver, and the tools bring these parts of one: {', '.join(packages)}."
+    remedy = "Before you install a driver from NVIDIA, remove them and use profiling_source=nvidia instead."
+    return Finding("driver_libraries_added", evidence, remedy)
+
+
+def _importer(copy: Facts) -> Outcome:
+    if not copy["stray_helper"]:
+        return Outcome([], {})
+    folder = PurePosixPath(copy["stray_helper"]).parent
+    link = PurePosixPath(copy["path"]).parent.parent / folder.name
+    evidence = f"nsys looks for its importer in {link}, and the package put it in {folder}."
+    finding = curable("nsys_importer_missing", evidence, f"link {link} to {folder}")
+    return Outcome([finding], {"repairs": [{"path": str(link), "target": str(folder)}]})
+
+
+def _library(host: Host, tool: Tool, choice: Choice, copy: Facts) -> Outcome:
+    comes_on_the_path = not choice.path and copy["origin"] == "distribution"
+    if comes_on_the_path or not copy["root_owned"] or copy["path"] in host.facts["libraries"].values():
+        return Outcome([], {})
+    folder = str(PurePosixPath(copy["path"]).parent)
+    evidence = f"Programs cannot load {tool.label} {choice.release} without LD_LIBRARY_PATH."
+    finding = curable(
+        "tool_not_on_path", evidence, f"put {tool.label}'s libraries in {folder} on the loader's path"
+    )
+    return Outcome([finding], {"cupti_folders": [folder]})
+
+
+def _may_lead_to(host: Host, tool: Tool, copy: Facts, command: str | None = None) -> bool:
+    """sudo must not be led to a program that a user can change, and a site's own script stays put."""
+    ours = f"{OUR_FOLDER}/{command or tool.commands[0]}"
+    return bool(copy["root_owned"]) and host.tool(tool).commands[ours] != ours
+
+
+def _link(tool: Tool, command: str, target: str) -> dict[str, str]:
+    return {
+        "path": f"{OUR_FOLDER}/{command}",
+        "target": target,
+        **({"alternative": command} if tool.alternative else {}),
+    }
+
+
+def _commands(host: Host, tool: Tool, choice: Choice, copy: Facts) -> Outcome:
+    targets = {tool.commands[0]: copy["path"]}
+    targets |= {name: str(PurePosixPath(copy["path"]).with_name(name)) for name in copy["beside"]}
+    return Outcome.merged(
+        *(
+            _command(host, tool, choice, copy, name, target)
+            for name, target in targets.items()
+            if _may_lead_to(host, tool, copy, name)
+        )
+    )
+
+
+def _command(host: Host, tool: Tool, choice: Choice, copy: Facts, name: str, target: str) -> Outcome:
+    ours, sudos = f"{OUR_FOLDER}/{name}", f"{SUDO_FOLDER}/{name}"
+    leads = dict(host.tool(tool).commands)
+    if choice.offer and not choice.path:
+        # The distribution's package brings the command. NVIDIA's registers an alternative, which takes
+        # effect unless it is held on the old release.
+        leads[sudos] = target if copy["origin"] == "distribution" else leads[sudos]
+        if tool.alternative and choice.replaces:
+            leads[ours] = choice.replaces
+        elif tool.alternative and copy["origin"] == "nvidia" and not choice.offer["spec"].startswith("/"):
+            leads[ours] = target
+
+    stray = copy["stray_helper"] if tool != NSYS else None
+    arguments = ["--injection-path", str(PurePosixPath(stray).parent)] if stray else []
+    launcher, elsewhere = host.tool(tool).launchers.get(ours), (leads[ours] or leads[sudos]) != target
+    plan: dict[str, list[Any]] = {"links": [], "launchers": []}
+    if arguments or launcher or (tool.needs_launcher and (elsewhere or leads[ours])):
+        if launcher != _launcher.render(target, arguments=arguments):
+            plan["launchers"].append({"path": ours, "program": target, "arguments": arguments})
+    elif elsewhere:
+        plan["links"].append(_link(tool, name, target))
+    if OUR_FOLDER not in (host.facts["sudo_path"] or OUR_FOLDER).split(":") and not leads[sudos]:
+        plan["links"].append({"path": sudos, "target": ours})
+
+    changes = {step["path"]: f"write {step['path']}, which starts {target}" for step in plan["launchers"]}
+    changes |= {step["path"]: f"link {step['path']} to {step['target']}" for step in plan["links"]}
+    findings = [
+        curable(
+            "injection_library_missing", f"{name} does not look for its injection library at {stray}.", change
+        )
+        if stray and path == ours
+        else curable("tool_not_on_path", f"{path} does not lead to {name} {choice.release}.", change)
+        for path, change in changes.items()
+    ]
+    return Outcome(findings, plan)

@@ -1,0 +1,39 @@
+"""All that the tools role is to do on a host."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from ..choice import Choice
+from ..host import Host
+from ..outcome import Outcome
+from . import command, forecast, launchers, remote_target, sharing, vscode
+from .catalog import TOOLS
+
+
+def decide(
+    host: Host, names: Collection[str], choices: Mapping[str, Choice], with_launchers: bool
+) -> Outcome:
+    parts = [command.decide(host, TOOLS[name], choice) for name, choice in choices.items()]
+    parts.append(sharing.decide(host, choices))
+    if "vscode" in names and "cuda_gdb" in choices:
+        parts.append(
+            vscode.decide(host, forecast.copy_of(host, TOOLS["cuda_gdb"], choices["cuda_gdb"])["path"])
+        )
+    if "remote_target" in names:
+        parts.append(remote_target.decide(host))
+    if with_launchers:
+        parts.append(launchers.decide(host))
+    whole = Outcome.merged(*parts)
+    if "installs" in whole.plan:
+        whole.plan["installs"] = _by_source(whole.plan["installs"])
+    return whole
+
+
+def _by_source(installs: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """One transaction a source, as each reads all the indexes again. An archive is a source of its own."""
+    specs: dict[str | None, list[str]] = {}
+    for install in installs:
+        specs.setdefault(install["source"], []).extend(install["specs"])
+    return [{"specs": list(dict.fromkeys(listed)), "source": source} for source, listed in specs.items()]

@@ -1,0 +1,75 @@
+"""What the tools need beside their own files: shared folders, WSL2's setting, a container's display."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+from ....module_utils._host import homes, shared_files
+from ....module_utils._host.surroundings import X_SOCKETS
+from ..findings import Finding, curable
+from ..host import Host
+from ..outcome import Outcome
+from .catalog import TOOLS
+
+GUIS = ("nsys_ui", "ncu_ui", "graphics", "nvvp")
+
+
+def decide(host: Host, names: Collection[str]) -> Outcome:
+    return Outcome.merged(_shared_files(host, names), _timestamps(host, names), _display(host, names))
+
+
+def _shared_files(host: Host, names: Collection[str]) -> Outcome:
+    found = host.facts["shared_files"]
+    needed = {path for name in names for path in TOOLS[name].shared_files}
+    if not needed:
+        return Outcome([], {})
+    # A run for fewer tools takes nothing from the others.
+    paths = [path for path in shared_files.SHARED if path in needed or f" {path} " in found["boot_file"]]
+    states = {} if host.in_chroot else {path: found["paths"][path] for path in paths}
+    closed = ", ".join(path for path, state in states.items() if state in ("absent", "private"))
+    findings = []
+    if closed:
+        evidence = f"{closed} would belong to whoever runs a tool first."
+        findings.append(curable("shared_files_closed", evidence, f"open {closed} to all users"))
+    if found["boot_file"] != shared_files.boot_file(paths):
+        evidence = "After a boot, the tools' files under /tmp would belong to their first user."
+        findings.append(curable("shared_files_closed", evidence, f"write {shared_files.BOOT_FILE}"))
+    plan = {"shared_files": [{"paths": paths, "live": not host.in_chroot}] if findings else []}
+    for path in [path for path, state in states.items() if state == "foreign"][:1]:
+        evidence = f"{path} is a link, or not the kind of file that the tools make there."
+        findings.append(
+            Finding("shared_file_foreign", evidence, "See who made it, remove it, and run set-up again.")
+        )
+    return Outcome(findings, plan)
+
+
+def _timestamps(host: Host, names: Collection[str]) -> Outcome:
+    applies = "nsys" in names and host.platform["wsl2"]
+    users = [
+        user for user, home in host.facts["homes"].items() if applies and home.get("sets_timestamps") is False
+    ]
+    if not users:
+        return Outcome([], {})
+    evidence = f"Under WSL2, the reports of {', '.join(users)} may lack kernels."
+    change = f"set {homes.RAW_TIMESTAMPS}=false in ~/{homes.NSYS_CONFIGURATION} for {', '.join(users)}"
+    return Outcome([curable("wsl_timestamps", evidence, change)], {"wsl_users": users})
+
+
+def _display(host: Host, names: Collection[str]) -> Outcome:
+    display = host.facts["display"]
+    if not host.in_container or not set(GUIS) & set(names):
+        return Outcome([], {})
+    needs = {
+        "DISPLAY": (display["name"], "--env DISPLAY"),
+        "X socket": (display["reachable"], f"--volume {X_SOCKETS}:{X_SOCKETS}"),
+        ".Xauthority": (
+            display["authority"],
+            '--env XAUTHORITY=/.Xauthority --volume "${XAUTHORITY:-$HOME/.Xauthority}":/.Xauthority:ro',
+        ),
+    }
+    lacking = {what: arguments for what, (present, arguments) in needs.items() if not present}
+    if not lacking:
+        return Outcome([], {})
+    evidence = f"A GUI in this container can open no window: it was given no {', no '.join(lacking)}."
+    remedy = f"Start the container with {' '.join(lacking.values())}, or log in to it with ssh -X."
+    return Outcome([Finding("display_not_passed", evidence, remedy)], {})

@@ -1,0 +1,2 @@
+---
+gpu_counters_plan: "{{ ansible_facts.gpulab_profiling_run.plan.gpu_counters | default({}) }}"

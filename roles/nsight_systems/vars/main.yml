@@ -1,2 +1,0 @@
----
-nsight_systems_plan: "{{ ansible_facts.gpulab_profiling_run.plan.nsight_systems | default({}) }}"

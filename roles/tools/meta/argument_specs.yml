@@ -1,0 +1,135 @@
+---
+# Written by `make generate`.
+argument_specs:
+  main:
+    short_description: Install the tools in profiling_tools, make them usable by ordinary users, and prove
+      them
+    options:
+      profiling_users:
+        description: Who must be able to profile. C(%name) stands for a group's members. By default, the
+          account that called sudo or that Ansible logs in as. Accounts are never created. With only root,
+          C(nobody) makes the proof.
+        type: raw
+        default: []
+      profiling_tools:
+        description: 'The tools to install and prove: C(nsys), C(ncu), C(cuda_gdb), C(compute_sanitizer),
+          C(cupti), C(nsys_ui), C(ncu_ui), C(graphics), C(nvvp), C(vscode), C(remote_target).'
+        type: raw
+        default:
+          - nsys
+      profiling_source:
+        description: 'Where the tools come from: C(auto), C(host) (repositories that it already has),
+          C(nvidia), C(distro), C(file) or C(bundle).'
+        type: raw
+        default: auto
+      profiling_nsys_version:
+        description: C(auto) keeps a release that works, else takes the newest that fits the host. Or
+          C(latest), or a release such as C("2025.3") or C(2025.3.1).
+        type: raw
+        default: auto
+      profiling_tool_versions:
+        description: 'The same for the other tools, by name, such as C({ncu: "2024.3", cuda_gdb: "12.4"}).'
+        type: raw
+        default: {}
+      profiling_nsys_gui_version:
+        description: The release of the GUI that will open the reports. Nothing newer is chosen.
+        type: raw
+      profiling_files:
+        description: Your own C(.deb), C(.rpm), C(.run) or tar files. Each entry has C(src) (a path on
+          the controller, or a URL), C(sha256) and, in a mixed fleet, C(arch).
+        type: raw
+        default: []
+      profiling_launchers:
+        description: Programs to start with their own libraries first. Each entry has C(program), C(library_path)
+          (both on the host) and, if it differs from the program's, the command's C(name).
+        type: raw
+        default: []
+      profiling_vscode_vsix:
+        description: The VS Code extension as a file, for hosts without the marketplace.
+        type: raw
+      profiling_vscode_folder:
+        description: The folder in each user's home that gets C(.vscode/).
+        type: raw
+        default: ~/cuda-project
+      profiling_open_gui_port:
+        description: With C(remote_target), open port 45555 in firewalld or ufw. Its traffic is plain
+          text.
+        type: raw
+        default: false
+      profiling_gpu:
+        description: The host's GPU generations, such as C(volta), in place of what is detected. A chroot
+          needs this.
+        type: raw
+        default: []
+      profiling_chroot:
+        description: Whether the host is an image that is being built. If so, only boot-time settings
+          are written and the proofs are deferred.
+        type: raw
+        default: auto
+      profiling_prove:
+        description: C(auto) repeats a passed proof only when something that it depends on has changed.
+          Or C(always), C(never).
+        type: raw
+        default: auto
+      profiling_proof_timeout:
+        description: The seconds that one proof may take.
+        type: raw
+        default: 180
+      profiling_proof_prefix:
+        description: A scheduler's command to run GPU proofs through, such as C(srun). A Slurm node without
+          it runs none.
+        type: raw
+        default: []
+      profiling_proof_on_busy_gpu:
+        description: Let a proof use a GPU that somebody is using.
+        type: raw
+        default: false
+      profiling_proof_on_display_gpu:
+        description: Prove ncu and cuda-gdb on a GPU that drives a display, which can freeze the desktop.
+        type: raw
+        default: false
+      profiling_nvidia_url:
+        description: The base URL of a mirror of NVIDIA's repositories. It may hold C(user:password@).
+        type: raw
+        default: https://developer.download.nvidia.com
+      profiling_nvidia_fingerprints:
+        description: The keys to accept in place of NVIDIA's, for a mirror that signs with its own.
+        type: raw
+        default: []
+      profiling_repositories:
+        description: Repositories to try before NVIDIA's. Each entry has C(url), C(key_url), C(fingerprints)
+          and, unless it is flat or for rpm, C(suite) and C(components).
+        type: raw
+        default: []
+      profiling_release_rules:
+        description: 'Releases to avoid, beside the built-in ones. Each entry has C(first), C(last) or
+          both, a C(reason), and an C(effect): C(forbid) (the default), C(known_bad) (unless pinned) or
+          C(discourage). It is for nsys unless it names a C(tool).'
+        type: raw
+        default: []
+      profiling_library_packages:
+        description: The package that provides a library, by the library's file name, beside the built-in
+          table.
+        type: raw
+        default: {}
+      profiling_proxy:
+        description: The host's HTTP proxy for packages and keys. It may hold C(user:password@).
+        type: raw
+      profiling_no_proxy:
+        description: Hosts and domains to reach without that proxy.
+        type: raw
+        default: []
+      profiling_ca_file:
+        description: A PEM file on the controller with a private certificate authority to trust for downloads.
+        type: raw
+      profiling_bundle_dir:
+        description: The folder on the controller that holds the bundles.
+        type: raw
+        default: profiling-bundle
+      profiling_fail_on:
+        description: The verdicts that make the run fail.
+        type: raw
+        default:
+          - not_ready
+          - error
+          - unreachable

@@ -1,0 +1,2 @@
+---
+tools_plan: "{{ ansible_facts.gpulab_profiling_run.plan.tools | default({}) }}"
