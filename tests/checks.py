@@ -60,3 +60,7 @@ def findings(entry: dict) -> dict[str, str]:
 
 def errors(entry: dict) -> list[str]:
     return [finding["id"] for finding in entry["findings"] if finding["severity"] == "error"]
+
+
+def proofs(entry: dict) -> dict[str, str]:
+    return {proof["name"]: proof["status"] for proof in entry["proofs"]}

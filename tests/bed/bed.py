@@ -2,6 +2,7 @@
 
 import functools
 import tempfile
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
@@ -29,7 +30,13 @@ class Bed(ExitStack):
         return self.enter_context(Proxy(self.mirror, self._folder / "proxy.socket"))
 
     def start(
-        self, kind: str, name: str | None = None, *, perf_events: bool = True, network: Network = "host"
+        self,
+        kind: str,
+        name: str | None = None,
+        *,
+        perf_events: bool = True,
+        network: Network = "host",
+        mounts: Mapping[str, Path] | None = None,
     ) -> Host:
         """Start a host. Without `perf_events`, a container gets podman's default seccomp profile."""
         if network != "host" and kind in ("vm", "chroot", "fresh"):
@@ -40,6 +47,7 @@ class Bed(ExitStack):
         image = self._prepare(kind)
         folder = self._host_folder(name)
         options = container.ALLOW_PERF_EVENTS if perf_events else ()
+        options += tuple(f"--volume={source}:{path}:ro" for path, source in (mounts or {}).items())
         match kind:
             case "vm":
                 return self._add(vm.start(name, vm.bootable(image), folder), self._mirror_by_name)

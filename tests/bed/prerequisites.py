@@ -8,6 +8,7 @@ PACKAGES = (
     *("podman", "runc", "mmdebstrap", "debian-archive-keyring", "openssh-client", "git"),  # containers
     *("apt-utils", "binutils", "gpg", "gpg-agent", "openssl", "xz-utils"),  # the mirror
     *("createrepo-c", "makeself", "rpm"),  # other package formats
+    *("gcc", "libc6-dev"),  # stand-ins
     *("e2fsprogs", "qemu-system-x86"),  # the VM
     *("arch-test", "qemu-user-static"),  # arm64
 )

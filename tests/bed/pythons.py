@@ -1,4 +1,4 @@
-"""Pythons that Debian lacks, from conda-forge, and environments with other releases of ansible-core."""
+"""What Debian lacks, from conda-forge, and environments with other releases of ansible-core."""
 
 import shutil
 import sys
@@ -14,7 +14,13 @@ NEWEST_CORE = "2.22"
 
 def conda_python(version: str, prefix: str | None = None) -> Path:
     """Return a Python installation that works where it is, or else once copied to `prefix`."""
-    return cached(f"python-{version}", _create_python, version, prefix) / "python"
+    return (
+        cached(f"python-{version}", _create, f"python={version}.*=*_cp*", prefix) / "environment"
+    )  # not PyPy
+
+
+def conda_package(name: str, version: str, prefix: str) -> Path:
+    return cached(name, _create, f"{name}={version}", prefix) / "environment"
 
 
 def ansible_core(version: str) -> Path:
@@ -22,14 +28,14 @@ def ansible_core(version: str) -> Path:
     return cached(f"ansible-core-{version}", _create_core, version)
 
 
-def _create_python(folder: Path, version: str, prefix: str | None) -> None:
+def _create(folder: Path, package: str, prefix: str | None) -> None:
     if not shutil.which("micromamba"):
-        raise BedError(f"Python {version} comes from conda-forge: put micromamba on PATH")
+        raise BedError(f"{package} comes from conda-forge: put micromamba on PATH")
     run(
         *("micromamba", "create", "--yes", "--override-channels", "--channel=conda-forge"),
-        *(f"--root-prefix={ROOT / 'micromamba'}", f"--prefix={folder / 'python'}"),
+        *(f"--root-prefix={ROOT / 'micromamba'}", f"--prefix={folder / 'environment'}"),
         *([f"--relocate-prefix={prefix}"] if prefix else []),
-        f"python={version}.*=*_cp*",  # CPython, not PyPy.
+        package,
     )
 
 

@@ -25,7 +25,7 @@ def test_a_wrong_key_on_the_mirror(bed, ubuntu):
 def test_without_the_importer_repair_the_run_fails_and_with_it_passes(bed, tmp_path):
     for folder in ("collections", "meta", "playbooks", "plugins", "roles"):
         shutil.copytree(REPOSITORY / folder, tmp_path / folder, symlinks=True)
-    tasks = tmp_path / "roles/nsight_systems/tasks/apply.yml"
+    tasks = tmp_path / "roles/tools/tasks/apply.yml"
     condition = "\"'importer' in nsight_systems_plan\""
     assert condition in tasks.read_text()
     tasks.write_text(tasks.read_text().replace(condition, "false"))

@@ -30,13 +30,17 @@ def test_from_level_3_to_ready_and_through_a_reboot(bed):
     strict = set_up(vm, perf_event_paranoid="unchanged", fails=True)
     assert (strict["verdict"], errors(strict), level(vm)) == ("not_ready", ["no_samples"], 3)
 
-    entry = set_up(vm)
+    vm.run("echo 'kernel.yama.ptrace_scope = 2' >>/etc/sysctl.conf && sysctl -p")
+    entry = set_up(vm, debug_attach=True)
     assert (entry["verdict"], entry["proofs"][0]["status"], level(vm)) == ("ready", "passed", 1)
 
     rerun = run_playbook(vm, args=["-vvv"])
     assert (rerun.report["hosts"]["vm"]["verdict"], modules_run(rerun.output)) == ("ready", ["host_facts"])
 
+    vm.run("rm -r /tmp/nvidia")
     vm.reboot()
+    assert vm.run("sysctl -n kernel.yama.ptrace_scope").stdout == "0\n"
+    assert vm.run("stat -c '%U %a' /tmp/nvidia").stdout == "root 1777\n"
     capture = capture_as(vm, "ann", SLOWLY)
     assert level(vm) == 1
     assert capture.samples > 100

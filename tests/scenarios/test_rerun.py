@@ -8,7 +8,7 @@ from .support import modules_run, release_of, set_up
 def test_a_rerun_makes_two_calls_at_most_and_includes_no_role(bed, ubuntu):
     first = run_playbook(ubuntu, args=["-vvv"])
     assert "packages" in modules_run(first.output)
-    assert "TASK [gpulab.profiling.nsight_systems :" in first.output
+    assert "TASK [gpulab.profiling.tools :" in first.output
     requests, before = bed.mirror.requests(), ubuntu.snapshot()
 
     rerun = run_playbook(ubuntu, args=["-vvv"])

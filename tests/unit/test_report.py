@@ -93,7 +93,7 @@ def test_the_summary_has_a_line_a_host_then_each_finding_with_its_remedy():
     records = {
         "ws1": entry(),
         "orin": entry(finding("tegra_needs_root", "Root only."), patch=hosts.jetson("36.4.3")),
-        "gone": entry(finding("unreachable", "No route."), observed=False, choices={}),
+        "gone": entry(finding("unreachable", "No route."), observed=False, choices={}, proofs=[]),
     }
     assert summary.render(records).splitlines() == [
         "Profiling: 1 ready, 1 limited, 1 unreachable",

@@ -5,6 +5,7 @@ import glob
 import os
 import pwd
 import re
+import tempfile
 from typing import Any, Dict, List, Optional, Sequence
 
 from .. import _as_user, _commands, _launcher
@@ -116,7 +117,9 @@ def stated_version(path: str, package_version: str) -> Optional[str]:
 
 def ask_version(path: str, pattern: str) -> Dict[str, str]:
     """Either the version or the error."""
-    output = _commands.run([path, "--version"], VERSION_SECONDS, env=shells.bare_environment())
+    with tempfile.TemporaryDirectory(prefix="gpulab-profiling-", dir="/tmp") as litter:  # of cuda-gdb's
+        environment = {**shells.bare_environment(), "TMPDIR": litter}
+        output = _commands.run([path, "--version"], VERSION_SECONDS, environment)
     version = re.search(pattern, output.stdout)
     return {"version": version.group(1)} if version else {"error": output.problem}
 

@@ -10,7 +10,7 @@ from .._host.gpu import SMI_SECONDS
 from .._host.surroundings import X_SOCKETS
 
 # A container does not see other containers' processes, so their memory has to give them away.
-MOST_IDLE_MIB = 512
+MOST_IDLE_MIB = 64
 TEGRA_LOAD = ("/sys/devices/gpu.0/load", "/sys/devices/platform/gpu.0/load")
 
 

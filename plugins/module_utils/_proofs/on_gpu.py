@@ -15,6 +15,8 @@ from .request import Request
 from .scratch import Scratch
 
 COUNTER = "smsp__inst_executed.sum"
+# Read now, as the user cannot open Ansible's payload; in hexadecimal, as cuda-gdb hands it to a shell.
+PROBE_SOURCE = inspect.getsource(probe).encode().hex()
 Measured = Dict[str, Any]
 
 
@@ -117,8 +119,7 @@ def run(name: str, request: Request) -> Measured:
 def _probe(mode: str) -> List[str]:
     # Ansible's own Python may lie where only root can go. As text, the probe needs no file.
     python = _commands.find("python3") or os.path.realpath(sys.executable)
-    source = inspect.getsource(probe).encode().hex()  # cuda-gdb hands its arguments to a shell
-    return [python, "-I", "-S", "-c", f"exec(bytes.fromhex('{source}'))", mode]
+    return [python, "-I", "-S", "-c", f"exec(bytes.fromhex('{PROBE_SOURCE}'))", mode]
 
 
 def _prefix_obstacle(request: Request, environment: Dict[str, str], folder: str) -> Optional[str]:

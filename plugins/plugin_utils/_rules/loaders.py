@@ -26,6 +26,7 @@ UBUNTU_PORTS_URL = "http://ports.ubuntu.com/ubuntu-ports"
 APT_LIBRARIES = {
     "libelf.so.1": "libelf1",
     "libgssapi_krb5.so.2": "libgssapi-krb5-2",
+    "libgthread-2.0.so.0": "libglib2.0-0",
     "libnspr4.so": "libnspr4",
     "libnss3.so": "libnss3",
     "libnssutil3.so": "libnss3",

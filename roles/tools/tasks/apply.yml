@@ -14,6 +14,8 @@
     paths: "{{ item.paths }}"
     live: "{{ item.live }}"
   loop: "{{ tools_plan.shared_files | default([]) }}"
+  loop_control:
+    label: "{{ item.paths | join(' ') }}"
 
 - name: Let nsys record kernels under WSL2
   gpulab.profiling.wsl_timestamps:

@@ -72,6 +72,7 @@ STOCK = {
     "devtools/repos/rhel9/x86_64": Repository(
         "rpm", "nvidia.pub", nsys_packages(*REAL_RELEASES, depends=RPM_DEPENDS)
     ),
+    "compute/cuda/repos/rhel9/x86_64": Repository("rpm", "D42D0685.pub", []),
     "compute/cuda/repos/sles15/x86_64": Repository("rpm", "D42D0685.pub", _cuda_packages(RPM_DEPENDS)),
     "compute/cuda/repos/ubuntu2204/x86_64": Repository("flat", "3bf863cc.pub", _cuda_packages(DEB_DEPENDS)),
     "compute/cuda/repos/wsl-ubuntu/x86_64": Repository("flat", "3bf863cc.pub", _cuda_packages(DEB_DEPENDS)),

@@ -8,7 +8,7 @@ from .nsys import Nsys
 
 @dataclass(frozen=True)
 class Package:
-    """Without `nsys` it is an empty dummy. Architectures have dpkg's names."""
+    """Without `nsys` or `files` it is an empty dummy. Architectures have dpkg's names."""
 
     name: str
     version: str = "1.0-1"
@@ -17,6 +17,7 @@ class Package:
     provides: tuple[str, ...] = ()
     conflicts: tuple[str, ...] = ()
     nsys: Nsys | None = None
+    files: tuple[tuple[str, str | Path], ...] = ()  # each path with its text, or the file to copy
 
     @property
     def recipe(self) -> tuple:
@@ -35,6 +36,11 @@ class Package:
     def lay_out(self, root: Path) -> None:
         if self.nsys:
             self.nsys.lay_out(root / self.nsys.prefix.lstrip("/"))
+        for name, content in self.files:
+            path = root / name.lstrip("/")
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content.read_bytes() if isinstance(content, Path) else content.encode())
+            path.chmod(0o755)
 
     @property
     def _nsys_path(self) -> str:

@@ -1,0 +1,29 @@
+"""The tools' files under /tmp, with the real nsys."""
+
+import pytest
+
+from tests.checks import findings
+
+from .support import set_up
+
+pytestmark = pytest.mark.slow
+
+PROFILE = "umask 077; rm -f own.*; timeout 60 nsys profile -t none -s none -o own true; test -s own.nsys-rep"
+
+
+def test_a_second_user_can_profile_and_a_planted_link_is_not_followed(ubuntu):
+    ubuntu.variables["profiling_prove"] = "never"
+    ubuntu.run("install -d -m 700 /srv/private")
+    ubuntu.run("ln -s /srv/private /tmp/nvidia", "bob")
+    assert "/tmp/nvidia is a link" in findings(set_up(ubuntu))["shared_file_foreign"]
+    assert ubuntu.run("stat -c %a /srv/private; ls -A /srv/private").stdout == "700\n"
+
+    ubuntu.run("rm /tmp/nvidia")
+    ubuntu.run(PROFILE, "ann")
+    ubuntu.run("chmod 700 /tmp/nvidia", "ann")  # as releases that go by the umask leave it
+    assert ubuntu.run(PROFILE, "bob", check=False).returncode != 0
+
+    set_up(ubuntu)
+
+    for user in ("bob", "ann"):
+        ubuntu.run(PROFILE, user)
