@@ -30,7 +30,7 @@ def test_case_b_a_real_vs_code_server_gets_the_extension_and_a_users_own_file_st
     server = conda_package("code-server", "4.114", SERVER)
     host = bed.start("ubuntu2204", mounts={SERVER: server})
     bed.mirror.publish("compute/cuda/repos/ubuntu2204/x86_64", cuda_tools.toolkit_parts("12.4"))
-    start = f'#!/bin/sh\nPATH={SERVER}/bin:$PATH exec code-server "$@"\n'
+    start = f'#!/bin/sh\nexec {SERVER}/bin/node {SERVER}/share/code-server/out/node/entry.js "$@"\n'
     host.put("/usr/local/bin/code-server", start, 0o755)
     own = '{"configurations": [{"intelliSenseMode": "linux-gcc-arm64"}]}  // mine\n'
     host.run(f"mkdir -p {PROJECT} && cat >{PROJECT}/c_cpp_properties.json", "ann", stdin=own.encode())

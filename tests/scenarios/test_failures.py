@@ -26,9 +26,9 @@ def test_without_the_importer_repair_the_run_fails_and_with_it_passes(bed, tmp_p
     for folder in ("collections", "meta", "playbooks", "plugins", "roles"):
         shutil.copytree(REPOSITORY / folder, tmp_path / folder, symlinks=True)
     tasks = tmp_path / "roles/tools/tasks/apply.yml"
-    condition = "\"'importer' in nsight_systems_plan\""
-    assert condition in tasks.read_text()
-    tasks.write_text(tasks.read_text().replace(condition, "false"))
+    repairs = "tools_plan.repairs"
+    assert repairs in tasks.read_text()
+    tasks.write_text(tasks.read_text().replace(repairs, "[]"))
     host = bed.start("debian12")
 
     run = run_playbook(

@@ -234,7 +234,7 @@ def copy(release, build="x64", **changes):
         "beside": [],
         "helper": f"{prefix}/host-linux-x64/QdstrmImporter",
         "stray_helper": None,
-        "stamp": [[1024, 1700000000, 0o100755]],
+        "stamp": "0123456789abcdef",
         "missing_libraries": [],
         "root_owned": True,
         **changes,

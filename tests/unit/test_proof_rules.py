@@ -11,7 +11,7 @@ from .support import ids, sample
 
 NSYS = table.main_proof("nsys")
 NO_SAMPLES, NO_STACKS = measured(0, 0), measured(400, 0)
-REFUSED = measured(0, 0, status={"perf_event_open": False})
+REFUSED = measured(0, 0, nsys_status={"perf_event_open": False})
 NOT_STARTED = {"user": "ann", "error": "nsys is not on PATH"}
 
 
@@ -91,7 +91,7 @@ def earlier(result):
         {"prover": hosts.user("ann", "debug", "video")},
         {"prover": hosts.user("bob")},
         installed(copy("2026.5.1")),
-        installed(copy("2025.3.1", stamp=[[1, 2, 3]])),
+        installed(copy("2025.3.1", stamp="rebuilt")),
         installed(copy("2025.3.1", helper=None)),
     ],
 )

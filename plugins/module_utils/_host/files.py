@@ -1,9 +1,10 @@
 """Reading files that may be absent or closed to us."""
 
+import hashlib
 import os
 import stat
 from pathlib import Path
-from typing import Optional, Union
+from typing import Iterable, Optional, Union
 
 ROOT = Path("/")
 
@@ -33,3 +34,10 @@ def only_root_can_change(path: str) -> bool:
         if status.st_uid != 0 or group_can_write or status.st_mode & stat.S_IWOTH:
             return False
     return True
+
+
+def stamp(paths: Iterable[str]) -> str:
+    """Changes when one of the files does."""
+    found = [(path, os.stat(path)) for path in sorted(set(paths))]
+    traits = [(path, status.st_size, status.st_mtime_ns, status.st_mode) for path, status in found]
+    return hashlib.sha256(ascii(traits).encode()).hexdigest()[:16]

@@ -5,6 +5,7 @@ import re
 from typing import Any, Dict, List, NamedTuple, Sequence
 
 from .. import _commands
+from .files import stamp
 
 LDD_SECONDS = 30
 # The driver's are never ours to install, and are absent wherever there is no GPU.
@@ -17,10 +18,6 @@ class Linkage(NamedTuple):
     loaded: Dict[str, str]  # the file that each library's name led to
     missing: List[str]
     undefined: List[str]  # symbols and symbol versions
-
-    @property
-    def resolves(self) -> bool:
-        return bool(self.loaded) and not self.missing and not self.undefined
 
 
 def with_folders(environment: Dict[str, str], folders: Sequence[str]) -> Dict[str, str]:
@@ -55,6 +52,7 @@ def describe_clash(program: str, folders: Sequence[str], environment: Dict[str, 
     return {
         "missing": direct.missing,
         "undefined": direct.undefined,
+        "stamp": stamp([program, *private.loaded.values()]),
         "winners": {
             direct.loaded[name]: own
             for name, own in private.loaded.items()

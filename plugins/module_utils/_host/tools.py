@@ -10,7 +10,7 @@ from typing import Any, Dict, List, Optional, Sequence
 
 from .. import _as_user, _commands, _launcher
 from . import elf, installed, libraries, shells
-from .files import only_root_can_change
+from .files import only_root_can_change, stamp
 from .layouts import LAYOUTS, Layout
 
 COMMAND_FOLDERS = ("/usr/local/bin", "/usr/bin")
@@ -131,19 +131,15 @@ def _examine(layout: Layout, path: str) -> Dict[str, Any]:
     stray = min(glob.glob(str(layout.stray_helper)), default=None) if is_stray else None
     programs = programs_of(layout, path) + [found for found in (helper or stray,) if found]
     environment = libraries.with_folders(shells.bare_environment(), bundled_folders(layout, programs))
+    linked = [libraries.link(program, environment) for program in programs]
     return {
         **(ask_version(path, layout.version) if layout.version else {}),
         "helper": helper,
         "stray_helper": stray,
         "beside": [name for name in layout.commands[1:] if os.path.exists(os.path.join(folder, name))],
-        "missing_libraries": sorted(
-            {name for program in programs for name in libraries.link(program, environment).missing}
-        ),
+        "missing_libraries": sorted({name for linkage in linked for name in linkage.missing}),
         "root_owned": only_root_can_change(path),
-        "stamp": [
-            [status.st_size, int(status.st_mtime), status.st_mode]
-            for status in map(os.stat, [path, *programs])
-        ],
+        "stamp": stamp([path, *programs, *(file for linkage in linked for file in linkage.loaded.values())]),
     }
 
 

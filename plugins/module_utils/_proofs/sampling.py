@@ -81,7 +81,7 @@ def _measure(
     }
     if reports and not measured["samples"]:
         status = _commands.run([nsys, "status", "-e"], STATUS_SECONDS, environment, scratch)
-        measured["status"] = parse_status(status.stdout)
+        measured["nsys_status"] = parse_status(status.stdout)
     return measured
 
 

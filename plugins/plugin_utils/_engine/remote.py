@@ -96,7 +96,8 @@ class Remote:
 
 def describe_failure(result: Mapping[str, Any]) -> str:
     said = excerpt(result.get("module_stderr") or "") or excerpt(result.get("module_stdout") or "")
-    return " ".join(filter(None, (excerpt(str(result.get("msg", "It failed."))), said)))
+    message = excerpt(re.sub(r"^((Task|Module|Action) failed: )+", "", str(result.get("msg", "It failed."))))
+    return " ".join(filter(None, (message, said)))
 
 
 def unreachable(message: str) -> Finding:

@@ -83,7 +83,7 @@ def _shortfall(host: Host, measured: Facts, as_root: Facts | None) -> list[Findi
         remedy = _lower_the_level(host, level) or "Try another release, with profiling_nsys_version."
         return [Finding("no_call_stacks", evidence, remedy)]
 
-    refused = measured.get("status", {}).get("perf_event_open") is False
+    refused = measured.get("nsys_status", {}).get("perf_event_open") is False
     evidence = f"{user}'s report has no CPU samples, at perf_event_paranoid {level}"
     evidence += ", and nsys status says that perf_event_open fails." if refused else "."
     remedy = _lower_the_level(host, level) or f"As {user}, run: nsys status -e"
