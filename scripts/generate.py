@@ -1,4 +1,4 @@
-"""`make generate`: write the roles' metadata and the reference pages from the settings and the findings."""
+"""`make generate`: write the roles' metadata and the reference pages from the settings and the rules."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from typing import Any
 
 import yaml
 
+from plugins.plugin_utils._rules.error_lines import ERROR_LINES, ErrorLine
 from plugins.plugin_utils._rules.findings import KINDS
 from plugins.plugin_utils._settings.schema import FIELDS
 
@@ -31,12 +32,21 @@ reserved for them.
 
 A list may also be written `ann,bob` or `"ann bob"`, as `-e` and INI files need. Case does not matter in a
 keyword. An empty value means the default. A path is on the controller, relative to the folder that Ansible
-was started in. Quote a release in YAML, which reads `2025.10` as the number 2025.1.
+was started in. A mapping may be written `{a: 1, b: 2}` or `a=1,b=2`. Write a release as `v2025.10`
+where it ends in 1 or 0, since YAML and INI files read `2025.10` as the number 2025.1.
 """
 FINDINGS_INTRODUCTION = """\
 A finding has one of these ids, the evidence seen on the host, and a remedy. The ids are stable. A host gets
 the worst [verdict](report.md#verdicts) among its findings. What set-up has cured is listed as a change, and
 is no longer a finding.
+"""
+TROUBLESHOOTING_INTRODUCTION = """\
+Each error line lists the findings that can explain it. The [doctor](doctor.md#from-an-error-to-its-cause)
+says which of them holds on which host, and gives the remedy:
+
+```sh
+ansible-playbook gpulab.profiling.doctor -i hosts.ini -e profiling_error_file=error.txt
+```
 """
 
 
@@ -61,6 +71,15 @@ def settings_table(names: Iterable[str]) -> str:
 def findings_page() -> str:
     rows = ([f"`{name}`", kind.severity, f"`{kind.verdict}`", kind.meaning] for name, kind in KINDS.items())
     return page("Findings", FINDINGS_INTRODUCTION, table(["Id", "Severity", "Best verdict", "Meaning"], rows))
+
+
+def troubleshooting_page() -> str:
+    def section(known: ErrorLine) -> str:
+        case = f" See [the case](cases.md#{known.case})." if known.case else ""
+        causes = "".join(f"- `{name}`: {KINDS[name].meaning}\n" for name in known.findings)
+        return f"## `{known.line}`\n\n{known.meaning}{case}\n\n{causes}"
+
+    return page("Troubleshooting", TROUBLESHOOTING_INTRODUCTION, *map(section, ERROR_LINES))
 
 
 class IndentingDumper(yaml.SafeDumper):
@@ -114,6 +133,7 @@ def generated_files() -> dict[Path, str]:
     files = {
         "docs/settings.md": page("Settings", SETTINGS_INTRODUCTION, settings_table(FIELDS)),
         "docs/findings.md": findings_page(),
+        "docs/troubleshooting.md": troubleshooting_page(),
     }
     for role, purpose in ROLES.items():
         files |= role_files(role, purpose)

@@ -55,6 +55,7 @@ def findings(entry: dict) -> dict[str, str]:
     texts: dict[str, str] = {}
     for finding in entry["findings"]:
         texts[finding["id"]] = f"{texts.get(finding['id'], '')}{finding['evidence']} {finding['remedy']} "
+        texts |= {symptom["id"]: symptom["evidence"] for symptom in finding.get("symptoms", ())}
     return texts
 
 

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from typing import Any, ClassVar
 
-from ..plugin_utils._engine import gathering, inventory, together
+from ..plugin_utils._engine import gathering, together
 from ..plugin_utils._engine.action import Step
 from ..plugin_utils._engine.run import Run
-from ..plugin_utils._rules.findings import Finding, Stop
 from ..plugin_utils._settings.schema import ALL_ROLES
 
 
@@ -32,8 +31,7 @@ class ActionModule(Step):
     def step(self, run: Run, **arguments: Any) -> None:
         stage, concerns = arguments["stage"], arguments["concerns"]
         if stage in ("start", "bundle_needs"):
-            run.state = run.new_state(concerns or ALL_ROLES)
-            run.state.excluded = not concerns and _left_out(run)
+            run.begin("setup" if stage == "start" else "bundle", concerns)
         if run.state.stopped or run.state.excluded:
             return
         if stage == "start":
@@ -60,12 +58,3 @@ def _start(run: Run, whole_play: bool) -> None:
         together.publish_current(run)
     else:
         run.choose_and_plan()
-
-
-def _left_out(run: Run) -> bool:
-    """A play's hosts are fixed before inventory variables are read, so profiling_hosts there acts here."""
-    try:
-        wanted = inventory.matching_hosts(",".join(run.settings.hosts), run.variables["groups"])
-    except ValueError as error:
-        raise Stop(Finding("bad_setting", str(error), "Name a host or group of the inventory.")) from error
-    return run.variables["inventory_hostname"] not in wanted

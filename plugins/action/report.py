@@ -1,4 +1,4 @@
-"""Write report.json and show the closing summary."""
+"""Write the report folder and show the closing summary."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from typing import Any
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
+from ..plugin_utils._engine import replay
 from ..plugin_utils._engine.state import HOST_FACT, State
 from ..plugin_utils._report import file, record, summary
 
@@ -22,20 +23,29 @@ class ActionModule(ActionBase):
         now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
         records: dict[str, Any] = {}
         by_folder: dict[str, dict[str, Any]] = collections.defaultdict(dict)
-        for name in task_vars["ansible_play_batch"]:
-            variables = task_vars["hostvars"].raw_get(name)
+        saved: dict[Path, replay.Saved] = {}
+        for host in task_vars["ansible_play_batch"]:
+            variables = task_vars["hostvars"].raw_get(host)
             state = State.of(variables)
-            if state and not state.excluded:
-                facts = variables["ansible_facts"].get(HOST_FACT, {})
-                records[name] = record.host_record(state, facts, now, self._task.check_mode)
-                by_folder[state.report_dir][name] = records[name]
+            if not state or state.excluded:
+                continue
+            name = f"{state.replay_of} (replay)" if state.replay_of else host
+            facts = variables["ansible_facts"].get(HOST_FACT, {})
+            records[name] = record.host_record(state, facts, now, self._task.check_mode)
+            by_folder[state.report_dir][name] = records[name]
+            if state.observed and state.report_dir and not state.replay_of:
+                path = Path(state.report_dir, "facts", f"{file.file_name(name)}.json")
+                saved[path] = replay.Saved(name, facts, state.settings, state.measurements)
 
         display = Display()
         display.display(f"\n{summary.render(records)}\n")
-        # A host whose profiling_report_dir is wrong has no folder, and a finding that says so.
-        for folder in filter(None, by_folder if arguments["write"] else ()):
-            warning = file.merge(Path(folder), by_folder[folder])
-            if warning:
-                display.warning(warning)
-            display.display(f"Report: {Path(folder, file.NAME)}")
+        if arguments["write"]:
+            # A host whose profiling_report_dir is wrong has no folder, and a finding that says so.
+            for folder in filter(None, by_folder):
+                warning = file.merge(Path(folder), by_folder[folder])
+                if warning:
+                    display.warning(warning)
+                display.display(f"Report: {Path(folder, file.PAGE)}")
+            for path, content in saved.items():
+                replay.save(path, content)
         return {**result, "changed": False}

@@ -17,12 +17,9 @@ class ActionModule(ActionBase):
             return {**result, "failed": True, "msg": "This host was never assessed."}
         if state.excluded:
             return {**result, "skipped": True, "msg": "profiling_hosts leaves this host out."}
-        verdict, found = state.verdict, state.found
-        # Bad settings cannot be trusted to say that bad settings are fine.
-        if verdict not in state.fail_on and not any(finding.id == "bad_setting" for finding in found):
+        verdict = state.verdict
+        if not state.fails:
             return {**result, "verdict": verdict}
-        causes = [finding for finding in found if finding.severity == "error"] or found
-        message = " ".join(
-            [f"{verdict}:", *(f"{finding.evidence} {finding.remedy}" for finding in causes[:1])]
-        )
+        gravest = [f"{finding.evidence} {finding.remedy}" for finding in state.open_findings[:1]]
+        message = " ".join([f"{verdict}:", *gravest])
         return {**result, "unreachable" if verdict == "unreachable" else "failed": True, "msg": message}

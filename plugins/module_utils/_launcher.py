@@ -6,15 +6,19 @@ import shlex
 from typing import Optional, Sequence
 
 HEADER = "#!/bin/sh\n# A launcher written by gpulab.profiling.\n"
+OWN_TMPDIR = '[ "$TMPDIR" ] || { export TMPDIR="$HOME/.cache/gpulab-profiling"; mkdir -p "$TMPDIR"; }\n'
 MOST_BYTES = 65536
 
 
-def render(program: str, library_path: Sequence[str] = (), arguments: Sequence[str] = ()) -> str:
+def render(
+    program: str, library_path: Sequence[str] = (), arguments: Sequence[str] = (), own_tmpdir: bool = False
+) -> str:
     folders = shlex.quote(":".join(library_path))
     # An empty entry would stand for the working folder.
     export = f'export LD_LIBRARY_PATH={folders}"${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}"\n'
     command = " ".join(map(shlex.quote, (program, *arguments)))
-    return f'{HEADER}{export if library_path else ""}exec {command} "$@"\n'
+    preparation = (export if library_path else "") + (OWN_TMPDIR if own_tmpdir else "")
+    return f'{HEADER}{preparation}exec {command} "$@"\n'
 
 
 def read(path: str) -> Optional[str]:

@@ -14,13 +14,6 @@ from ._state.store import write_atomically
 SECONDS = 30
 
 
-def account_of(name: str) -> pwd.struct_passwd:
-    try:
-        return pwd.getpwnam(name)
-    except KeyError:
-        raise Failure(f"there is no account {name}") from None
-
-
 def as_user(
     account: pwd.struct_passwd, work: Callable[[], Dict[str, Any]], seconds: float = SECONDS
 ) -> Dict[str, Any]:

@@ -55,6 +55,9 @@ options:
         type: list
         elements: path
         required: true
+  shell_setup:
+    description: For the user's login shell to run first, such as C(module load cuda). Never run as root.
+    type: str
   vscode_folder:
     description: The folder of each user's VS Code project, relative to their home.
     type: str
@@ -110,6 +113,7 @@ def main() -> None:
                     "library_path": {"type": "list", "elements": "path", "required": True},
                 },
             },
+            "shell_setup": {"type": "str"},
             "vscode_folder": {"type": "str", "default": "cuda-project"},
         },
         supports_check_mode=True,

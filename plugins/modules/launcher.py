@@ -32,6 +32,10 @@ options:
     type: list
     elements: str
     default: []
+  own_tmpdir:
+    description: Whether C(TMPDIR) defaults to a folder in the user's home, for a C(/tmp) with noexec.
+    type: bool
+    default: false
 """
 
 EXAMPLES = r"""
@@ -61,13 +65,16 @@ def main() -> None:
             "program": {"type": "path", "required": True},
             "library_path": {"type": "list", "elements": "path", "default": []},
             "arguments": {"type": "list", "elements": "str", "default": []},
+            "own_tmpdir": {"type": "bool", "default": False},
         },
         supports_check_mode=True,
     )
     path, program = Path(module.params["path"]), module.params["program"]
     if path.exists() and not path.is_symlink() and not read_text(path).startswith(_launcher.HEADER):
         module.fail_json(msg=f"{path} is somebody's own file; move it away to have a launcher for {program}")
-    script = _launcher.render(program, module.params["library_path"], module.params["arguments"])
+    script = _launcher.render(
+        program, *(module.params[name] for name in ("library_path", "arguments", "own_tmpdir"))
+    )
     changes = Changes(module.check_mode)
     with reported_by(module):
         changes.write_file(path, script.encode(), executable=True)

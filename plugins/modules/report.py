@@ -13,7 +13,7 @@ description:
   - Covers every host of the play, so run it once. It writes the report in check mode too.
 options:
   write:
-    description: Whether to write C(report.json) as well.
+    description: Whether to write the report folder as well.
     type: bool
     default: true
 """

@@ -64,6 +64,13 @@ options:
     description: Whether a GPU that drives a display will do.
     type: bool
     default: false
+  shell_setup:
+    description: For the user's login shell to run first, such as C(module load cuda). Never run as root.
+    type: str
+  shared_files:
+    description: Whether a GPU proof uses the tools' shared folders, where its lock files then stay.
+    type: bool
+    default: false
   keep:
     description: Keep the measurements for M(gpulab.profiling.host_facts).
     type: dict
@@ -104,21 +111,14 @@ measured:
 """
 
 import os
-import pwd
-import time
 from functools import partial
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils import _as_user
 from ..module_utils._errors import reported_by
-from ..module_utils._host.files import only_root_can_change
 from ..module_utils._proofs import sampling, table
 from ..module_utils._proofs.request import Request
 from ..module_utils._state import proofs
-
-# For the login shell, nvidia-smi, nsys status and cleaning up.
-SPARE_SECONDS = 90
 
 
 def main() -> None:
@@ -132,6 +132,8 @@ def main() -> None:
             "prefix": {"type": "list", "elements": "str", "default": []},
             "allow_busy": {"type": "bool", "default": False},
             "allow_display": {"type": "bool", "default": False},
+            "shell_setup": {"type": "str"},
+            "shared_files": {"type": "bool", "default": False},
             "keep": {
                 "type": "dict",
                 "options": {name: {"type": "str", "required": True} for name in ("name", "digest")},
@@ -139,21 +141,12 @@ def main() -> None:
         },
     )
     proof, user, keep = module.params["proof"], module.params["user"], module.params["keep"]
-    try:
-        request = Request(pwd.getpwnam(user), *(module.params[field] for field in Request._fields[1:]))
-    except KeyError:
-        module.fail_json(msg=f"there is no account {user}")
-    if not _as_user.can_act_as(request.account):
-        module.fail_json(msg=f"only root can act as {user}")
-    if request.account.pw_uid == 0 and not (request.program and only_root_can_change(request.program)):
-        module.fail_json(msg="as root, program must name a copy that no ordinary user can change")
+    with reported_by(module):
+        request = Request.checked(user, **{field: module.params[field] for field in Request._fields[1:]})
     if proof in table.NEED_SQLITE and not sampling.HAS_SQLITE:
         module.fail_json(msg="this host's Python lacks the sqlite3 module, which reads the report")
 
-    # A scheduler is asked for two jobs: one to see where they land, and the proof.
-    seconds = request.timeout * (2 if request.prefix else 1) + SPARE_SECONDS
-    (measured,) = _as_user.run_jobs([(request.account, partial(table.PROOFS[proof], request))], seconds)
-    measured.update(user=user, ran_at=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()))
+    measured = request.run(partial(table.PROOFS[proof], request))
     if keep and os.geteuid() == 0:
         with reported_by(module):
             proofs.keep(keep["name"], keep["digest"], measured)

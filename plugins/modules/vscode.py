@@ -49,7 +49,7 @@ from ansible.module_utils.basic import AnsibleModule
 from ..module_utils import _commands, _user_files
 from ..module_utils._changes import Changes
 from ..module_utils._errors import reported_by
-from ..module_utils._host import homes, shells
+from ..module_utils._host import accounts, homes, shells
 from ..module_utils._state.ledger import Entry, sha256_of
 
 INSTALL_SECONDS = 300
@@ -87,7 +87,7 @@ def main() -> None:
     )
     changes = Changes(module.check_mode)
     with reported_by(module):
-        account, written = _user_files.account_of(module.params["user"]), changes.ledger.user_files()
+        account, written = accounts.account_of(module.params["user"]), changes.ledger.user_files()
         for path, text in module.params["files"].items():
             _user_files.edit(account, Path(path), partial(unless_users_own, text, written.get(path)), changes)
         for editor in _user_files.as_user(account, lambda: {"found": homes.editors(account.pw_dir)})["found"]:

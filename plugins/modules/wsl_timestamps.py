@@ -35,7 +35,7 @@ from ansible.module_utils.basic import AnsibleModule
 from ..module_utils import _user_files
 from ..module_utils._changes import Changes
 from ..module_utils._errors import reported_by
-from ..module_utils._host import homes
+from ..module_utils._host import accounts, homes
 
 
 def with_setting(text: Optional[str]) -> Optional[str]:
@@ -49,7 +49,7 @@ def main() -> None:
     )
     changes = Changes(module.check_mode)
     with reported_by(module):
-        account = _user_files.account_of(module.params["user"])
+        account = accounts.account_of(module.params["user"])
         _user_files.edit(account, Path(account.pw_dir, homes.NSYS_CONFIGURATION), with_setting, changes)
     module.exit_json(**changes.result())
 

@@ -2,7 +2,7 @@
 
 import functools
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
@@ -36,7 +36,7 @@ class Bed(ExitStack):
         *,
         perf_events: bool = True,
         network: Network = "host",
-        mounts: Mapping[str, Path] | None = None,
+        podman_options: Sequence[str] = (),
     ) -> Host:
         """Start a host. Without `perf_events`, a container gets podman's default seccomp profile."""
         if network != "host" and kind in ("vm", "chroot", "fresh"):
@@ -47,7 +47,7 @@ class Bed(ExitStack):
         image = self._prepare(kind)
         folder = self._host_folder(name)
         options = container.ALLOW_PERF_EVENTS if perf_events else ()
-        options += tuple(f"--volume={source}:{path}:ro" for path, source in (mounts or {}).items())
+        options += tuple(podman_options)
         match kind:
             case "vm":
                 return self._add(vm.start(name, vm.bootable(image), folder), self._mirror_by_name)

@@ -10,6 +10,7 @@ PACKAGES = (
     *("createrepo-c", "makeself", "rpm"),  # other package formats
     *("gcc", "libc6-dev"),  # stand-ins
     *("e2fsprogs", "qemu-system-x86"),  # the VM
+    *("chromium", "fonts-dejavu-core"),  # the report's page
     *("arch-test", "qemu-user-static"),  # arm64
 )
 

@@ -4,10 +4,13 @@ import base64
 import json
 import re
 import tempfile
+from pathlib import Path
+from typing import NamedTuple
 
 from tests.bed import Host, PlaybookRun, run_playbook
 
 DEVTOOLS = "devtools/repos/ubuntu2204/amd64"
+DOCTOR = "gpulab.profiling.doctor"
 
 
 def set_up(host: Host, *, fails: bool = False, **settings: object) -> dict:
@@ -15,6 +18,33 @@ def set_up(host: Host, *, fails: bool = False, **settings: object) -> dict:
     run = run_playbook(host, extra_vars={f"profiling_{name}": value for name, value in settings.items()})
     assert (run.exit_code != 0) == fails
     return run.report["hosts"][host.name]
+
+
+def examine(host: Host, **settings: object) -> dict:
+    """The same for the doctor, whatever its exit code."""
+    variables = {f"profiling_{name}": value for name, value in settings.items()}
+    return run_playbook(host, playbook=DOCTOR, extra_vars=variables).report["hosts"][host.name]
+
+
+class Captured(NamedTuple):
+    run: PlaybookRun
+    report: Path
+    summary: dict
+    log: str
+
+
+def run_capture(host: Host, folder: Path, **settings: object) -> PlaybookRun:
+    variables = {f"profiling_capture_{name}": value for name, value in settings.items()}
+    variables["profiling_report_dir"] = str(folder)
+    return run_playbook(host, playbook="gpulab.profiling.capture", extra_vars=variables)
+
+
+def capture_on(host: Host, folder: Path, **settings: object) -> Captured:
+    run = run_capture(host, folder, **settings)
+    assert run.exit_code == 0
+    [file] = folder.glob(f"captures/{host.name}/*.json")
+    summary = json.loads(file.read_text())
+    return Captured(run, file.with_name(summary["report"]), summary, file.with_suffix(".log").read_text())
 
 
 def run_play(*hosts: Host, play: dict, **options: object) -> PlaybookRun:

@@ -28,7 +28,7 @@ def vsix(tmp_path):
 
 def test_case_b_a_real_vs_code_server_gets_the_extension_and_a_users_own_file_stays(bed, vsix):
     server = conda_package("code-server", "4.114", SERVER)
-    host = bed.start("ubuntu2204", mounts={SERVER: server})
+    host = bed.start("ubuntu2204", podman_options=[f"--volume={server}:{SERVER}:ro"])
     bed.mirror.publish("compute/cuda/repos/ubuntu2204/x86_64", cuda_tools.toolkit_parts("12.4"))
     start = f'#!/bin/sh\nexec {SERVER}/bin/node {SERVER}/share/code-server/out/node/entry.js "$@"\n'
     host.put("/usr/local/bin/code-server", start, 0o755)

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.bed import run_playbook, use_debian_excerpt
+from tests.bed import run_playbook, stand_ins, use_debian_excerpt
 from tests.checks import capture_as, errors, findings
 
-from .support import modules_run, set_up
+from .support import capture_on, examine, modules_run, set_up
 
 pytestmark = pytest.mark.slow
 
@@ -19,7 +19,7 @@ def level(host):
     return int(host.run(f"cat {LEVEL}").stdout)
 
 
-def test_from_level_3_to_ready_and_through_a_reboot(bed):
+def test_from_level_3_to_ready_and_through_a_reboot(bed, tmp_path):
     vm = bed.start("vm")
     use_debian_excerpt(bed.mirror, vm)
     vm.variables |= {"profiling_users": ["ann"], "profiling_source": "nvidia"}
@@ -46,12 +46,32 @@ def test_from_level_3_to_ready_and_through_a_reboot(bed):
     assert capture.samples > 100
     assert capture.deepest_stack >= 5
 
+    healthy = examine(vm, debug_attach=True)
+    assert (healthy["verdict"], healthy["proofs"][0]["reused"]) == ("ready", False)
+    assert {finding["severity"] for finding in healthy["findings"]} <= {"info"}
+
+    assert_that_captures_judge_call_stacks(vm, tmp_path)
+
     vm.put("/etc/sysctl.d/zz-hardening.conf", "kernel/perf_event_paranoid=3\n")
-    overridden = set_up(vm)
-    assert (overridden["verdict"], overridden["proofs"][0]["reused"]) == ("limited", False)
-    assert "/etc/sysctl.d/zz-hardening.conf" in findings(overridden)["paranoid_overridden"]
+    assert "/etc/sysctl.d/zz-hardening.conf" in findings(examine(vm, prove="never"))["paranoid_overridden"]
     vm.run("systemctl restart systemd-sysctl")
     assert level(vm) == 3
+    vm.run("rm /etc/sysctl.d/zz-hardening.conf && systemctl restart systemd-sysctl")
+    assert "paranoid_overridden" not in findings(examine(vm, prove="never"))
+
+
+def assert_that_captures_judge_call_stacks(vm, folder):
+    flags = "-g -funwind-tables -fno-omit-frame-pointer"
+    vm.put("/opt/whole", stand_ins.compiled("spin.c", "-O1", *flags.split()), 0o755)
+    vm.put("/opt/bare", stand_ins.compiled("spin.c", "-O1", "-s", "-fno-asynchronous-unwind-tables"), 0o755)
+
+    whole = capture_on(vm, folder / "whole", command="/opt/whole")
+    assert (whole.summary["findings"], whole.report.suffix) == ([], ".nsys-rep")
+    assert whole.summary["measured"]["whole_stacks"] > 10 * whole.summary["measured"]["broken_stacks"]
+
+    bare = findings(capture_on(vm, folder / "bare", command="/opt/bare").summary)
+    assert f"Build /opt/bare with {flags}" in bare["capture_broken_stacks"]
+    assert "/opt/bare" in bare["capture_no_symbols"]
 
 
 def test_an_image_built_in_a_chroot_boots_ready(bed):

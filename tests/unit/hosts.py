@@ -77,6 +77,7 @@ def facts(system):
             "python": "3.12.3",
             "package_manager": manager,
             "boot_id": "first-boot",
+            "time": 1800000000,
             "privileged": True,
         },
         "distribution": {
@@ -114,11 +115,15 @@ def facts(system):
         },
         "cuda": None,
         "libraries": {},
+        "library_folders": {"system": ["/usr/lib"], "by_user": {}},
+        "processes": {"stale_logins": [], "dcgm": [], "package_lock": None},
+        "repositories": {"conflicts": [], "nvidia": []},
         "slurm": None,
         "display": {"name": None, "reachable": False, "authority": False},
         "shared_files": {
             "paths": dict.fromkeys(shared_files.SHARED, "shared"),
             "boot_file": shared_files.boot_file(list(shared_files.SHARED)),
+            "noexec": False,
         },
         "kernel": {
             **paranoid(1, {"/etc/sysctl.d/50-site.conf": 1})["kernel"],

@@ -17,7 +17,7 @@ WRITE_REPORT = "echo report >proof.nsys-rep"
 
 @pytest.fixture(autouse=True)
 def quick_and_without_start_up_files(monkeypatch):
-    monkeypatch.setattr(shells, "environment", lambda _account, login: {"PATH": os.defpath})
+    monkeypatch.setattr(shells, "environment", lambda _account, login, setup=None: {"PATH": os.defpath})
     monkeypatch.setattr(sampling, "WORKLOAD", "true")
 
 

@@ -259,8 +259,8 @@ def test_a_source_that_is_down_is_passed_over_and_named():
 
 @pytest.mark.parametrize("cause", ["wrong_key", "bad_file"])
 def test_a_wrong_key_or_file_is_never_hidden_by_another_source(cause):
-    finding = refusal(hosts.make(), devtools={"error": "not ours", "cause": cause}, cuda=[full("2026.1.3")])
-    assert (finding.id, finding.evidence) == (cause, "not ours")
+    finding = refusal(hosts.make(), devtools={"error": "not ours.", "cause": cause}, cuda=[full("2026.1.3")])
+    assert (finding.id, finding.evidence) == (cause, "not ours.")
 
 
 def test_a_package_that_would_touch_the_driver_is_never_chosen():

@@ -169,4 +169,4 @@ def test_an_image_gets_the_option_whatever_its_builder_has_and_no_reboot():
 def test_who_is_rebooted(reboot, slurm, state, reboots):
     host = make("everyone", {**WRITTEN, **state}, {"slurm": slurm}, reboot=reboot)
     assert ("reboots" in counters.decide(host).plan) == reboots
-    assert "reboots" not in counters.decide(replace(host, is_controller=True)).plan
+    assert "reboots" not in counters.decide(replace(host, facts={**host.facts, "is_controller": True})).plan

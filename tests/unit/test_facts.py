@@ -19,7 +19,9 @@ def real(script, monkeypatch):
     monkeypatch.setitem(
         LAYOUTS, "nsys", LAYOUTS["nsys"]._replace(places=[script(version, "target-linux-x64/nsys")])
     )
-    monkeypatch.setattr(shells, "_start_shell", lambda _account, login: ({"PATH": "/nonexistent"}, ""))
+    monkeypatch.setattr(
+        shells, "_start_shell", lambda _account, login, setup=None: ({"PATH": "/nonexistent"}, "")
+    )
     monkeypatch.setattr(facts._as_user, "unprivileged_account", lambda: ME)
     return facts.gather(
         [ME.pw_name, "no-such-account", "%no-such-group"], None, ["root"], list(LAYOUTS), [], ""

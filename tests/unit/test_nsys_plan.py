@@ -129,7 +129,8 @@ def test_an_install_that_gives_no_working_nsys_stops_the_host(present, words):
 
 def test_a_host_that_is_set_up_includes_no_role_and_needs_no_root():
     host = hosts.make("ubuntu2404", installed(NEW), {"system": {"privileged": False}})
-    assert decide.decide(host, ROLES, {"nsys": choose(host)}) == ([], {})
+    decision = decide.decide(host, ROLES, {"nsys": choose(host)})
+    assert (ids(decision.findings), decision.plan) == (["not_seen"], {})
 
 
 @pytest.mark.parametrize("role", ["kernel", "debug_access", "loaders"])

@@ -2,39 +2,16 @@
 
 import json
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict
 
+import jsonschema
 import pytest
 from ansible_collections.gpulab.profiling.plugins.plugin_utils._engine.state import State
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._report import file, record, summary
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._report import file, summary
 from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules import findings
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules.choice import Choice
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules.findings import Finding
 
 from . import hosts
+from .records import PASSED, SCHEMA, entry, finding
 from .support import ids
-
-PASSED = {
-    "name": "nsys",
-    "tool": "nsys",
-    "status": "passed",
-    "reused": False,
-    "result": "400 samples",
-    **hosts.measured(),
-}
-
-
-def finding(finding_id, evidence="Seen."):
-    return Finding(finding_id, evidence, "Do this.")
-
-
-def entry(*found, patch=None, check_mode=False, **fields):
-    choice = asdict(Choice("2025.3.1", "it fits", path=hosts.COMMAND))
-    state = State([], "", [], **{"observed": True, "choices": {"nsys": choice}, "proofs": [PASSED], **fields})
-    state.add(found)
-    return record.host_record(
-        state, hosts.make("debian12", patch or {}).facts, "2026-12-02T00:00:00Z", check_mode
-    )
 
 
 @pytest.mark.parametrize(
@@ -82,7 +59,15 @@ def test_a_record_has_the_public_fields_with_the_gravest_finding_first():
         "platform"
     ].items()
     assert ids(found["findings"]) == ["no_samples", "user_unknown", "source_note"]
-    assert set(found["findings"][0]) == {"id", "severity", "evidence", "remedy"}
+    assert set(found["findings"][0]) == {
+        "id",
+        "severity",
+        "tool",
+        "evidence",
+        "remedy",
+        "symptoms",
+        "acknowledged",
+    }
 
 
 def test_cached_facts_are_not_reported_for_a_host_that_was_not_reached():
@@ -156,25 +141,42 @@ def read(folder):
 
 def test_a_second_run_replaces_its_own_hosts_and_keeps_the_rest(tmp_path):
     folder = tmp_path / "new/report"
-    assert file.merge(folder, {"a": {"verdict": "error", "old": 1}, "b": {"verdict": "ready"}}) is None
-    assert file.merge(folder, {"a": {"verdict": "ready"}}) is None
-    assert read(folder) == {"format": 1, "hosts": {"a": {"verdict": "ready"}, "b": {"verdict": "ready"}}}
-    assert [path.name for path in folder.iterdir()] == ["report.json"]
+    broken = entry(finding("no_samples"), patch=hosts.paranoid(3))
+    assert file.merge(folder, {"a": broken, "b": broken}) is None
+    assert file.merge(folder, {"a": entry(finding("dcgm_running"))}) is None
+    kept = read(folder)["hosts"]
+    assert (kept["a"]["verdict"], kept["b"]) == ("ready", broken)
+    assert kept["a"]["since_last_run"] == {
+        "time": broken["time"],
+        "differences": {"verdict": ["not_ready", "ready"], "perf_event_paranoid": [3, 1]},
+        "new_findings": ["dcgm_running"],
+        "gone_findings": ["no_samples"],
+    }
+    assert sorted(path.name for path in folder.iterdir()) == ["junit.xml", "report.html", "report.json"]
+    jsonschema.validate(read(folder), SCHEMA)
 
 
 def test_runs_that_end_at_once_lose_no_host(tmp_path):
     names = [f"node{number}" for number in range(12)]
     with ThreadPoolExecutor(4) as pool:
-        list(pool.map(lambda name: file.merge(tmp_path, {name: {}}), names))
+        list(pool.map(lambda name: file.merge(tmp_path, {name: entry()}), names))
     assert set(read(tmp_path)["hosts"]) == set(names)
 
 
 @pytest.mark.parametrize(
-    "content", ["", '{"format": 1, "ho', "[]", '{"format": 2, "hosts": {}}', '{"format": 1, "hosts": null}']
+    "content",
+    [
+        "",
+        '{"format": 1, "ho',
+        "[]",
+        '{"format": 2, "hosts": {}}',
+        '{"format": 1, "hosts": null}',
+        '{"format": 1, "hosts": {"b": {}}}',
+    ],
 )
 def test_a_report_that_cannot_be_read_is_set_aside(tree, content):
     folder = tree({"report.json": content})
-    warning = file.merge(folder, {"a": {}})
+    warning = file.merge(folder, {"a": entry()})
     (aside,) = folder.glob("report.*.json")
     assert aside.name in warning
-    assert (aside.read_text(), read(folder)["hosts"]) == (content, {"a": {}})
+    assert (aside.read_text(), read(folder)["hosts"]) == (content, {"a": entry()})

@@ -115,7 +115,7 @@ def test_a_file_entry(typed):
         ("nsys_version", "lastest", "did you mean latest?"),
         ("nsys_version", "12.4", "not a release"),
         ("nsys_version", "2025.3.x", "not a release"),
-        ("nsys_version", 2025.10, 'write "2025.1"'),
+        ("nsys_version", 2025.10, "v2025.1 or v2025.10"),
         ("nsys_gui_version", "latest", "not a release"),
         ("perf_event_paranoid", "unchange", "did you mean unchanged?"),
         ("perf_event_paranoid", 5, "from -1 to 4"),

@@ -154,3 +154,9 @@ def test_cupti_is_put_on_the_loaders_path_unless_it_is_there_or_a_users_own():
     assert steps("cupti", has("cupti", library, "12.4"), cached) == {}
     with pytest.raises(Stop):
         steps("cupti", has("cupti", library, "12.4", root_owned=False))
+
+
+def test_a_pin_beyond_the_gui_names_both_settings():
+    with pytest.raises(Stop) as stop:
+        choose(make(nsys_version="2025.3", nsys_gui_version="2024.6"), devtools=[cli("2025.3.1")])
+    assert "profiling_nsys_version or profiling_nsys_gui_version" in stop.value.findings[0].remedy

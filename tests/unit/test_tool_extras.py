@@ -96,7 +96,7 @@ def test_ptrace_scope_is_lowered_only_on_request(live, patch, attach, steps, fou
     ],
 )
 def test_a_guis_library_is_found_by_debians_naming(library, package):
-    assert loaders.decide(make(), {"ncu-ui": {"missing_libraries": [library]}}).plan["specs"] == [package]
+    assert loaders.decide(make(), {"ncu_ui": {"missing_libraries": [library]}}).plan["specs"] == [package]
 
 
 def test_a_run_for_fewer_tools_keeps_the_others_shared_files():
@@ -181,7 +181,14 @@ def test_a_remote_target(change, asked, steps, found):
 VIEWER = {"program": "/opt/viewer/viewer", "library_path": "/opt/viewer/lib:/opt/qt/"}
 
 
-@pytest.mark.parametrize("found", [{"error": "it does not exist"}, {"taken": True, "text": None}])
+@pytest.mark.parametrize(
+    "found",
+    [
+        {"error": "it does not exist"},
+        {"taken": True, "text": None},
+        {"taken": False, "hides": "/usr/bin/viewer"},
+    ],
+)
 def test_no_launcher_for_a_missing_program_or_over_somebodys_file(found):
     outcome = launchers.decide(
         make("sles15", {"launchers": {"/usr/local/bin/viewer": found}}, launchers=[VIEWER])
@@ -202,12 +209,24 @@ def test_settings_as_people_type_them():
 
 
 @pytest.mark.parametrize(
+    "written", ['{ncu: "2024.1", cuda_gdb: 12.10}', "ncu=2024.1,cuda-gdb=12.10", "ncu=v2024.1 cuda_gdb=12.10"]
+)
+def test_a_mapping_as_ini_files_deliver_it(written):
+    assert make(tool_versions=written).settings.tool_versions == {"ncu": (2024, 1), "cuda_gdb": (12, 10)}
+
+
+@pytest.mark.parametrize(
     ("settings", "words"),
     [
         ({"tools": "ncu,cuda_gbd"}, "did you mean cuda_gdb"),
         ({"tool_versions": {"ncu": "12.4"}}, "not a release"),
         ({"tool_versions": {"cuda_gdb": "2024.1"}}, "not a CUDA release"),
-        ({"tool_versions": {"cuda_gdb": 12.1}}, "12.10"),
+        ({"tool_versions": {"cuda_gdb": 12.1}}, "cuda_gdb: .* v12.10"),
+        ({"ncu_version": "2024.1"}, "use profiling_tool_versions"),
+        ({"capture_environment": "A=1 B"}, "NAME=value"),
+        ({"capture_command": ["run", True]}, "put it in quotes"),
+        ({"acknowledged": "dcgm_runing"}, "did you mean dcgm_running"),
+        ({"error": "x" * 1_000_001}, "longer than"),
         ({"tool_versions": {"nsys": "2024.1"}}, "profiling_nsys_version"),
         ({"launchers": [VIEWER | {"name": "../sh"}]}, "plain name"),
         ({"launchers": [VIEWER | {"name": "ncu"}]}, "taken"),

@@ -26,7 +26,7 @@ RUN_PROBE = 'while [ "${1##*/}" != python3 ]; do shift; done; "$@"; exit 0'
 @pytest.fixture(autouse=True)
 def an_idle_gpu_and_no_start_up_files(monkeypatch, tmp_path):
     environment = {"PATH": f"{tmp_path}:{os.defpath}", "SHELL": "/bin/sh"}
-    monkeypatch.setattr(shells, "environment", lambda _account, login: dict(environment))
+    monkeypatch.setattr(shells, "environment", lambda _account, login, setup=None: dict(environment))
     # No GPU has this name, so a probe that runs here leaves a real one alone.
     monkeypatch.setattr(gpu_choice, "survey", lambda: [Gpu("GPU-0000", display=False, busy=False)])
 
@@ -178,7 +178,9 @@ CLOSED = sample("ncu-error-nvgpuctrperm.txt")
         (
             "ncu",
             CLOSED,
-            hosts.make("debian12", {"counters": {"admin_only": 1}}, gpu_counters="everyone"),
+            hosts.make(
+                "debian12", {"counters": {"admin_only": 1, "assignments": [{"value": 0, "effective": True}]}}
+            ),
             "counters_await_reboot",
         ),
         (

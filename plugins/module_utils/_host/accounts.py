@@ -5,6 +5,7 @@ import os
 import pwd
 from typing import Any, Dict, List, Optional, Sequence, Set, Tuple
 
+from .._errors import Failure
 from .files import read_text
 
 
@@ -14,6 +15,13 @@ def calling_user(login_hint: Optional[str]) -> str:
     if os.geteuid() != 0:
         return own_name
     return os.environ.get("SUDO_USER") or os.environ.get("DOAS_USER") or login_hint or own_name
+
+
+def account_of(name: str) -> pwd.struct_passwd:
+    try:
+        return pwd.getpwnam(name)
+    except KeyError:
+        raise Failure(f"there is no account {name}") from None
 
 
 def resolve(names: Sequence[str]) -> Tuple[List[pwd.struct_passwd], List[str]]:

@@ -18,7 +18,7 @@ RAW_TIMESTAMPS = "CuptiUseRawGpuTimestamps"
 EXTENSION = "nvidia.nsight-vscode-edition"
 # Each kind's folder for extensions, and where its command line is.
 EDITORS = {
-    ".vscode/extensions": ("/usr/bin/code", "/snap/bin/code"),
+    ".vscode/extensions": ("/usr/bin/code", "/usr/local/bin/code", "/snap/bin/code", ".local/bin/code"),
     ".vscode-server/extensions": (
         ".vscode-server/cli/servers/*/server/bin/code-server",
         ".vscode-server/bin/*/bin/code-server",

@@ -45,8 +45,9 @@ def parse_ldd(text: str) -> Linkage:
 
 def describe_clash(program: str, folders: Sequence[str], environment: Dict[str, str]) -> Dict[str, Any]:
     """How a program fares without its own library folders, and which libraries then take their place."""
-    if not os.path.isfile(program):
-        return {"error": f"{program} does not exist"}
+    absent = [path for path in (program, *folders) if not os.path.exists(path)]
+    if absent:
+        return {"error": f"{absent[0]} does not exist"}
     direct = link(program, environment, symbols=True)
     private = link(program, with_folders(environment, folders))
     return {
@@ -61,9 +62,16 @@ def describe_clash(program: str, folders: Sequence[str], environment: Dict[str, 
     }
 
 
+def _cache() -> str:
+    return _commands.run(["ldconfig", "--print-cache"]).stdout
+
+
 def cached() -> Dict[str, str]:
     """The real file that each of CUDA's libraries leads to with no LD_LIBRARY_PATH."""
-    listing = _commands.run(["ldconfig", "--print-cache"]).stdout
     # Of two entries with one name, the loader takes the first.
-    entries = reversed(CACHED.findall(listing))
+    entries = reversed(CACHED.findall(_cache()))
     return {name: os.path.realpath(path) for name, path in entries if os.path.exists(path)}
+
+
+def system_folders() -> List[str]:
+    return sorted(set(re.findall(r" => (/.*)/[^/\n]+$", _cache(), re.MULTILINE)))

@@ -52,5 +52,13 @@ def state_of(path: str) -> str:
     return "shared" if (status.st_uid, stat.S_IMODE(status.st_mode)) == (0, SHARED[path].mode) else "private"
 
 
+def is_noexec(folder: str) -> bool:
+    return bool(os.statvfs(folder).f_flag & os.ST_NOEXEC)
+
+
 def describe() -> Dict[str, Any]:
-    return {"paths": {path: state_of(path) for path in SHARED}, "boot_file": read_text(BOOT_FILE)}
+    return {
+        "paths": {path: state_of(path) for path in SHARED},
+        "boot_file": read_text(BOOT_FILE),
+        "noexec": is_noexec("/tmp"),
+    }

@@ -39,21 +39,26 @@ def sshd_environment(account: pwd.struct_passwd) -> Dict[str, str]:
     }
 
 
-def environment(account: pwd.struct_passwd, login: bool) -> Dict[str, str]:
-    """Start the user's shell as sshd would. Its start-up files run, so call this as that user."""
-    return _start_shell(account, login)[0]
+def environment(account: pwd.struct_passwd, login: bool, setup: Optional[str] = None) -> Dict[str, str]:
+    """Start the user's shell as sshd would. Start-up files and ``setup`` run, so call this as that user."""
+    return _start_shell(account, login, setup)[0]
 
 
-def _start_shell(account: pwd.struct_passwd, login: bool) -> Tuple[Dict[str, str], str]:
+def _start_shell(
+    account: pwd.struct_passwd, login: bool, setup: Optional[str] = None
+) -> Tuple[Dict[str, str], str]:
     """The environment, and what the start-up files printed."""
     start = sshd_environment(account)
     shell = start["SHELL"]
     name = ("-" if login else "") + os.path.basename(shell)
-    output = _commands.run([name, "-c", PRINT_ENVIRONMENT], SHELL_SECONDS, env=start, executable=shell)
+    script = (
+        f"{setup.rstrip('; ')} && {PRINT_ENVIRONMENT}" if setup and account.pw_uid != 0 else PRINT_ENVIRONMENT
+    )
+    output = _commands.run([name, "-c", script], SHELL_SECONDS, env=start, executable=shell)
     printed, *entries = output.stdout.split("\0")
     variables = dict(entry.split("=", 1) for entry in entries if "=" in entry)
     if not variables:
-        raise Failure(f"the shell {shell} {output.problem}")
+        raise Failure(f"the shell {shell} failed: {output.problem}")
     return variables, printed
 
 
@@ -67,18 +72,24 @@ def sudo_path() -> Optional[str]:
 
 
 def describe(
-    accounts: Sequence[pwd.struct_passwd], commands: Sequence[str], secure_path: Optional[str]
+    accounts: Sequence[pwd.struct_passwd],
+    commands: Sequence[str],
+    secure_path: Optional[str],
+    setup: Optional[str],
 ) -> Dict[str, Dict[str, Any]]:
-    """By user: where each command's name leads by each route, and how much the shell prints unasked."""
+    """By user: where each command leads by each route, the library path, and what is printed unasked."""
     asked = [account for account in accounts if _as_user.can_act_as(account)][:MOST_SHELLS]
-    jobs = [(account, functools.partial(_look_up, commands, account, secure_path)) for account in asked]
+    jobs = [
+        (account, functools.partial(_look_up, commands, account, secure_path, setup)) for account in asked
+    ]
     return dict(zip((account.pw_name for account in asked), _as_user.run_jobs(jobs, 2 * SHELL_SECONDS + 5)))
 
 
 def _look_up(
-    commands: Sequence[str], account: pwd.struct_passwd, secure_path: Optional[str]
+    commands: Sequence[str], account: pwd.struct_passwd, secure_path: Optional[str], setup: Optional[str]
 ) -> Dict[str, Any]:
-    login_path = environment(account, login=True).get("PATH", "")
+    at_login = environment(account, login=True, setup=setup)
+    login_path = at_login.get("PATH", "")
     over_ssh, printed = _start_shell(account, login=False)
     paths = {"login": login_path, "ssh": over_ssh.get("PATH", ""), "sudo": secure_path or login_path}
 
@@ -87,4 +98,5 @@ def _look_up(
         return {"path": path, "real_path": _launcher.resolve(path) or path} if path else None
 
     found = {command: {route: find(command, path) for route, path in paths.items()} for command in commands}
-    return {"commands": found, "noise": len(printed)}
+    library_path = list(filter(None, at_login.get("LD_LIBRARY_PATH", "").split(":")))
+    return {"commands": found, "library_path": library_path, "noise": len(printed)}

@@ -4,6 +4,7 @@ import os
 import platform
 import re
 import shlex
+import time
 from pathlib import Path
 from typing import Any, Dict, Optional
 
@@ -80,6 +81,7 @@ def system() -> Dict[str, Any]:
         "python": platform.python_version(),
         "package_manager": package_manager(),
         "boot_id": boot_id(),
+        "time": int(time.time()),
         "privileged": os.geteuid() == 0,
     }
 

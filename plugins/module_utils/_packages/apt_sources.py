@@ -98,12 +98,12 @@ def _stanzas(lines: List[str]) -> Iterator[Tuple[int, Dict[str, str]]]:
             fields[name] = value.strip()
 
 
-def same_repository(first: str, second: str) -> bool:
+def bare(uri: str) -> str:
     """apt itself tells repositories apart by neither scheme nor a closing slash."""
+    return re.sub(r"^\w+://", "", without_credentials(uri)).rstrip("/")
 
-    def bare(uri: str) -> str:
-        return re.sub(r"^\w+://", "", without_credentials(uri)).rstrip("/")
 
+def same_repository(first: str, second: str) -> bool:
     return bare(first) == bare(second)
 
 

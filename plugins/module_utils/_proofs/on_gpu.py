@@ -9,7 +9,7 @@ import sys
 from typing import Any, Callable, Dict, List, NamedTuple, Optional, Sequence
 
 from .. import _commands, _launcher
-from .._host import shells, system
+from .._host import system
 from . import gpu_choice, probe, sampling
 from .request import Request
 from .scratch import Scratch
@@ -83,7 +83,7 @@ TRIALS = {
 
 def run(name: str, request: Request) -> Measured:
     trial = TRIALS[name]
-    environment = shells.environment(request.account, login=True)
+    environment = request.environment()
     try:
         # A scheduler hands out an idle GPU itself, and hides the others.
         if not request.prefix:
@@ -100,8 +100,8 @@ def run(name: str, request: Request) -> Measured:
         argv = [*_probe(trial.mode), program]
         environment.pop("LD_LIBRARY_PATH", None)
     with Scratch() as scratch:
-        environment = scratch.environment(environment, shared_files=True)
-        obstacle = _prefix_obstacle(request, environment, scratch.path)
+        environment = scratch.environment(environment, request.shared_files)
+        obstacle = prefix_obstacle(request, environment, scratch.path)
         if obstacle:
             return {"not_run": obstacle, "unless": None}
         output = _commands.run([*request.prefix, *argv], request.timeout, environment, scratch.path)
@@ -122,7 +122,7 @@ def _probe(mode: str) -> List[str]:
     return [python, "-I", "-S", "-c", f"exec(bytes.fromhex('{PROBE_SOURCE}'))", mode]
 
 
-def _prefix_obstacle(request: Request, environment: Dict[str, str], folder: str) -> Optional[str]:
+def prefix_obstacle(request: Request, environment: Dict[str, str], folder: str) -> Optional[str]:
     """A job that never starts, or starts elsewhere, says nothing of this host."""
     if not request.prefix:
         return None

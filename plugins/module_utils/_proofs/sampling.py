@@ -4,10 +4,9 @@ import contextlib
 import os
 import re
 import time
-from typing import Any, Dict, List, Optional
+from typing import Any, Dict, Generator, List, Optional, Tuple
 
 from .. import _commands
-from .._host import shells
 from .request import Request
 from .scratch import WORKLOAD_ENVIRONMENT, Scratch
 
@@ -29,7 +28,7 @@ REPORT_SUFFIXES = (".nsys-rep", ".qdrep")  # releases before 2021.4 write .qdrep
 
 
 def capture(request: Request) -> Dict[str, Any]:
-    environment = shells.environment(request.account, login=True)
+    environment = request.environment()
     nsys = request.command("nsys", environment)
     deadline, stalls = time.monotonic() + request.timeout, 0
     while True:
@@ -85,14 +84,17 @@ def _measure(
     return measured
 
 
+def rows(export: str, table: str, query: str) -> Generator[Tuple[Any, ...], None, None]:
+    """nsys leaves out a table that would be empty."""
+    if os.path.isfile(export):
+        with contextlib.closing(sqlite3.connect(export)) as database:
+            database.text_factory = lambda text: text.decode(errors="replace")
+            if database.execute("SELECT 1 FROM sqlite_master WHERE name = ?", (table,)).fetchone():
+                yield from database.execute(query)
+
+
 def select(export: str, column: str, table: str, rest: str = "") -> List[Any]:
-    """One column of an export. nsys leaves out a table that would be empty."""
-    if not os.path.isfile(export):
-        return []
-    with contextlib.closing(sqlite3.connect(export)) as database:
-        if not database.execute("SELECT 1 FROM sqlite_master WHERE name = ?", (table,)).fetchone():
-            return []
-        return [value for (value,) in database.execute(f"SELECT {column} FROM {table} {rest}")]
+    return [value for (value,) in rows(export, table, f"SELECT {column} FROM {table} {rest}")]
 
 
 def count_samples(export: str) -> Dict[str, int]:

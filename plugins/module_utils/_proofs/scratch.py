@@ -11,8 +11,11 @@ from typing import Dict, List, Set
 
 from .._host.files import read_text
 from .._host.homes import NSYS_CONFIGURATION
+from .._host.shared_files import is_noexec
 
 SHARED_MEMORY = "/dev/shm"
+PLACES = ("/tmp", "/var/tmp", SHARED_MEMORY)  # cuda-gdb runs a program from its temporary folder
+MARK = "GPULAB_PROFILING_SCRATCH"
 # A workload's last act is to write its environment here, which names the files that nsys made for it.
 WORKLOAD_ENVIRONMENT = "workload.env"
 # cuda-gdb leaves these behind, each named after one of its processes.
@@ -25,7 +28,8 @@ class Scratch:
     def __enter__(self) -> "Scratch":
         self._shared_before = set(glob.glob(f"{SHARED_MEMORY}/*"))
         self._folders_before = _process_folders()
-        self.path = tempfile.mkdtemp(prefix="gpulab-profiling-", dir="/tmp")
+        runnable = (folder for folder in PLACES if os.path.isdir(folder) and not is_noexec(folder))
+        self.path = tempfile.mkdtemp(prefix="gpulab-profiling-", dir=next(runnable, "/tmp"))
         return self
 
     def __exit__(self, *_exception: object) -> None:
@@ -49,7 +53,11 @@ class Scratch:
         os.makedirs(os.path.dirname(settings))
         with contextlib.suppress(OSError):
             shutil.copyfile(os.path.join(users.get("HOME", ""), NSYS_CONFIGURATION), settings)
-        return {**users, "HOME": self.path, **({} if shared_files else {"TMPDIR": self.path})}
+        return {**self.marked(users), "HOME": self.path, **({} if shared_files else {"TMPDIR": self.path})}
+
+    def marked(self, environment: Dict[str, str]) -> Dict[str, str]:
+        """What starts with this environment is ended with the folder."""
+        return {**environment, MARK: self.path}
 
     def programs(self) -> List[str]:
         """The names of those that are running with this folder."""
@@ -59,7 +67,7 @@ class Scratch:
         return [
             int(environ.split("/")[2])
             for environ in glob.glob("/proc/[0-9]*/environ")
-            if f"HOME={self.path}" in read_text(environ).split("\0")
+            if f"{MARK}={self.path}" in read_text(environ).split("\0")
         ]
 
     def _litter(self, strays: List[int]) -> Set[str]:

@@ -21,7 +21,7 @@ NETWORK_SECONDS = 10
 
 
 def gui(name: str, request: Request) -> Measured:
-    layout, environment = LAYOUTS[name], shells.environment(request.account, login=True)
+    layout, environment = LAYOUTS[name], request.environment()
     path = str(_launcher.resolve(request.command(layout.commands[0], environment)))
     programs = tools.programs_of(layout, path)
     environment = libraries.with_folders(environment, tools.bundled_folders(layout, programs))
@@ -39,7 +39,7 @@ def _linked(programs: List[str], environment: Dict[str, str]) -> Measured:
 
 def launcher(request: Request) -> Measured:
     """The launcher starts the program, and the loader binds every symbol but stops before ``main``."""
-    path, environment = str(request.program), shells.environment(request.account, login=True)
+    path, environment = str(request.program), request.environment()
     program, text = _launcher.resolve(path), _launcher.read(path)
     if not program or not text or not elf.identify(program):
         raise Failure(f"{path} does not lead to a compiled program")
@@ -56,7 +56,7 @@ def launcher(request: Request) -> Measured:
 
 
 def vscode(request: Request) -> Measured:
-    home, environment = request.account.pw_dir, shells.environment(request.account, login=True)
+    home, environment = request.account.pw_dir, request.environment()
     listings = {
         editor["command"]: _commands.run(
             [editor["command"], "--extensions-dir", editor["extensions"], "--list-extensions"],

@@ -9,6 +9,7 @@ from typing import Any
 from ...module_utils._errors import Failure
 from ...module_utils._state.store import Document
 from .._rules import platforms
+from .._rules.findings import Finding, Stop
 from .._rules.host import Host
 from .._settings.records import UserFile
 from . import files
@@ -29,12 +30,25 @@ def checked_archive(host: Host) -> Path:
     try:
         manifest = _manifest(host).read()
     except Failure as error:
-        raise files.bad_file(str(error)) from error
+        raise _unusable(str(error)) from error
     if not manifest:
         folder = host.settings.bundle_dir
         others = ", ".join(sorted(path.stem for path in folder.glob("*.json"))) or "none"
-        raise files.bad_file(f"{folder} has no bundle for {platforms.bundle_name(host)}; it has {others}")
-    return files.checked(UserFile(str(archive_path(host)), manifest["sha256"]), None)
+        raise _unusable(f"{folder} has no bundle for {platforms.bundle_name(host)}; it has {others}")
+    try:
+        return files.checked(UserFile(str(archive_path(host)), manifest["sha256"]), None)
+    except Stop as stop:
+        raise _unusable(str(stop)) from stop
+
+
+def _unusable(why: str) -> Stop:
+    return Stop(
+        Finding(
+            "bad_file",
+            why,
+            "Gather it with the playbook gpulab.profiling.bundle, or correct profiling_bundle_dir.",
+        )
+    )
 
 
 def store(host: Host, fetched: Path, contents: Mapping[str, Any]) -> bool:

@@ -17,7 +17,9 @@ def pattern_for(wanted: str, groups: Groups, sources: Sequence[str], named: bool
     """Raises ValueError rather than work on no host, or on this machine by mistake."""
     missing = [source for source in sources if "," not in source and not os.path.exists(source)]
     if named and missing:
-        hint = f" For one host by name, write -i {os.path.basename(missing[0])}, with the comma."
+        name = os.path.basename(missing[0])
+        is_file = name.endswith((".ini", ".yml", ".yaml", ".json", ".toml"))
+        hint = "" if is_file else f" For one host by name, write -i {name}, with the comma."
         raise ValueError(f"The inventory {missing[0]} does not exist.{hint}")
     if groups["all"]:
         matching_hosts(wanted, groups)

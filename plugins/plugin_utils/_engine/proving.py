@@ -77,9 +77,12 @@ def try_new_release(run: Run, name: str) -> None:
 
 def _kept_or_fresh(run: Run, proof: Proof, **arguments: Any) -> Facts:
     name = f"{proof.name}_root" if arguments.get("user") == "root" else proof.name
-    kept = timing.kept(run.host, proof, name)
-    keep = {"name": name, "digest": timing.digest(run.host, proof)}
-    measured = kept or _measure(run, proof, keep=keep, **arguments)
+    kept = None if run.saved else timing.kept(run.host, proof, name)
+    if run.state.playbook == "setup":  # the doctor leaves nothing on a host
+        arguments |= {"keep": {"name": name, "digest": timing.digest(run.host, proof)}, "shared_files": True}
+    measured = kept or _attempt(run, proof, name, **arguments)
+    run.state.measurements = {**run.state.measurements, name: measured}
+    _raise_if_declined(measured)
     status = "passed" if proof.holds(measured) else "failed"
     _note(run, proof, name, status=status, reused=bool(kept), result=proof.describe(measured), **measured)
     return measured
@@ -89,21 +92,37 @@ def _note(run: Run, proof: Proof, name: str, /, **entry: Any) -> None:
     run.state.proofs = [*run.state.proofs, {"name": name, "tool": proof.tool, **entry}]
 
 
-def _measure(run: Run, proof: Proof, **arguments: Any) -> dict[str, Any]:
+def _measure(run: Run, proof: Proof, program: str | None) -> Facts:
+    measured = _attempt(run, proof, proof.name, program=program)
+    _raise_if_declined(measured)
+    return measured
+
+
+def _raise_if_declined(measured: Facts) -> None:
+    if "not_run" in measured:
+        raise CannotProve(timing.declined(measured))
+
+
+def _attempt(run: Run, proof: Proof, name: str, /, **arguments: Any) -> Facts:
     obstacle, settings = timing.obstacle(run.host, proof, run.check_mode), run.settings
     if obstacle:
         raise CannotProve(obstacle)
+    if run.saved:
+        return dict(
+            run.saved.measurements.get(name, {"not_run": "the saved facts hold none", "unless": None})
+        )
     usual = {
         "proof": proof.name,
         "user": run.facts["prover"]["name"],
         "timeout": settings.proof_timeout,
+        "shell_setup": settings.shell_setup,
         "prefix": list(settings.proof_prefix) if proof.on_gpu else [],
         "allow_busy": settings.proof_on_busy_gpu,
         "allow_display": settings.proof_on_display_gpu or not proof.can_freeze_display,
     }
     result = run.remote.attempt("tool_proof", usual | proof.arguments | arguments)
-    if result.get("failed"):
-        raise CannotProve(Obstacle(describe_failure(result), "Mend that, then run set-up again."))
-    if "not_run" in result["measured"]:
-        raise CannotProve(timing.declined(result["measured"]))
-    return dict(result["measured"])
+    return (
+        {"not_run": describe_failure(result), "unless": None}
+        if result.get("failed")
+        else dict(result["measured"])
+    )

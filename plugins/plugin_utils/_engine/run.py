@@ -2,28 +2,33 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from ansible.errors import AnsibleError
 
 from .._release import Release
-from .._rules import choosing, counters, decide, sources
+from .._rules import choosing, counters, decide, error_lines, sources
 from .._rules.choice import Choice, Chooser
+from .._rules.error_lines import ErrorLine
 from .._rules.findings import Finding, Stop
+from .._rules.health import repositories
 from .._rules.host import Facts, Host
 from .._rules.release_rules import Rule
 from .._rules.tools import forecast
 from .._rules.tools.catalog import TOOLS, Tool
 from .._settings import schema
+from . import inventory, replay
 from .remote import Remote
 from .state import FACT, HOST_FACT, State
 from .supplier import Supplier
 
 # These are forecasts until the tools are installed, and are then planned again from the real files.
-REPLANNED = ("nsys_importer_missing", "injection_library_missing", "tool_not_on_path")
+REPLANNED = ("nsys_importer_missing", "injection_library_missing", "tmp_noexec", "tool_not_on_path")
 
 
 class Run:
@@ -33,22 +38,38 @@ class Run:
         self.check_mode: bool = action._task.check_mode
         self._is_local: bool = action._connection.transport.endswith("local")
         self._templar = action._templar
-        self.state = State.of(variables) or self.new_state([])
+        self.state = State.of(variables) or State([], "", [])
         self.facts: Facts = variables.get("ansible_facts", {}).get(HOST_FACT, {})
 
-    def new_state(self, concerns: Sequence[str]) -> State:
-        """Even a host with bad settings must reach the report, so these two fall back to their defaults."""
+    def begin(self, playbook: str, concerns: Sequence[str] | None = None) -> bool:
+        """Start afresh, and say whether this host is one to work on."""
 
         def lenient(name: str) -> Any:
+            """Even a host with bad settings must reach the report."""
             try:
                 return schema.load_one(name, self.variables, self.expand)
             except ValueError:
-                return None
+                return None if name == "profiling_report_dir" else schema.load_one(name, {}, self.expand)
 
-        default_fail_on = schema.load_one("profiling_fail_on", {}, self.expand)
-        fail_on = lenient("profiling_fail_on")
-        folder = lenient("profiling_report_dir")
-        return State(list(concerns), str(folder or ""), list(default_fail_on if fail_on is None else fail_on))
+        self.state = State(
+            list(concerns or schema.ALL_ROLES),
+            str(lenient("profiling_report_dir") or ""),
+            list(lenient("profiling_fail_on")),
+            lenient("profiling_acknowledged"),
+            playbook,
+        )
+        self.state.excluded = not concerns and self._is_left_out()
+        return not self.state.excluded
+
+    def _is_left_out(self) -> bool:
+        """A play's hosts are fixed before inventory variables are read, so profiling_hosts acts here."""
+        try:
+            wanted = inventory.matching_hosts(",".join(self.settings.hosts), self.variables["groups"])
+        except ValueError as error:
+            raise Stop(
+                Finding("bad_setting", str(error), "Name a host or group of the inventory.")
+            ) from error
+        return self.variables["inventory_hostname"] not in wanted
 
     def expand(self, value: Any) -> Any:
         try:
@@ -57,16 +78,48 @@ class Run:
             raise ValueError(f"its template fails: {error.message}") from error
 
     @cached_property
-    def settings(self) -> schema.Settings:
+    def _written(self) -> schema.Settings:
         try:
-            return schema.load(self.variables, self.expand)
+            written = schema.load(self.variables, self.expand)
+            if written.replay and self.state.playbook != "doctor":
+                raise schema.BadSettings(["profiling_replay is for the doctor only"])
         except schema.BadSettings as error:
             remedy = "Correct it; docs/settings.md lists every setting. Nothing was changed on this host."
             raise Stop(*(Finding("bad_setting", problem, remedy) for problem in error.problems)) from error
+        return written
+
+    @cached_property
+    def saved(self) -> replay.Saved | None:
+        return replay.load(Path(self._written.replay)) if self._written.replay else None
+
+    @cached_property
+    def error_lines(self) -> list[ErrorLine]:
+        return error_lines.recognise(self._written.error_text)
+
+    @cached_property
+    def settings(self) -> schema.Settings:
+        """As they are written, but for what the playbook implies."""
+        written = self._written
+        if self.saved:
+            return self.saved.over(written)
+        if self.state.playbook == "capture":
+            users = (written.capture_user,) if written.capture_user else written.users
+            return replace(written, tools=(written.capture_tool,), users=users, launchers=())
+        if self.state.playbook == "doctor":
+            return replace(
+                written,
+                tools=tuple(
+                    dict.fromkeys([*written.tools, *filter(None, (line.tool for line in self.error_lines))])
+                ),
+                debug_attach=written.debug_attach
+                or any("ptrace_too_strict" in line.findings for line in self.error_lines),
+                prove="never" if written.prove == "never" else "always",
+            )
+        return written
 
     @property
     def host(self) -> Host:
-        return Host(self.facts, self.settings, is_controller=self._is_local)
+        return Host(self.facts, self.settings)
 
     @property
     def tools(self) -> list[str]:
@@ -89,6 +142,10 @@ class Run:
                 yield name, state
 
     def observe(self) -> None:
+        self.facts, self.state.observed = self.saved.facts if self.saved else self._gather(), True
+        decide.admit(self.host)
+
+    def _gather(self) -> Facts:
         settings, concerns = self.settings, self.state.concerns
         arguments = {
             "users": list(settings.users),
@@ -96,10 +153,14 @@ class Run:
             "tools": self.tools or (list(settings.tools) if "loaders" in concerns else []),
             "launchers": [entry.as_options() for entry in settings.launchers if "tools" in concerns],
             "vscode_folder": settings.vscode_folder,
+            "shell_setup": settings.shell_setup,
         }
-        result = self.remote.first_call("host_facts", arguments)
-        self.facts, self.state.observed = result["ansible_facts"][HOST_FACT], True
-        decide.admit(self.host)
+        facts = self.remote.first_call("host_facts", arguments)["ansible_facts"][HOST_FACT]
+        self.state.settings = replay.settings_to_save(
+            settings, lambda name: self.expand(self.variables.get(name))
+        )
+        offset = round(facts["system"]["time"] - time.time())
+        return {**facts, "clock_offset": offset, "is_controller": self._is_local}
 
     def chooser(self, tool: Tool, wish: Release | None = None, other_rules: Sequence[Rule] = ()) -> Chooser:
         return Chooser(self.host, tool, sources.for_host(self.host), self.supplier.survey, wish, other_rules)
@@ -108,12 +169,15 @@ class Run:
         def choose(tool: Tool, rules: list[Rule]) -> Choice:
             return self.chooser(tool, other_rules=rules).choose()
 
-        choices, unmet = choosing.choose_all(self.tools, choose, settled)
+        try:
+            choices, unmet = choosing.choose_all(self.tools, choose, settled)
+        except Stop as stop:
+            raise Stop(*stop.findings, *repositories.findings(self.host)) from stop
         self.state.unmet = list(map(asdict, unmet))
-        self._plan(choices)
+        self.decide(choices)
 
-    def _plan(self, choices: Mapping[str, Choice]) -> None:
-        decision = decide.decide(self.host, self.state.concerns, choices)
+    def decide(self, choices: Mapping[str, Choice]) -> None:
+        decision = decide.decide(self.host, self.state.concerns, choices, self.state.playbook == "setup")
         self.state.choices = {name: asdict(choice) for name, choice in choices.items()}
         self.state.plan, self.state.findings = decision.plan, list(self.state.unmet)
         self.state.surveys, self.state.awaits_others = {}, False
@@ -132,7 +196,7 @@ class Run:
         choices = self.state.chosen
         for name, choice in choices.items():
             choice.path = choice.path or forecast.find_installed(self.host, TOOLS[name], choice)
-        self._plan(choices)
+        self.decide(choices)
 
     def reconsider_reboot(self) -> None:
         """Minutes may have passed since the node was seen drained."""

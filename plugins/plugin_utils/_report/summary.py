@@ -3,21 +3,27 @@
 from __future__ import annotations
 
 import collections
+import re
 from collections.abc import Mapping, Sequence
-from typing import Any
 
-from .._rules.findings import VERDICTS
+from .._rules.error_lines import ERROR_LINES
+from .._rules.findings import SEVERITIES, VERDICTS
 from .._rules.tools.catalog import TOOLS
-from .record import SEVERITIES
+from .record import Record
 
-Record = Mapping[str, Any]
 MOST_NAMES = 8
 
 
 def render(records: Mapping[str, Record]) -> str:
     counts = collections.Counter(record["verdict"] for record in records.values())
     tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in VERDICTS if counts[verdict])
-    sections = [[f"Profiling: {tally}"], _host_lines(records), _changes(records), *_findings(records)]
+    sections = [
+        [f"Profiling: {tally}"],
+        _host_lines(records),
+        _changes(records),
+        *_findings(records),
+        _explanation(records),
+    ]
     return "\n\n".join("\n".join(map(printable, lines)) for lines in sections if lines)
 
 
@@ -27,12 +33,14 @@ def printable(line: str) -> str:
 
 
 def _host_lines(records: Mapping[str, Record]) -> list[str]:
-    rows = [(name, record["verdict"], _platform(record), _tools(record)) for name, record in records.items()]
+    rows = [
+        (name, record["verdict"], platform_of(record), _tools(record)) for name, record in records.items()
+    ]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
 
 
-def _platform(record: Record) -> str:
+def platform_of(record: Record) -> str:
     platform = record["platform"]
     if not platform:
         return ""
@@ -52,7 +60,8 @@ def _tools(record: Record) -> str:
         ]
         results = list(map(_capture if name == "nsys" else _status, proofs))
         parts.append(f"{label} {', '.join(results) or 'not proved'}")
-    return "; ".join(parts)
+    lacking = {found["tool"] for found in record["findings"]} - set(record["tools"])
+    return "; ".join([*parts, *(f"no {tool.label}" for name, tool in TOOLS.items() if name in lacking)])
 
 
 def _capture(proof: Record) -> str:
@@ -92,14 +101,44 @@ def _findings(records: Mapping[str, Record]) -> list[list[str]]:
     hosts_by_finding: dict[tuple[str, ...], list[str]] = collections.defaultdict(list)
     for name, record in records.items():
         for finding in record["findings"]:
-            hosts_by_finding[tuple(finding[key] for key in ("severity", "id", "evidence", "remedy"))].append(
-                name
-            )
-    ordered = sorted(hosts_by_finding.items(), key=lambda pair: SEVERITIES.index(pair[0][0]))
+            severity = finding["severity"] if finding["acknowledged"] is None else "acknowledged"
+            lines = [
+                finding["evidence"],
+                *(f"As a result: {found['evidence']}" for found in finding["symptoms"]),
+            ]
+            lines = [*lines, f"Remedy: {finding['remedy']}"] if finding["acknowledged"] is None else []
+            hosts_by_finding[(severity, finding["id"], *lines)].append(name)
+    ordered = sorted(
+        hosts_by_finding.items(), key=lambda pair: (*SEVERITIES, "acknowledged").index(pair[0][0])
+    )
     return [
-        [f"[{severity}] {finding_id} on {_names(hosts)}", f"  {evidence}", f"  Remedy: {remedy}"]
-        for (severity, finding_id, evidence, remedy), hosts in ordered
+        [f"[{severity}] {finding_id} on {_names(hosts)}", *(f"  {line}" for line in lines)]
+        for (severity, finding_id, *lines), hosts in ordered
     ]
+
+
+def _explanation(records: Mapping[str, Record]) -> list[str]:
+    """Of the error that the doctor was given."""
+    asked = {name: record for name, record in records.items() if record["error"]}
+    known_as = {line for record in asked.values() for line in record["error"]["known_as"]}
+    if not known_as:
+        return (
+            ["The doctor does not know this error. docs/troubleshooting.md lists those that it does."]
+            if asked
+            else []
+        )
+    hosts_by_answer: dict[str, list[str]] = collections.defaultdict(list)
+    for name, record in asked.items():
+        causes = ", ".join(record["error"]["explained_by"])
+        otherwise = "none of its known causes was found" if record["platform"] else "not examined"
+        hosts_by_answer[f"explained by {causes}" if causes else otherwise].append(name)
+    lines = []
+    for known in (known for known in ERROR_LINES if known.line in known_as):
+        lines += [
+            f"The error is known as: {known.line}",
+            "  " + re.sub(r"\[(.+?)\]\(.+?\)", r"\1", known.meaning),
+        ]
+    return lines + [f"  {_names(hosts)}: {answer}" for answer, hosts in hosts_by_answer.items()]
 
 
 def _names(hosts: Sequence[str]) -> str:

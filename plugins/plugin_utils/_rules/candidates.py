@@ -28,18 +28,21 @@ def can_start(copy: Facts) -> bool:
     return bool(copy["version"] and (not copy["error"] or copy["missing_libraries"]))
 
 
+def of_copy(tool: Tool, copy: Facts | None) -> Candidate | None:
+    """None unless the copy starts and is whole."""
+    if not copy or not can_start(copy) or copy["origin"] in ("nsight_compute", "wrapper"):
+        return None
+    is_distributions, release = copy["origin"] == "distribution", tool.release(copy["version"])
+    if is_distributions and LAYOUTS[tool.name].helper and not (copy["helper"] or copy["stray_helper"]):
+        return None
+    return Candidate(release, _build([copy["build"]], is_distributions), copy=copy) if release else None
+
+
 def installed(host: Host, tool: Tool) -> list[Candidate]:
-    """The copies that start, are whole, and are not just one user's own."""
-    present, needs_helper = host.tool(tool), LAYOUTS[tool.name].helper
-    return [
-        Candidate(release, _build([copy["build"]], copy["origin"] == "distribution"), copy=copy)
-        for copy in present.copies
-        if can_start(copy)
-        and (release := tool.release(copy["version"]))
-        and copy["origin"] not in ("nsight_compute", "wrapper")
-        and (copy["origin"] != "distribution" or not needs_helper or copy["helper"] or copy["stray_helper"])
-        and (copy["root_owned"] or copy["path"] == present.default)
-    ]
+    """The copies that are not just one user's own."""
+    present = host.tool(tool)
+    shared = [copy for copy in present.copies if copy["root_owned"] or copy["path"] == present.default]
+    return [found for copy in shared if (found := of_copy(tool, copy))]
 
 
 def offered(offers: Sequence[Facts], tool: Tool, with_gui: bool = False) -> list[Candidate]:

@@ -83,7 +83,7 @@ class Chooser:
             return self._keep(newest, "it is installed, and no source offers a newer one that fits")
         if current and not isinstance(self.wish, Release):
             return self._keep(current, f"nothing better can be had{self._why_not_others()}")
-        raise Stop(self.nothing_fits())
+        raise Stop(self.hopeless() or self.nothing_fits())
 
     def obtainable(self) -> set[Release]:
         """Every release that the host could be given."""
@@ -94,7 +94,7 @@ class Chooser:
 
     def objection(self, candidate: Candidate) -> str | None:
         wish = self.wish
-        if isinstance(wish, Release) and not candidate.release.within(wish, wish):
+        if self.is_pinned_to_another(candidate):
             return f"it is not {wish}"
         pinned = isinstance(wish, Release) and len(wish) > 1
         barring = ("forbid",) if pinned else ("forbid", "known_bad")
@@ -104,7 +104,7 @@ class Chooser:
     def best_offer(self) -> Choice | None:
         """The first source's that nothing speaks against; for ``latest``, the newest of all sources'."""
         best: list[tuple[Candidate, Source]] = []
-        for source in () if self._hopeless() else self.sources:
+        for source in () if self.hopeless() else self.sources:
             found = next(self._installable(source), None)
             if found:
                 best.append((found, source))
@@ -115,9 +115,6 @@ class Chooser:
         return self._take(*max(best, key=lambda pair: (not self._against(pair[0]), pair[0].release)))
 
     def nothing_fits(self) -> Finding:
-        if self._hopeless():
-            evidence = f"No release of {self.tool.label} fits this host: {self._hopeless()}."
-            return Finding("tool_unavailable", evidence, f"Take {self.tool.name} out of its profiling_tools.")
         label = self.tool.label
         wanted = (
             f"{label} {self.wish}"
@@ -133,9 +130,25 @@ class Chooser:
         )
         return Finding("tool_unavailable", evidence, remedy)
 
-    def _hopeless(self) -> str | None:
-        """Why there is no need to ask a source."""
-        return next((rule.reason for rule in self.rules if rule.first == release_rules.ANY), None)
+    def hopeless(self) -> Finding | None:
+        """Why no release can work, so that there is no need to ask a source."""
+        reasons = [rule.reason for rule in self.rules if rule.first == release_rules.ANY]
+        if not reasons:
+            return self._barred_pin()
+        evidence = f"No release of {self.tool.label} fits this host: {reasons[0]}."
+        return Finding("tool_unavailable", evidence, f"Take {self.tool.name} out of its profiling_tools.")
+
+    def _barred_pin(self) -> Finding | None:
+        pin, setting = self.wish, self.tool.version_setting
+        for rule in self.rules if isinstance(pin, Release) else ():
+            if rule.effect == "forbid" and rule.first and not rule.last and numbers(str(pin)) >= rule.first:
+                also = " or profiling_nsys_gui_version" if "GUI" in rule.reason else ""
+                evidence = f"{setting} asks for {self.tool.label} {pin}, but {rule.reason}."
+                return Finding("tool_unavailable", evidence, f"Change {setting}{also} for this host.")
+        return None
+
+    def is_pinned_to_another(self, candidate: Candidate) -> bool:
+        return isinstance(self.wish, Release) and not candidate.release.within(self.wish, self.wish)
 
     def _installable(self, source: Source, every: bool = False) -> Iterator[Candidate]:
         """Best first. With ``every``, those after the first are taken on its word, unsimulated."""
@@ -198,7 +211,9 @@ class Chooser:
             entry for entry in dict.fromkeys(self.passed_over) if not (but and entry.startswith(f"{but}:"))
         ]
         if not self.sources:
-            others = [f"profiling_source={self.host.settings.source} has nothing for this platform"]
+            source = self.host.settings.source
+            setting = "profiling_files" if source == "file" else f"profiling_source={source}"
+            others = [f"{setting} has nothing for this platform"]
         return f" ({'; '.join(others)})" if others else ""
 
     def _take(self, found: Candidate, source: Source) -> Choice:
@@ -216,12 +231,12 @@ class Chooser:
             reason + self._why_not_others(but=source.label),
             offer=dict(found.offer),
             source=source.label,
-            findings=[vars(finding) for finding in noted + self._drawbacks(found)],
+            findings=[vars(finding) for finding in noted + self.drawbacks(found)],
         )
 
     def _keep(self, found: Candidate, reason: str, *more: Finding) -> Choice:
         replaces = _path(self.current) if self.current and self.current != found else None
-        noted = [vars(finding) for finding in (*more, *self._drawbacks(found))]
+        noted = [vars(finding) for finding in (*more, *self.drawbacks(found))]
         return Choice(str(found.release), reason, path=_path(found), replaces=replaces, findings=noted)
 
     def _keep_held(self, found: Candidate) -> Choice:
@@ -233,7 +248,7 @@ class Chooser:
         remedy = "To change it, lift the hold: apt-mark unhold, dnf versionlock delete or zypper removelock."
         return self._keep(found, reason, Finding("tool_held", evidence, remedy))
 
-    def _drawbacks(self, found: Candidate) -> list[Finding]:
+    def drawbacks(self, found: Candidate) -> list[Finding]:
         ids = {"forbid": "tool_unfit", "known_bad": "tool_known_bad", "discourage": "tool_discouraged"}
         drawbacks = []
         for rule in (rule for rule in self._against(found) if rule.effect in ids):

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from .._release import Release, numbers
 from . import release_rules
 from .choice import Choice
-from .findings import Finding, Stop
+from .findings import Finding, Stop, about
 from .release_rules import Rule
 from .tools.catalog import TOOLS, Tool
 
@@ -29,7 +29,7 @@ def choose_all(
             except Stop as stop:
                 if stop.findings[0].id not in ONE_TOOLS_OWN:
                     raise
-                unmet.append(stop.findings[0])
+                unmet += about(tool.name, stop.findings)
     if unmet and len(unmet) == len(names):
         raise Stop(*unmet)
     return choices, unmet

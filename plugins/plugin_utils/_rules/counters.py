@@ -15,8 +15,10 @@ WINDOWS_REMEDY = (
     "then Manage GPU "
     "Performance Counters."
 )
-CONTAINER_REMEDY = "Apply profiling_gpu_counters to the container's host."
-TEGRA_REMEDY = "Run ncu with sudo. Set-up never grants sudo: that is root."
+CONTAINER_REMEDY = (
+    "Apply profiling_gpu_counters to the container's host, or run as root with --cap-add SYS_ADMIN."
+)
+TEGRA_REMEDY = "Run the tool with sudo. Set-up never grants sudo: that is root."
 
 
 def elsewhere(host: Host) -> tuple[str, str] | None:
@@ -32,6 +34,16 @@ def elsewhere(host: Host) -> tuple[str, str] | None:
 
 def grants_to_users(host: Host) -> bool:
     return host.settings.gpu_counters == "users" and not elsewhere(host)
+
+
+def opens_at_next_boot(host: Host) -> bool:
+    """Whoever wrote the option."""
+    found = host.facts["counters"]
+    return bool(found["admin_only"]) and _at_next_boot(found) == 0
+
+
+def _at_next_boot(found: Facts) -> int:
+    return int(([1] + [entry["value"] for entry in found["assignments"] if entry["effective"]])[-1])
 
 
 def decide(host: Host) -> Outcome:
@@ -76,8 +88,7 @@ def _no_grants(host: Host) -> Finding:
 
 
 def _option(found: Facts, admin_only: int) -> Outcome:
-    effective = [entry["value"] for entry in found["assignments"] if entry["effective"]]
-    if not found["option_file"] and (effective or [1])[-1] == admin_only:
+    if not found["option_file"] and _at_next_boot(found) == admin_only:
         return Outcome([], {})
     if found["option_file"] != counters.option_file(found["modules"], admin_only):
         evidence = f"{counters.OPTION} is not set to {admin_only} for {' and '.join(found['modules'])}."

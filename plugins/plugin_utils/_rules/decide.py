@@ -9,6 +9,7 @@ from .._settings.schema import Settings
 from . import access, counters, kernel, loaders, platforms
 from .choice import Choice
 from .findings import Finding, Stop
+from .health import machine, repositories
 from .host import Facts, Host
 from .outcome import Outcome
 from .tools import plan as tools
@@ -36,7 +37,9 @@ def admit(host: Host) -> None:
         raise Stop(Finding("ledger_unreadable", host.facts["ledger"]["error"], remedy))
 
 
-def decide(host: Host, concerns: Collection[str], choices: Mapping[str, Choice]) -> Decision:
+def decide(
+    host: Host, concerns: Collection[str], choices: Mapping[str, Choice], applies: bool = True
+) -> Decision:
     outcomes: dict[str, Outcome] = {}
     findings: list[Finding] = []
     names = wanted_tools(host.settings, concerns)
@@ -50,13 +53,14 @@ def decide(host: Host, concerns: Collection[str], choices: Mapping[str, Choice])
         outcomes["tools"] = tools.decide(host, names, choices, with_launchers="tools" in concerns)
     if "gpu_counters" in concerns:
         outcomes["gpu_counters"] = counters.decide(host)
-    if choices:
+    if "tools" in outcomes:
         findings += platforms.findings(host) + _tegra_note(host)
+        findings += machine.findings(host, names) + repositories.findings(host)
     if names or "debug_access" in outcomes:
         findings += access.unknown_users(host)
 
     plan = {role: outcome.plan for role, outcome in outcomes.items() if outcome.plan}
-    if plan and not host.facts["system"]["privileged"]:
+    if applies and plan and not host.facts["system"]["privileged"]:
         evidence = "The host needs changes, and the play does not run as root."
         raise Stop(Finding("needs_root", evidence, "Run it with become: true."))
     return Decision(
@@ -65,12 +69,12 @@ def decide(host: Host, concerns: Collection[str], choices: Mapping[str, Choice])
 
 
 def _copies_in_use(host: Host, choices: Mapping[str, Choice]) -> dict[str, Facts]:
-    """By the tool's label. The loaders role, used alone, serves the copies that are on PATH."""
+    """The loaders role, used alone, serves the copies that are on PATH."""
     copies = {}
     for name in host.facts["tools"]:
         present = host.tool(TOOLS[name])
-        copies[TOOLS[name].label] = present.copy(choices[name].path if name in choices else present.default)
-    return {label: copy for label, copy in copies.items() if copy}
+        copies[name] = present.copy(choices[name].path if name in choices else present.default)
+    return {name: copy for name, copy in copies.items() if copy}
 
 
 def _tegra_note(host: Host) -> list[Finding]:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 # From best to worst. Until a proof has run, not even "limited" can be claimed.
 VERDICTS = ("ready", "limited", "unproved", "not_ready", "error", "unreachable")
+SEVERITIES = ("error", "warning", "info")
 
 
 class Kind(NamedTuple):
@@ -46,7 +47,9 @@ KINDS = {
     "tool_broken": _fault("A tool is installed but does not start."),
     "nsys_importer_missing": _fault("nsys cannot find its importer, and so writes no report."),
     "tool_library_missing": _fault("A tool lacks a library."),
-    "tool_not_on_path": _fault("A tool's command, or CUPTI's name, does not lead to the chosen release."),
+    "tool_not_on_path": _warning(
+        "A tool's command, or CUPTI's name, does not lead to the chosen release.", "limited"
+    ),
     "tool_shadowed": _warning("A user's PATH leads to another copy of a tool, or to none."),
     "tool_known_bad": _warning("The release in use has a known defect.", "limited"),
     "tool_unfit": _warning("The release in use does not fit the host, and cannot be replaced.", "limited"),
@@ -56,7 +59,9 @@ KINDS = {
     "fleet_release_impossible": _warning("No one release is available to all hosts."),
     "source_note": _note("What using the package source involved."),
     "driver_libraries_added": _note("The driver's user-space libraries came to a host without a driver."),
-    "paranoid_too_strict": _fault("`perf_event_paranoid` is above the ceiling, now or at the next boot."),
+    "paranoid_too_strict": _warning(
+        "`perf_event_paranoid` is above the ceiling, now or at the next boot.", "limited"
+    ),
     "paranoid_outdated": _warning("Our sysctl file holds an earlier, more open setting."),
     "paranoid_overridden": _warning("Another file overrides ours at the next boot.", "limited"),
     "sysctl_not_kept": _warning("Nothing on the host applies sysctl files at boot.", "limited"),
@@ -64,11 +69,15 @@ KINDS = {
         "`perf_event_paranoid` is too strict on a container's host.", "limited"
     ),
     "paranoid_more_open": _note("`perf_event_paranoid` is below the ceiling, and is left so."),
-    "ptrace_too_strict": _fault("`ptrace_scope` keeps a debugger from attaching, now or at the next boot."),
+    "ptrace_too_strict": _warning(
+        "`ptrace_scope` keeps a debugger from attaching, now or at the next boot.", "limited"
+    ),
     "ptrace_overridden": _warning("Another file raises `ptrace_scope` again at the next boot.", "limited"),
     "ptrace_locked": _warning("`ptrace_scope` is 3, which holds until the next boot.", "limited"),
     "ptrace_in_container": _warning("`ptrace_scope` is too strict on a container's host.", "limited"),
-    "counters_unset": _fault("The GPU's counters are not configured as `profiling_gpu_counters` says."),
+    "counters_unset": _warning(
+        "The GPU's counters are not configured as `profiling_gpu_counters` says.", "limited"
+    ),
     "counters_refused": _fault("`users` was asked of a driver that cannot grant counters by user.", "error"),
     "counters_conflict": _warning("Another file sets the counters' option otherwise, and ours wins."),
     "counters_overridden": _warning("Another file sets the counters' option otherwise, and wins.", "limited"),
@@ -79,29 +88,50 @@ KINDS = {
     ),
     "counters_closed": _fault("The user may not read the GPU's counters."),
     "counters_closed_outside": _warning(
-        "The same, where this run cannot or was told not to open them.", "limited"
+        "The counters are closed, and this run cannot or must not open them.", "limited"
     ),
     "counters_in_use": _fault("Another program, such as DCGM, holds the counters."),
     "debugging_forbidden": _fault("A hypervisor, Windows, a container or the kernel forbids debugging."),
     "debugger_back_end_missing": _fault("The driver's `libcudadebugger.so.1` is not installed."),
     "injection_library_missing": _fault("Compute Sanitizer cannot find its injection library."),
-    "shared_files_closed": _fault("The tools' files under `/tmp` are not open to every user."),
-    "shared_file_foreign": _warning("One of those is a link or the like, and is left alone.", "limited"),
-    "wsl_timestamps": _fault("Under WSL2, nsys lacks the setting that lets it record kernels."),
+    "shared_files_closed": _warning("The tools' files under `/tmp` are not open to every user.", "limited"),
+    "shared_lock_refused": _fault("A tool could not take a lock that all users share."),
+    "shared_files_unprepared": _warning("The tools' files under `/tmp` will belong to their first user."),
+    "tmp_noexec": _warning("`/tmp` is mounted noexec, and cuda-gdb runs a program from there.", "limited"),
+    "shared_file_foreign": _warning(
+        "One of the tools' paths under `/tmp` is a link or the like, and is left alone.", "limited"
+    ),
+    "wsl_timestamps": _warning("Under WSL2, nsys lacks the setting that lets it record kernels.", "limited"),
     "display_not_passed": _warning("A container has no way to an X server.", "limited"),
     "library_clash": _note("A program needs its launcher, as another library wins over its own."),
     "launcher_missing": _fault("A program in `profiling_launchers` has no launcher, or an outdated one."),
-    "launcher_impossible": _fault("Such a program does not exist, or its launcher's name is taken."),
+    "launcher_impossible": _fault("A launcher's program does not exist, or its launcher's name is taken."),
     "vscode_absent": _note("A listed user has neither VS Code nor its server."),
     "vscode_incomplete": _fault("A user's VS Code lacks the extension or a project file."),
     "vscode_file_unfit": _warning("A user's own project file does not fit the host."),
     "remote_target_lacks": _fault("A remote GUI would find no `nc`, SSH server or SFTP."),
     "login_shell_noisy": _warning("A user's shell prints text where SFTP expects none.", "limited"),
     "gui_port_closed": _warning("The firewall blocks the port of a remote Nsight Systems GUI.", "limited"),
+    "login_needed": _warning("A login predates a group that opens the GPU to its user.", "limited"),
+    "login_predates_group": _note("A login predates its user's membership of `debug`."),
+    "dcgm_running": _warning("DCGM runs, and may hold the counters."),
+    "bundled_libraries_global": _warning("A program's own libraries are on a path that others search too."),
+    "repository_conflict": _warning("An apt repository is listed twice, with different keys."),
+    "repository_key_missing": _warning("apt lacks the key of one of NVIDIA's repositories."),
+    "repository_key_weak": _warning("This apt refuses the SHA-1 key of one of NVIDIA's repositories."),
+    "clock_wrong": _warning("The host's clock is more than an hour from the controller's."),
+    "package_lock_held": _note("Another package manager is at work."),
+    "not_seen": _note("The doctor ran without root, and could not see everything."),
+    "capture_impossible": _fault("A capture's command, folder or tool cannot be used.", "error"),
+    "capture_no_samples": _warning("A capture holds no CPU samples.", "limited"),
+    "capture_no_kernels": _warning("A capture on a GPU host holds no kernel.", "limited"),
+    "capture_broken_stacks": _warning("More than a fifth of a capture's call stacks are broken.", "limited"),
+    "capture_no_symbols": _warning("The busiest file of a capture has no function names."),
+    "command_failed": _warning("The captured command ended with an error.", "limited"),
     "user_unknown": _warning("A listed account or group does not exist."),
-    "group_missing": _fault("A group does not exist, or lacks a listed user."),
+    "group_missing": _warning("A group does not exist, or lacks a listed user.", "limited"),
     "group_in_directory": _warning("A group is the directory's, and lacks a listed user.", "limited"),
-    "debug_nodes_closed": _fault("Tegra's debug device nodes are closed to the `debug` group."),
+    "debug_nodes_closed": _warning("Tegra's debug device nodes are closed to the `debug` group.", "limited"),
     "tegra_root_for_gpu": _note("NVIDIA asks for root to profile a Tegra's GPU."),
     "tegra_needs_root": _warning("On this Tegra, a proof passed with sudo only.", "limited"),
     "loader_missing": _fault("A program loader is not at the path that Nsight probes."),
@@ -121,8 +151,7 @@ KINDS = {
 REMEDIES_BY_CAUSE = {
     "wrong_key": "Check the repository's address. If your mirror signs with a key of its own, list that "
     "key's fingerprint in profiling_nvidia_fingerprints.",
-    "bad_file": "Fetch the file again, or correct its entry in profiling_files. A bundle is made by the "
-    "playbook gpulab.profiling.bundle.",
+    "bad_file": "Fetch the file again, or correct its entry in profiling_files.",
     "driver_at_risk": "Take it from a source whose package leaves the driver alone: set profiling_source "
     "to nvidia, or list a file in profiling_files.",
 }
@@ -134,13 +163,23 @@ class Finding:
     evidence: str
     remedy: str
     change: str | None = None  # what set-up does about it, if it can
+    tool: str | None = None  # the one that it is about
+
+    def __post_init__(self) -> None:
+        """Evidence often ends in a tool's own words, and the remedy follows it on one line."""
+        if not self.evidence.endswith((".", "?", "!")):
+            object.__setattr__(self, "evidence", f"{self.evidence}.")
 
     @property
     def severity(self) -> str:
         return KINDS[self.id].severity
 
-    def as_dict(self) -> dict[str, str]:
-        return {"id": self.id, "severity": self.severity, "evidence": self.evidence, "remedy": self.remedy}
+    def as_dict(self) -> dict[str, str | None]:
+        return {field: getattr(self, field) for field in ("id", "severity", "tool", "evidence", "remedy")}
+
+
+def about(tool: str, findings: Iterable[Finding]) -> list[Finding]:
+    return [replace(finding, tool=tool) for finding in findings]
 
 
 def curable(finding_id: str, evidence: str, change: str) -> Finding:

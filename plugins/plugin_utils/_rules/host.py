@@ -37,11 +37,14 @@ class Presence:
 class Host:
     facts: Facts
     settings: Settings
-    is_controller: bool = False
 
     @property
     def platform(self) -> Facts:
         return dict(self.facts["platform"], chroot=self.in_chroot)
+
+    @property
+    def is_controller(self) -> bool:
+        return bool(self.facts.get("is_controller"))
 
     @property
     def arch(self) -> str:

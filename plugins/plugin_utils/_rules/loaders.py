@@ -6,9 +6,10 @@ import re
 from collections.abc import Mapping
 
 from . import platforms
-from .findings import Finding, curable
+from .findings import Finding, about, curable
 from .host import Facts, Host
 from .outcome import Outcome
+from .tools.catalog import TOOLS
 
 DPKG_ARCHITECTURES = {
     "x86_64": "amd64",
@@ -52,7 +53,7 @@ CASE_A_REMEDY = (
 
 
 def decide(host: Host, copies: Mapping[str, Facts]) -> Outcome:
-    """``copies`` are the tools in use, by label."""
+    """``copies`` are the tools in use, by name."""
     findings: list[Finding] = []
     specs: list[str] = []
     architectures = {}
@@ -69,23 +70,30 @@ def decide(host: Host, copies: Mapping[str, Facts]) -> Outcome:
         if host.package_manager == "apt" and arch != host.arch:
             architectures[DPKG_ARCHITECTURES[arch]] = _other_server(host, arch)
 
-    lacking = {library: label for label, copy in copies.items() for library in copy["missing_libraries"]}
-    for library, label in lacking.items():
-        evidence = f"{label} needs {library}, which is not installed."
+    lacking = {library: name for name, copy in copies.items() for library in copy["missing_libraries"]}
+    for library, name in lacking.items():
+        evidence = f"{TOOLS[name].label} needs {library}, which is not installed."
         package = _library_package(host, library)
         if package:
-            findings.append(curable("tool_library_missing", evidence, f"install {package}"))
+            findings += about(name, [curable("tool_library_missing", evidence, f"install {package}")])
             specs.append(package)
         else:
             findings.append(
-                Finding("tool_library_missing", evidence, "Name its package in profiling_library_packages.")
+                Finding(
+                    "tool_library_missing",
+                    evidence,
+                    "Name its package in profiling_library_packages.",
+                    tool=name,
+                )
             )
 
-    if host.arch == "x86_64" and {"armhf", "aarch64"} & set(host.settings.loaders):
-        findings.append(
-            Finding("foreign_loader_hint", "This host is x86_64, whatever loaders it has.", CASE_A_REMEDY)
-        )
+    findings += taken_for_arm(host) if {"armhf", "aarch64"} & set(host.settings.loaders) else []
     return Outcome(findings, {"specs": sorted(set(specs)), "architectures": architectures} if specs else {})
+
+
+def taken_for_arm(host: Host) -> list[Finding]:
+    hint = Finding("foreign_loader_hint", "This host is x86_64, whatever loaders it has.", CASE_A_REMEDY)
+    return [hint] if host.arch == "x86_64" else []
 
 
 def _loader_package(host: Host, arch: str) -> str | None:

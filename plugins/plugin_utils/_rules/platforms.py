@@ -130,7 +130,7 @@ def _unusable_gpu(host: Host) -> list[Finding]:
     driver = host.facts["driver"]
     # A GPU bound to vfio belongs to a virtual machine. A container sees its host's bus, GPU given or not.
     ours = [gpu for gpu in host.facts["gpus"] if not (gpu["kernel_driver"] or "").startswith("vfio")]
-    if host.in_chroot or host.is_tegra or not ours:
+    if host.in_chroot or host.is_tegra or not (ours or (driver["device"] and driver["smi_error"])):
         return []
     if driver["smi_error"]:
         evidence = f"nvidia-smi fails: {driver['smi_error']}"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any
@@ -10,6 +11,7 @@ from urllib.parse import unquote, urlsplit
 
 from ...module_utils._host.layouts import TOOL_NAMES
 from .._release import Release
+from .._rules.findings import KINDS
 from .._rules.release_rules import EFFECTS, Rule
 from .._rules.tools.catalog import TOOLS
 from . import values
@@ -114,8 +116,22 @@ def tool_versions(value: Any) -> dict[str, str | Release]:
         tool = tool_with_releases(name)
         if tool == "nsys":
             raise ValueError("nsys has a setting of its own, profiling_nsys_version")
-        versions[tool] = values.word_or(("auto", "latest"), _release_of(tool))(version)
+        try:
+            versions[tool] = values.word_or(("auto", "latest"), _release_of(tool))(version)
+        except ValueError as error:
+            raise ValueError(f"{tool}: {error}") from None
     return versions
+
+
+def acknowledged(value: Any) -> dict[str, str]:
+    """Findings' ids, each with a reason or without."""
+    finding_id = values.word_among([name for name in KINDS if name != "bad_setting"], "a finding's id")
+    if isinstance(value, Mapping) or (isinstance(value, str) and value.lstrip().startswith("{")):
+        return {
+            finding_id(name): values.text(reason) if reason else ""
+            for name, reason in values.mapping(value).items()
+        }
+    return dict.fromkeys(values.list_of(finding_id)(value), "")
 
 
 def _bounded_rule(tool: str = "nsys", **keys: Any) -> tuple[str, Rule]:

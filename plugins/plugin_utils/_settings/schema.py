@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ...module_utils._errors import without_credentials
+from ...module_utils._host.layouts import LAYOUTS
 from .._release import Release
 from .._rules.findings import VERDICTS
 from .._rules.gpus import GENERATIONS
@@ -18,6 +19,7 @@ from .records import Launcher, Repository, UserFile
 
 PREFIX = "profiling_"
 NVIDIA_URL = "https://developer.download.nvidia.com"
+PROVE_ALIASES = dict.fromkeys(("false", "no", "off"), "never") | dict.fromkeys(("true", "yes", "on"), "auto")
 
 ALL_ROLES = ("nsight_systems", "tools", "kernel", "debug_access", "loaders", "gpu_counters")
 NSYS = ("nsight_systems", "tools")
@@ -33,7 +35,11 @@ def setting(default: Any, parse: values.Parser[Any], roles: tuple[str, ...], des
 @dataclass(frozen=True)
 class Settings:
     hosts: tuple[str, ...] = setting(
-        "all", values.list_of(values.text), (), "The hosts or groups to work on, as an Ansible pattern."
+        "all",
+        values.list_of(values.text),
+        (),
+        "The hosts or groups to work on, as an Ansible pattern. Set in the inventory, it leaves "
+        "the others listed as `ok` and untouched.",
     )
     users: tuple[str, ...] = setting(
         [],
@@ -48,7 +54,8 @@ class Settings:
         values.list_of(records.tool),
         TOOLS,
         "The tools to install and prove: `nsys`, `ncu`, `cuda_gdb`, `compute_sanitizer`, `cupti`, `nsys_ui`, "
-        "`ncu_ui`, `graphics`, `nvvp`, `vscode`, `remote_target`.",
+        "`ncu_ui`, `graphics`, `nvvp`, `vscode`, `remote_target`. A command's name, such as "
+        "`cuda-gdb`, will do.",
     )
     source: str = setting(
         "auto",
@@ -158,7 +165,7 @@ class Settings:
     )
     prove: str = setting(
         "auto",
-        values.one_of("auto", "always", "never"),
+        values.one_of("auto", "always", "never", aliases=PROVE_ALIASES),
         NSYS,
         "`auto` repeats a passed proof only when something that it depends on has changed. Or `always`, "
         "`never`.",
@@ -238,7 +245,10 @@ class Settings:
         "profiling-bundle", values.path, INSTALLING, "The folder on the controller that holds the bundles."
     )
     report_dir: Path = setting(
-        "profiling-report", values.writable_folder, (), "The folder on the controller for `report.json`."
+        "profiling-report",
+        values.writable_folder,
+        (),
+        "The folder on the controller for the report and for captures.",
     )
     fail_on: tuple[str, ...] = setting(
         ["not_ready", "error", "unreachable"],
@@ -247,11 +257,80 @@ class Settings:
         "The verdicts that make the run fail.",
     )
 
+    acknowledged: Mapping[str, str] = setting(
+        {},
+        records.acknowledged,
+        ALL_ROLES,
+        "Findings that are known and accepted: a list of ids, or each id with a reason. They stay "
+        "in the report and in the verdict, and fail no run.",
+    )
+    shell_setup: str | None = setting(
+        None,
+        values.text,
+        NSYS,
+        "Commands that users run first in their login shell, such as `module load cuda`. PATH, the "
+        "proofs and captures are taken after them.",
+    )
+    error: str | None = setting(
+        None,
+        values.short_text,
+        (),
+        "For the doctor: an error that a user saw. It is never read as a template.",
+    )
+    error_file: str | None = setting(
+        None, values.file_text, (), "For the doctor: a file that holds such an error."
+    )
+    replay: str | None = setting(
+        None,
+        values.readable_file,
+        (),
+        "For the doctor: a host's saved facts, to diagnose in place of a host.",
+    )
+    capture_command: tuple[str, ...] = setting(
+        [],
+        values.command,
+        (),
+        "What to capture: a list of words, or a line that is split as a shell would split it.",
+    )
+    capture_tool: str = setting("nsys", values.one_of("nsys", "ncu"), (), "The profiler: `nsys` or `ncu`.")
+    capture_user: str | None = setting(
+        None,
+        values.text,
+        (),
+        "Who runs the command. By default, the first of `profiling_users` who is not root.",
+    )
+    capture_duration: int = setting(
+        60, values.integer(1, 86400), (), "The seconds after which the command and its children are ended."
+    )
+    capture_folder: str | None = setting(
+        None,
+        values.text,
+        (),
+        "Where on the host it runs. By default the user's home, which a relative path starts from.",
+    )
+    capture_environment: Mapping[str, str] = setting(
+        {}, values.variables, (), "Variables to add to the user's."
+    )
+    capture_options: tuple[str, ...] = setting(
+        [], values.command, (), "More options for the profiler, which replace ours of the same name."
+    )
+    capture_prefix: tuple[str, ...] = setting(
+        [],
+        values.command,
+        (),
+        "A scheduler's command to run it through. By default, `profiling_proof_prefix`.",
+    )
+
+    @property
+    def error_text(self) -> str:
+        return f"{self.error or ''}\n{self.error_file or ''}".strip()
+
     def version_of(self, tool: str) -> str | Release:
         return self.nsys_version if tool == "nsys" else self.tool_versions.get(tool, "auto")
 
 
 FIELDS = {PREFIX + entry.name: entry for entry in fields(Settings)}
+NO_SUCH_VERSION_SETTINGS = [f"{PREFIX}{tool}_version" for tool in LAYOUTS if tool != "nsys"]
 
 
 class BadSettings(Exception):
@@ -276,7 +355,7 @@ def load(variables: Mapping[str, Any], expand: Callable[[Any], Any] = lambda val
 
 def load_one(name: str, variables: Mapping[str, Any], expand: Callable[[Any], Any]) -> Any:
     described = FIELDS[name].metadata
-    value = expand(variables.get(name))
+    value = variables.get(name) if name == "profiling_error" else expand(variables.get(name))
     value = described["default"] if value is None or value == "" else value
     return None if value is None else described["parse"](value)
 
@@ -284,7 +363,11 @@ def load_one(name: str, variables: Mapping[str, Any], expand: Callable[[Any], An
 def _misspelt(names: Iterable[str]) -> list[str]:
     problems = []
     for name in names:
-        if name.lower().startswith(PREFIX) and name not in FIELDS:
+        if name == "_raw_params":  # where Ansible puts the words of -e that have no name
+            problems.append("""-e got a value with spaces; quote it inside as well, as in -e "name='a b'\"""")
+        elif name in NO_SUCH_VERSION_SETTINGS:
+            problems.append(f"{name} is not a setting; use profiling_tool_versions")
+        elif name.lower().startswith(PREFIX) and name not in FIELDS:
             hint = values.nearest(name[len(PREFIX) :], (entry.name for entry in FIELDS.values()))
             problems.append(f"{name} is not a setting{hint.replace('mean ', 'mean ' + PREFIX)}")
         elif name.startswith("p") and name not in FIELDS:

@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import difflib
 import os
 import re
 import shlex
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
+import yaml
 from ansible.module_utils.parsing.convert_bool import boolean as ansible_boolean
 
 from .._release import Release
 
 T = TypeVar("T")
 Parser = Callable[[Any], T]
+MOST_CHARACTERS = 1_000_000
 
 
 def nearest(word: str, valid: Iterable[str]) -> str:
@@ -41,11 +44,15 @@ def boolean(value: Any) -> bool:
 
 
 def one_of(*choices: str, aliases: Mapping[str, str] | None = None) -> Parser[str]:
+    return word_among(choices, f"one of {', '.join(choices)}", aliases)
+
+
+def word_among(choices: Sequence[str], what: str, aliases: Mapping[str, str] | None = None) -> Parser[str]:
     def parse(value: Any) -> str:
         word = str(value).strip().lower().replace("-", "_")
         word = (aliases or {}).get(word, word)
         if word not in choices:
-            raise ValueError(f"{value!r} is not one of {', '.join(choices)}{nearest(word, choices)}")
+            raise ValueError(f"{value!r} is not {what}{nearest(word, choices)}")
         return "".join(word)
 
     return parse
@@ -88,7 +95,7 @@ def _literal(written: str) -> Any:
 def record(build: Callable[..., T], required: Iterable[str], **fields: Parser[Any]) -> Parser[T]:
     def parse(value: Any) -> T:
         if not isinstance(value, Mapping):
-            raise ValueError(f"each entry is a mapping with the keys {', '.join(fields)}")
+            raise ValueError(f"each entry is a mapping with the keys {', '.join(fields)}, not {value!r}")
         for key in value:
             if key not in fields:
                 raise ValueError(f"an entry has the unknown key {key!r}{nearest(str(key), fields)}")
@@ -101,9 +108,14 @@ def record(build: Callable[..., T], required: Iterable[str], **fields: Parser[An
 
 
 def mapping(value: Any) -> Mapping[Any, Any]:
-    value = _literal(value) if isinstance(value, str) and value.lstrip().startswith("{") else value
+    """Also ``{a: 1}`` and ``a=1,b=2``, as ``-e`` and INI files deliver mappings."""
+    if isinstance(value, str) and value.lstrip().startswith("{"):
+        with contextlib.suppress(yaml.YAMLError):
+            value = yaml.load(str(value), yaml.BaseLoader)  # which leaves 12.10 as it is written
+    elif isinstance(value, str) and all("=" in pair for pair in value.replace(",", " ").split()):
+        value = dict(pair.split("=", 1) for pair in value.replace(",", " ").split())
     if not isinstance(value, Mapping):
-        raise ValueError(f"expected a mapping, not {value!r}")
+        raise ValueError(f"expected a mapping such as {{a: 1, b: 2}} or a=1,b=2, not {value!r}")
     return value
 
 
@@ -113,7 +125,40 @@ def text_mapping(value: Any) -> dict[str, str]:
 
 def command(value: Any) -> tuple[str, ...]:
     """Its words, from a list or as a shell would split them."""
-    return tuple(map(text, value if isinstance(value, list | tuple) else shlex.split(text(value))))
+    is_list = isinstance(value, str) and re.fullmatch(r"""\s*\[\s*["'].*\]\s*""", value, re.DOTALL)
+    value = _literal(value.strip()) if is_list else value
+    return tuple(map(_word, value if isinstance(value, list | tuple) else shlex.split(text(value))))
+
+
+def _word(value: Any) -> str:
+    """Exactly as it is, spaces and all."""
+    if isinstance(value, bool) or not isinstance(value, str | int | float):
+        raise ValueError(f"YAML read a word as {value!r}; put it in quotes")
+    return "".join(str(value))
+
+
+def variables(value: Any) -> dict[str, str]:
+    """Also ``A=1 B=2``."""
+    if isinstance(value, str) and not value.lstrip().startswith("{"):
+        pairs = [word.partition("=") for word in shlex.split(value)]
+        value = {name if equals else "": setting for name, equals, setting in pairs}
+    if not all(re.fullmatch(r"[A-Za-z_]\w*", str(name)) for name in mapping(value)):
+        raise ValueError("expected NAME=value, or a mapping of such names")
+    return {text(name): _word(item) for name, item in mapping(value).items()}
+
+
+def short_text(value: Any) -> str:
+    if len(str(value)) > MOST_CHARACTERS:
+        raise ValueError(f"is longer than {MOST_CHARACTERS} characters; give the lines round the error")
+    return text(value)
+
+
+def file_text(value: Any) -> str:
+    with open(readable_file(value), encoding="utf-8", errors="replace") as file:
+        content = file.read(MOST_CHARACTERS + 1)
+    if not content.strip():
+        raise ValueError(f"{path(value)} is empty")
+    return short_text(content)
 
 
 def word_or(words: tuple[str, ...], parse_other: Parser[T]) -> Parser[str | T]:
@@ -141,9 +186,7 @@ def integer(lowest: int, highest: int) -> Parser[int]:
 def _version_text(value: Any) -> str:
     written = str(value).strip().removeprefix("v")
     if isinstance(value, float) and written.endswith(".1"):
-        raise ValueError(
-            f'YAML read the version as the number {written}, as it would {written}0; write "{written}"'
-        )
+        raise ValueError(f"it was read as a number, which loses a last 0; write v{written} or v{written}0")
     return written
 
 

@@ -22,3 +22,8 @@ argument_specs:
           - not_ready
           - error
           - unreachable
+      profiling_acknowledged:
+        description: 'Findings that are known and accepted: a list of ids, or each id with a reason. They
+          stay in the report and in the verdict, and fail no run.'
+        type: raw
+        default: {}

@@ -102,3 +102,12 @@ argument_specs:
           - not_ready
           - error
           - unreachable
+      profiling_acknowledged:
+        description: 'Findings that are known and accepted: a list of ids, or each id with a reason. They
+          stay in the report and in the verdict, and fail no run.'
+        type: raw
+        default: {}
+      profiling_shell_setup:
+        description: Commands that users run first in their login shell, such as C(module load cuda).
+          PATH, the proofs and captures are taken after them.
+        type: raw

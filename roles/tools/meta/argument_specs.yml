@@ -13,7 +13,8 @@ argument_specs:
         default: []
       profiling_tools:
         description: 'The tools to install and prove: C(nsys), C(ncu), C(cuda_gdb), C(compute_sanitizer),
-          C(cupti), C(nsys_ui), C(ncu_ui), C(graphics), C(nvvp), C(vscode), C(remote_target).'
+          C(cupti), C(nsys_ui), C(ncu_ui), C(graphics), C(nvvp), C(vscode), C(remote_target). A command''s
+          name, such as C(cuda-gdb), will do.'
         type: raw
         default:
           - nsys
@@ -133,3 +134,12 @@ argument_specs:
           - not_ready
           - error
           - unreachable
+      profiling_acknowledged:
+        description: 'Findings that are known and accepted: a list of ids, or each id with a reason. They
+          stay in the report and in the verdict, and fail no run.'
+        type: raw
+        default: {}
+      profiling_shell_setup:
+        description: Commands that users run first in their login shell, such as C(module load cuda).
+          PATH, the proofs and captures are taken after them.
+        type: raw

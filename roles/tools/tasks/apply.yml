@@ -33,6 +33,7 @@
     program: "{{ item.program }}"
     library_path: "{{ item.library_path | default(omit) }}"
     arguments: "{{ item.arguments | default(omit) }}"
+    own_tmpdir: "{{ item.own_tmpdir | default(omit) }}"
   loop: "{{ tools_plan.launchers | default([]) }}"
   loop_control:
     label: "{{ item.path }}"

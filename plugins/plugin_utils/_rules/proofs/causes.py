@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from .. import counters
-from ..findings import Finding
+from ..findings import Finding, about
 from ..host import Facts, Host
 from ..tools.catalog import TOOLS
 from . import sampling
@@ -33,7 +33,7 @@ BY_MESSAGE = (
     ),
     (
         r"(?i)lock ?file|InterprocessLock",
-        "shared_files_closed",
+        "shared_lock_refused",
         "Remove what other users left in that folder, then run set-up again.",
     ),
     (
@@ -51,48 +51,37 @@ BY_MESSAGE = (
 
 def judge(host: Host, proof: Proof, measured: Facts, as_root: Facts | None = None) -> list[Finding]:
     if proof.name == "nsys":
-        return sampling.judge(host, measured, as_root)
-    if proof.holds(measured):
-        return []
-    tool = TOOLS.get(proof.tool)
-    failed = (
-        f"As {measured['user']}, {tool.label if tool else proof.tool} failed its proof: "
-        f"{proof.describe(measured)}."
-    )
-    said = " ".join(
-        filter(
-            None, (measured.get("error"), measured.get("said"), (measured.get("probe") or {}).get("error"))
-        )
-    )
-    evidence = f"{failed} {said}".strip()
-    if as_root and proof.holds(as_root):
-        return [
-            Finding(
-                "tegra_needs_root", f"{failed} As root it passes.", counters.TEGRA_REMEDY.replace("ncu", "it")
-            )
-        ]
+        return about(proof.tool, sampling.judge(host, measured, as_root))
+    return [] if proof.holds(measured) else about(proof.tool, [_cause(host, proof, measured, as_root)])
+
+
+def by_message(host: Host, said: str, evidence: str) -> Finding | None:
     if re.search(COUNTERS_CLOSED, said):
-        return [_counters_closed(host, evidence)]
-    for pattern, finding_id, remedy in BY_MESSAGE:
-        if re.search(pattern, said):
-            return [Finding(finding_id, evidence, remedy)]
-    if proof.name == "cuda_gdb" and _lacks_debugger_back_end(host):
-        remedy = (
-            "Install the driver's libcudadebugger.so.1, in the driver's own version. Set-up leaves the "
-            "driver alone."
-        )
-        return [Finding("debugger_back_end_missing", evidence, remedy)]
+        return _counters_closed(host, evidence)
+    known = (
+        Finding(name, evidence, remedy) for pattern, name, remedy in BY_MESSAGE if re.search(pattern, said)
+    )
+    return next(known, None)
+
+
+def _cause(host: Host, proof: Proof, measured: Facts, as_root: Facts | None) -> Finding:
+    tool, user = TOOLS.get(proof.tool), measured["user"]
+    failed = f"As {user}, {tool.label if tool else proof.tool} failed its proof: {proof.describe(measured)}."
+    if as_root and proof.holds(as_root):
+        return Finding("tegra_needs_root", f"{failed} As root it passes.", counters.TEGRA_REMEDY)
+    probes_error = (measured.get("probe") or {}).get("error")
+    said = " ".join(filter(None, (measured.get("error"), measured.get("said"), probes_error)))
+    evidence = f"{failed} {said}".strip()
+    known = by_message(host, said, evidence)
+    if known:
+        return known
     if "no answer within" in said:
-        return [Finding("proof_failed", evidence, "On a slow host, raise profiling_proof_timeout.")]
-    if tool:
-        return [
-            Finding(
-                "proof_failed",
-                evidence,
-                f"Reinstall it, or choose another release with {tool.version_setting}.",
-            )
-        ]
-    return [Finding("proof_failed", evidence, "Mend that, then run set-up again.")]
+        return Finding("proof_failed", evidence, "On a slow host, raise profiling_proof_timeout.")
+    if proof.name == "cuda_gdb" and "error" not in measured and _lacks_debugger_back_end(host):
+        remedy = "Install libcudadebugger.so.1 of the driver's own version. Set-up leaves the driver alone."
+        return Finding("debugger_back_end_missing", evidence, remedy)
+    reinstall = tool and f"Reinstall it, or choose another release with {tool.version_setting}."
+    return Finding("proof_failed", evidence, reinstall or "Mend that, then run set-up again.")
 
 
 def _lacks_debugger_back_end(host: Host) -> bool:
@@ -104,7 +93,7 @@ def _counters_closed(host: Host, evidence: str) -> Finding:
     elsewhere = counters.elsewhere(host)
     if elsewhere:
         return Finding("counters_closed_outside", evidence, elsewhere[1])
-    if host.settings.gpu_counters == "everyone" and host.facts["counters"]["admin_only"]:
+    if counters.opens_at_next_boot(host):
         return Finding("counters_await_reboot", evidence, counters.reboot_obstacle(host) or "Reboot.")
     if host.settings.gpu_counters == "admin":
         return Finding(

@@ -68,31 +68,35 @@ def _shortfall(host: Host, measured: Facts, as_root: Facts | None) -> list[Findi
     if reached == Grade.CALL_STACKS:
         return []
     if reached == Grade.NOTHING:
-        return [_no_report(measured)]
+        return [no_report(measured)]
     if as_root and grade(as_root) == Grade.CALL_STACKS:
         evidence = f"The capture has call stacks as root, and as {user} it has none."
+        sudo = "Use sudo nsys profile. Set-up never grants sudo: that is root."
+        lower = lower_the_level(host, level)
         return [
             Finding(
-                "tegra_needs_root", evidence, "Run sudo nsys profile. Set-up never grants sudo: that is root."
+                "tegra_needs_root",
+                evidence,
+                f"{sudo} On newer L4T this may do instead. {lower}" if lower else sudo,
             )
         ]
     if reached == Grade.SAMPLES:
         evidence = (
             f"{user}'s samples have no call stacks of {DEEP_FRAMES} frames, at perf_event_paranoid {level}."
         )
-        remedy = _lower_the_level(host, level) or "Try another release, with profiling_nsys_version."
+        remedy = lower_the_level(host, level) or "Try another release, with profiling_nsys_version."
         return [Finding("no_call_stacks", evidence, remedy)]
 
     refused = measured.get("nsys_status", {}).get("perf_event_open") is False
     evidence = f"{user}'s report has no CPU samples, at perf_event_paranoid {level}"
     evidence += ", and nsys status says that perf_event_open fails." if refused else "."
-    remedy = _lower_the_level(host, level) or f"As {user}, run: nsys status -e"
+    remedy = lower_the_level(host, level) or f"As {user}, run: nsys status -e"
     if host.in_container:
         return [Finding("container_blocks_sampling", evidence, ALLOW_PERF_EVENTS if refused else remedy)]
     return [Finding("no_samples", evidence, remedy)]
 
 
-def _lower_the_level(host: Host, level: int | None) -> str | None:
+def lower_the_level(host: Host, level: int | None) -> str | None:
     if level is None or level <= LEVEL_FOR_STACKS:
         return None
     if host.in_container:
@@ -100,7 +104,7 @@ def _lower_the_level(host: Host, level: int | None) -> str | None:
     return f"Set profiling_perf_event_paranoid to {LEVEL_FOR_STACKS}."
 
 
-def _no_report(measured: Facts) -> Finding:
+def no_report(measured: Facts) -> Finding:
     said = measured.get("error") or measured["said"] or "it said nothing"
     evidence = (
         f"{measured['user']}'s capture with {measured.get('program', 'nsys')} wrote no readable report: "

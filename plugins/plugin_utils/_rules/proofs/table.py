@@ -131,7 +131,8 @@ def main_proof(tool: str) -> Proof:
 def due(host: Host, tools: Collection[str], with_launchers: bool) -> list[Proof]:
     proofs = [_for_host(host, proof) for proof in PROOFS if proof.tool in tools]
     for entry in host.settings.launchers if with_launchers else ():
-        if "error" not in host.facts["launchers"][entry.path]:
+        found = host.facts["launchers"][entry.path]
+        if "error" not in found and not found["hides"]:
             arguments = {"proof": LAUNCHER.name, "program": entry.path}
             proofs.append(
                 replace(LAUNCHER, name=f"launcher:{entry.name}", tool=entry.name, arguments=arguments)

@@ -80,6 +80,10 @@ def obstacle(host: Host, proof: Proof, check_mode: bool) -> Obstacle | None:
         return Obstacle("this host has no GPU", None)
     if proof.arguments.get("user", "") is None:
         return Obstacle("no listed user has VS Code here", None)
+    if proof.name == "remote_target" and not host.facts["system"]["privileged"]:
+        return Obstacle(
+            "only root can ask sshd for its SFTP server", "Run it as an account that may use sudo."
+        )
     if host.settings.prove == "never":
         return Obstacle("profiling_prove is never", "Set profiling_prove to auto.")
     if check_mode:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -16,6 +17,8 @@ from .catalog import NSYS, Tool
 OUR_FOLDER = "/usr/local/bin"
 # RHEL's and SUSE's sudo leave /usr/local/bin out of secure_path.
 SUDO_FOLDER = "/usr/bin"
+# Said once, however many tools a package holds.
+OF_THE_PACKAGE = ("source_note", "driver_libraries_added")
 
 
 def decide(host: Host, tool: Tool, choice: Choice) -> Outcome:
@@ -29,7 +32,13 @@ def decide(host: Host, tool: Tool, choice: Choice) -> Outcome:
         Outcome([], {"trials": [tool.name] if is_switch else []}),
         reach,
     )
-    return steps if steps.plan else Outcome(steps.findings + shadows.find(host, tool, copy), {})
+    # Until the commands are in place, where a user's PATH leads says nothing new.
+    shadowed = [] if reach.plan or not choice.path else shadows.find(host, tool, copy)
+    findings = [
+        finding if finding.id in OF_THE_PACKAGE else replace(finding, tool=tool.name)
+        for finding in steps.findings + shadowed
+    ]
+    return Outcome(findings, steps.plan)
 
 
 def _install(host: Host, tool: Tool, choice: Choice, copy: Facts) -> Outcome:
@@ -120,9 +129,12 @@ def _command(host: Host, tool: Tool, choice: Choice, copy: Facts, name: str, tar
     arguments = ["--injection-path", str(PurePosixPath(stray).parent)] if stray else []
     launcher, elsewhere = host.tool(tool).launchers.get(ours), (leads[ours] or leads[sudos]) != target
     plan: dict[str, list[Any]] = {"links": [], "launchers": []}
-    if arguments or launcher or (tool.needs_launcher and (elsewhere or leads[ours])):
-        if launcher != _launcher.render(target, arguments=arguments):
-            plan["launchers"].append({"path": ours, "program": target, "arguments": arguments})
+    own_tmpdir = tool.name == "cuda_gdb" and host.facts["shared_files"]["noexec"]
+    if arguments or own_tmpdir or launcher or (tool.needs_launcher and (elsewhere or leads[ours])):
+        if launcher != _launcher.render(target, arguments=arguments, own_tmpdir=own_tmpdir):
+            plan["launchers"].append(
+                {"path": ours, "program": target, "arguments": arguments, "own_tmpdir": own_tmpdir}
+            )
     elif elsewhere:
         plan["links"].append(_link(tool, name, target))
     if OUR_FOLDER not in (host.facts["sudo_path"] or OUR_FOLDER).split(":") and not leads[sudos]:
@@ -130,12 +142,11 @@ def _command(host: Host, tool: Tool, choice: Choice, copy: Facts, name: str, tar
 
     changes = {step["path"]: f"write {step['path']}, which starts {target}" for step in plan["launchers"]}
     changes |= {step["path"]: f"link {step['path']} to {step['target']}" for step in plan["links"]}
-    findings = [
-        curable(
-            "injection_library_missing", f"{name} does not look for its injection library at {stray}.", change
-        )
-        if stray and path == ours
-        else curable("tool_not_on_path", f"{path} does not lead to {name} {choice.release}.", change)
-        for path, change in changes.items()
-    ]
-    return Outcome(findings, plan)
+    if stray:
+        why = ("injection_library_missing", f"{name} does not look for its injection library at {stray}.")
+    elif own_tmpdir and not elsewhere:
+        why = ("tmp_noexec", f"/tmp is mounted noexec, and {name} runs a program from there.")
+    else:
+        why = ("tool_not_on_path", f"{ours} does not lead to {name} {choice.release}.")
+    reasons = {ours: why, sudos: ("tool_not_on_path", f"sudo does not search {OUR_FOLDER} for {name}.")}
+    return Outcome([curable(*reasons[path], change) for path, change in changes.items()], plan)

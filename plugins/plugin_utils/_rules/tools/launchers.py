@@ -20,6 +20,8 @@ def _decide(entry: Launcher, found: Facts) -> Outcome:
         return _impossible(entry, found["error"], "Correct its entry in profiling_launchers.")
     if found["taken"] and not found["text"]:
         return _impossible(entry, f"{entry.path} is somebody's own", "Give the launcher another name.")
+    if found["hides"]:
+        return _impossible(entry, f"it would hide {found['hides']}", "Give the launcher another name.")
     findings = _clash(entry, found)
     if found["text"] == _launcher.render(entry.program, entry.library_path):
         return Outcome(findings, {})

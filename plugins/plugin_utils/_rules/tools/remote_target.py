@@ -34,6 +34,8 @@ def _install(host: Host, program: str, packages: dict[str, str]) -> Outcome:
 
 def _ssh_server(host: Host) -> list[Finding]:
     target = host.facts["remote_target"]
+    if target["sshd"] and not host.facts["system"]["privileged"]:
+        return []
     if not target["sshd"]:
         evidence, remedy = (
             "This host has no OpenSSH server.",

@@ -26,14 +26,18 @@ def _shared_files(host: Host, names: Collection[str]) -> Outcome:
     # A run for fewer tools takes nothing from the others.
     paths = [path for path in shared_files.SHARED if path in needed or f" {path} " in found["boot_file"]]
     states = {} if host.in_chroot else {path: found["paths"][path] for path in paths}
-    closed = ", ".join(path for path, state in states.items() if state in ("absent", "private"))
     findings = []
-    if closed:
-        evidence = f"{closed} would belong to whoever runs a tool first."
-        findings.append(curable("shared_files_closed", evidence, f"open {closed} to all users"))
+    for state, finding_id, words in (
+        ("private", "shared_files_closed", "Owned by one user, or closed to others"),
+        ("absent", "shared_files_unprepared", "Absent, and so left to whoever runs a tool first"),
+    ):
+        listed = ", ".join(path for path in states if states[path] == state)
+        findings += (
+            [curable(finding_id, f"{words}: {listed}.", f"open {listed} to all users")] if listed else []
+        )
     if found["boot_file"] != shared_files.boot_file(paths):
         evidence = "After a boot, the tools' files under /tmp would belong to their first user."
-        findings.append(curable("shared_files_closed", evidence, f"write {shared_files.BOOT_FILE}"))
+        findings.append(curable("shared_files_unprepared", evidence, f"write {shared_files.BOOT_FILE}"))
     plan = {"shared_files": [{"paths": paths, "live": not host.in_chroot}] if findings else []}
     for path in [path for path, state in states.items() if state == "foreign"][:1]:
         evidence = f"{path} is a link, or not the kind of file that the tools make there."

@@ -1,0 +1,117 @@
+"""Run a user's command under nsys or ncu, and measure the report. Runs as that user."""
+
+import glob
+import os
+import re
+import shutil
+from typing import Any, BinaryIO, Dict, List, NamedTuple, Optional, Sequence
+
+from . import _commands
+from ._errors import Failure
+from ._host import tools
+from ._host.layouts import LAYOUTS
+from ._proofs import on_gpu, sampling, stacks
+from ._proofs.request import Request
+from ._proofs.scratch import Scratch
+
+REPORT_SUFFIXES = (*sampling.REPORT_SUFFIXES, ".ncu-rep", ".nsight-cuprof-report")
+TAIL_BYTES = 65536
+# The command may print without end, and what it starts may keep a pipe open.
+TO_FILE = 'exec "$@" >"$0" 2>&1'
+
+
+class Job(NamedTuple):
+    tool: str
+    command: Sequence[str]
+    duration: int
+    folder: Optional[str]
+    environment: Dict[str, str]
+    options: Sequence[str]
+    gpu: bool
+
+
+def run(job: Job, request: Request, report: BinaryIO) -> Dict[str, Any]:
+    """The report is written through a descriptor, so that root never opens a file of the user's."""
+    environment = {**request.environment(), **job.environment}
+    folder = os.path.join(request.account.pw_dir, re.sub(r"^~/?", "", job.folder or ""))
+    _check(job, folder, environment)
+    program = request.command(job.tool, environment)
+    with Scratch() as scratch:
+        environment = scratch.marked(environment)
+        obstacle = on_gpu.prefix_obstacle(request, environment, folder)
+        if obstacle:
+            raise Failure(obstacle)
+        stem, log = os.path.join(scratch.path, "capture"), os.path.join(scratch.path, "output")
+        options = _nsys_options(job, program, stem) if job.tool == "nsys" else _ncu_options(job, stem)
+        argv = ["/bin/sh", "-c", TO_FILE, log, *request.prefix, program, *options, *job.command]
+        output = _commands.run(argv, job.duration + request.timeout, environment, folder)
+        written = [path for path in sorted(glob.glob(f"{stem}*")) if path.endswith(REPORT_SUFFIXES)]
+        if written:
+            with open(written[0], "rb") as file:
+                shutil.copyfileobj(file, report)
+            report.flush()
+        return {
+            "program": os.path.realpath(program),
+            "version": tools.ask_version(program, str(LAYOUTS[job.tool].version)).get("version"),
+            "suffix": os.path.splitext(written[0])[1] if written else None,
+            "status": output.status,
+            "output": _tail(log) + output.stderr,
+            **(_nsys_counts(f"{stem}.sqlite") if job.tool == "nsys" else _ncu_counts(log)),
+        }
+
+
+def _check(job: Job, folder: str, environment: Dict[str, str]) -> None:
+    if not os.path.isdir(folder) or not os.access(folder, os.X_OK):
+        raise Failure(f"{folder} is not a folder that this user can enter")
+    name = job.command[0]
+    if not shutil.which(
+        os.path.join(folder, name) if "/" in name else name, path=environment.get("PATH", "")
+    ):
+        raise Failure(f"{name} is not a program that this user can run from {folder}")
+
+
+def _nsys_options(job: Job, program: str, stem: str) -> List[str]:
+    wanted = {
+        "--trace": "cuda,nvtx,osrt" if job.gpu else "osrt",
+        "--backtrace": "dwarf",
+        "--trace-fork-before-exec": "true",
+        "--duration": job.duration,
+        "--kill": "sigkill",
+    }
+    # nsys refuses an option that its release or edition lacks, and one that is given twice.
+    known = _commands.run([program, "profile", "--help"], tools.VERSION_SECONDS).stdout
+    given = {{"-t": "--trace", "-b": "--backtrace"}.get(word, word).partition("=")[0] for word in job.options}
+    ours = [f"{name}={value}" for name, value in wanted.items() if name in known and name not in given]
+    return ["profile", *ours, "--export=sqlite", f"--output={stem}", *job.options]
+
+
+def _ncu_options(job: Job, stem: str) -> List[str]:
+    wanted = {"--target-processes": "all", "--clock-control": "none"}
+    given = {word.partition("=")[0] for word in job.options}
+    ours = [word for name, value in wanted.items() if name not in given for word in (name, value)]
+    # ncu has no time limit of its own.
+    return [*ours, "--export", stem, *job.options, "timeout", "--kill-after=5", str(job.duration)]
+
+
+def _nsys_counts(export: str) -> Dict[str, Any]:
+    return {
+        "samples": sum(sampling.select(export, "COUNT(*)", "COMPOSITE_EVENTS")),
+        "kernels": sum(sampling.select(export, "COUNT(*)", "CUPTI_ACTIVITY_KIND_KERNEL")),
+        **stacks.measure(export),
+    }
+
+
+def _ncu_counts(log: str) -> Dict[str, Any]:
+    with open(log, "rb") as file:
+        return {
+            "kernels": sum(b'==PROF== Profiling "' in line for line in iter(lambda: file.readline(4096), b""))
+        }
+
+
+def _tail(log: str) -> str:
+    with open(log, "rb") as file:
+        file.seek(max(0, os.path.getsize(log) - TAIL_BYTES))
+        # Without nsys's progress bars.
+        return re.sub(
+            r"(?m)^\[\d+/\d+\] +\[.*\n?", "", file.read().decode(errors="replace").replace("\r", "\n")
+        )

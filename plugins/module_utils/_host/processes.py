@@ -1,0 +1,66 @@
+"""What is running that bears on profiling: logins with old groups, DCGM, a package manager."""
+
+import glob
+import os
+import pwd
+import re
+from typing import Any, Dict, Iterator, List, NamedTuple, Optional, Sequence, Set
+
+from .files import read_text
+
+DCGM = ("nv-hostengine", "dcgm-exporter")
+PACKAGE_LOCKS = ("/var/lib/dpkg/lock-frontend", "/var/lib/dpkg/lock", "/var/lib/rpm/.rpm.lock")
+
+
+class Process(NamedTuple):
+    pid: str
+    name: str
+    uid: int
+    groups: Set[int]
+
+
+def _running() -> Iterator[Process]:
+    for path in glob.glob("/proc/[0-9]*/status"):
+        status = dict(re.findall(r"^(Name|State|Uid|Gid|Groups):\s(.*)", read_text(path), re.MULTILINE))
+        if len(status) == 5 and not status["State"].startswith("Z"):
+            groups = set(map(int, f"{status['Gid']} {status['Groups']}".split()))
+            yield Process(path.split("/")[2], status["Name"], int(status["Uid"].split()[0]), groups)
+
+
+def describe(
+    accounts: Sequence[pwd.struct_passwd], groups: Dict[str, Optional[Dict[str, Any]]]
+) -> Dict[str, Any]:
+    running = list(_running())
+    gids = {name: group["gid"] for name, group in groups.items() if group}
+    return {
+        "stale_logins": [stale for account in accounts for stale in _stale(account, gids, running)],
+        "dcgm": sorted({process.name for process in running if process.name in DCGM}),
+        "package_lock": _lock_holder(running),
+    }
+
+
+def _stale(
+    account: pwd.struct_passwd, gids: Dict[str, int], running: List[Process]
+) -> Iterator[Dict[str, Any]]:
+    own = [process for process in running if process.uid == account.pw_uid != 0]
+    member_of = os.getgrouplist(account.pw_name, account.pw_gid) if own else []
+    for name, gid in gids.items():
+        without = [process for process in own if gid in member_of and gid not in process.groups]
+        if without:
+            yield {
+                "user": account.pw_name,
+                "group": name,
+                "programs": sorted({process.name for process in without})[:5],
+                "vscode": any(
+                    ".vscode-server" in read_text(f"/proc/{found.pid}/cmdline") for found in without
+                ),
+            }
+
+
+def _lock_holder(running: List[Process]) -> Optional[str]:
+    inodes = {str(os.stat(path).st_ino) for path in PACKAGE_LOCKS if os.path.exists(path)}
+    locks = re.findall(r"^\d+: \w+ +\w+ +WRITE +(\d+) \w+:\w+:(\d+) ", read_text("/proc/locks"), re.MULTILINE)
+    holders = {pid for pid, inode in locks if inode in inodes}
+    return next(
+        (f"{process.name} (process {process.pid})" for process in running if process.pid in holders), None
+    )

@@ -1,0 +1,65 @@
+"""The host's apt sources, as far as they can break NVIDIA's repositories or all of apt."""
+
+import re
+from pathlib import Path
+from typing import Any, Dict, Iterable, List, Optional
+
+from .._errors import without_credentials
+from .._packages import apt_sources, keys
+from .files import ROOT
+
+NVIDIAS_PATHS = re.compile(r"/compute/cuda/repos/|/devtools/repos/|/jetson/")
+
+
+def describe(root: Path = ROOT) -> Dict[str, Any]:
+    try:
+        entries = apt_sources.entries(apt_sources.read_lists(root / "etc/apt"))
+    except PermissionError:
+        entries = []
+    by_repository: Dict[Any, List[apt_sources.Entry]] = {}
+    for entry in entries:
+        by_repository.setdefault((apt_sources.bare(entry.uri), entry.suite.strip("./")), []).append(entry)
+    return {
+        "conflicts": [
+            {"url": _shown(same[0].uri), "files": sorted({f"/etc/apt/{entry.file}" for entry in same})}
+            for same in by_repository.values()
+            if _disagree([entry.options.get("signed-by") for entry in same])
+        ],
+        "nvidia": [
+            {"url": _shown(entry.uri), "file": f"/etc/apt/{entry.file}", "keys": _trusted_for(entry, root)}
+            for entry in entries
+            if NVIDIAS_PATHS.search(entry.uri)
+        ],
+    }
+
+
+def _disagree(signed_by: List[Optional[str]]) -> bool:
+    """apt lets the first entry with the option set it, and then holds every later one to that."""
+    first = next((at for at, value in enumerate(signed_by) if value), len(signed_by))
+    return len(set(signed_by[first:])) > 1
+
+
+def _shown(uri: str) -> str:
+    """Some mirrors take a token in the query, and some in a folder before NVIDIA's own."""
+    url = without_credentials(uri).partition("?")[0].rstrip("/")
+    server, own = re.match(r"[\w+]+:/*[^/]*", url), NVIDIAS_PATHS.search(url)
+    rest = url[own.start() :] if own else ""
+    elided = server and url != server.group() + rest
+    return f"{server.group() if server else ''}{'/...' if elided else ''}{rest}"
+
+
+def _trusted_for(entry: apt_sources.Entry, root: Path) -> Optional[List[str]]:
+    """The fingerprints that apt accepts for the entry; None where we cannot tell."""
+    signed_by = entry.options.get("signed-by", "").split()
+    if entry.options.get("trusted") == "yes" or not all(word.startswith("/") for word in signed_by):
+        return None
+    usual = [root / "etc/apt/trusted.gpg", *(root / "etc/apt/trusted.gpg.d").glob("*")]
+    return _fingerprints([root / path[1:] for path in signed_by] or usual)
+
+
+def _fingerprints(keyrings: Iterable[Path]) -> Optional[List[str]]:
+    try:
+        contents = [path.read_bytes() for path in keyrings if path.is_file()]
+        return sorted({key for content in contents if content for key in keys.split_keys(content)})
+    except (OSError, ValueError, IndexError):
+        return None

@@ -1,0 +1,87 @@
+"""A host's saved facts: all that its findings were made from, and no secret."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ...module_utils._errors import Failure, without_credentials
+from ...module_utils._state.store import Document
+from .._rules.findings import Finding, Stop
+from .._settings import schema
+from .._settings.schema import PREFIX
+
+FORMAT = 1
+MOST_BYTES = 20_000_000
+# The settings that findings depend on. None of these is an address, a command or a path on the controller.
+SETTINGS = tuple(
+    PREFIX + name
+    for name in (
+        *("users", "tools", "nsys_version", "tool_versions", "nsys_gui_version", "release_rules"),
+        *("perf_event_paranoid", "debug_attach", "gpu_counters", "reboot", "launchers", "loaders", "gpu"),
+        *("chroot", "prove", "library_packages", "nvidia_fingerprints", "vscode_folder", "open_gui_port"),
+    )
+)
+PROOF_PREFIX = f"{PREFIX}proof_prefix"
+
+
+def _document(path: Path) -> Document:
+    return Document(path, "host", FORMAT, dict)
+
+
+class Saved(NamedTuple):
+    name: str
+    facts: dict[str, Any]
+    settings: dict[str, Any]
+    measurements: dict[str, Any]
+
+    def over(self, own: schema.Settings) -> schema.Settings:
+        """The file is anybody's, so it is no template and sets nothing but what findings depend on."""
+        try:
+            theirs = schema.load({name: self.settings.get(name) for name in (*SETTINGS, PROOF_PREFIX)})
+        except schema.BadSettings as error:
+            raise unusable(str(error)) from error
+        names = [name.removeprefix(PREFIX) for name in (*SETTINGS, PROOF_PREFIX)]
+        return replace(own, **{name: getattr(theirs, name) for name in names})
+
+
+def settings_to_save(settings: schema.Settings, written: Callable[[str], Any]) -> dict[str, Any]:
+    """As written, with what the doctor implied. Of a scheduler's prefix, only that there is one."""
+    saved = {name: written(name) for name in SETTINGS}
+    saved |= {f"{PREFIX}tools": list(settings.tools), f"{PREFIX}debug_attach": settings.debug_attach}
+    saved[PROOF_PREFIX] = "set" if settings.proof_prefix else None
+    return {name: value for name, value in saved.items() if value is not None}
+
+
+def save(path: Path, saved: Saved) -> None:
+    path.parent.mkdir(exist_ok=True)
+    _document(path).write(_scrubbed(saved._asdict()))
+
+
+def _scrubbed(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _scrubbed(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_scrubbed, value))
+    return without_credentials(value) if isinstance(value, str) else value
+
+
+def load(path: Path) -> Saved:
+    try:
+        if path.stat().st_size > MOST_BYTES:
+            raise Failure(f"{path} is larger than {MOST_BYTES // 10**6} MB")
+        content = _document(path).read()
+        if set(content) != set(Saved._fields) or not all(
+            isinstance(content[part], dict) for part in Saved._fields[1:]
+        ):
+            raise Failure(f"{path} lacks a part")
+    except (Failure, OSError) as error:
+        raise unusable(str(error)) from error
+    return Saved(**content)
+
+
+def unusable(why: str) -> Stop:
+    remedy = "Give a file from the folder facts/ of a report, as this release or an earlier one wrote it."
+    return Stop(Finding("bad_setting", f"profiling_replay: {why}", remedy))

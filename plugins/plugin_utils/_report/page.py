@@ -1,0 +1,139 @@
+"""report.html: one file that loads nothing. Whatever a host said is a value here, and never a template."""
+
+from __future__ import annotations
+
+import collections
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from .._rules.findings import KINDS, SEVERITIES, VERDICTS
+from .._rules.proofs.table import PROOFS
+from .._rules.tools.catalog import TOOLS
+from .record import Record
+from .summary import platform_of
+
+HEADINGS = {
+    **{name: tool.label for name, tool in TOOLS.items()},
+    "nsys": "CPU sampling",
+    "nsys_gpu": "CUDA trace",
+    "compute_sanitizer": "Sanitizer",
+    "graphics": "Graphics",
+    "vscode": "VS Code",
+    "remote_target": "Remote GUI",
+}
+TOOL_OF = {proof.name: proof.tool for proof in PROOFS}
+
+
+def render(records: Mapping[str, Record]) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent / "page"),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    ordered = dict(
+        sorted(records.items(), key=lambda pair: (-VERDICTS.index(pair[1]["verdict"]), _naturally(pair[0])))
+    )
+    numbers = {name: number for number, name in enumerate(ordered)}
+    columns = _columns(ordered)
+    counts = collections.Counter(record["verdict"] for record in ordered.values())
+    return environment.get_template("report.html.j2").render(
+        counts={verdict: counts[verdict] for verdict in VERDICTS if counts[verdict]},
+        newest=max((record["time"] for record in ordered.values()), default=""),
+        headings=[HEADINGS.get(name, name) for name in columns],
+        hosts=[_row(name, record, columns) for name, record in ordered.items()],
+        numbers=numbers,
+        findings=_findings(ordered),
+        releases=_releases(ordered),
+        changes=_changes(ordered),
+    )
+
+
+def _naturally(name: str) -> list[str]:
+    """node2 before node10."""
+    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", name)]
+
+
+def _columns(records: Mapping[str, Record]) -> list[str]:
+    seen = {proof["name"].removesuffix("_root") for record in records.values() for proof in record["proofs"]}
+    seen |= {
+        found["tool"]
+        for record in records.values()
+        for found in record["findings"]
+        if found["tool"] in TOOL_OF
+    }
+    return [name for name in TOOL_OF if name in seen] + sorted(seen - set(TOOL_OF))
+
+
+def _row(name: str, record: Record, columns: list[str]) -> dict[str, Any]:
+    return {
+        **record,
+        "name": name,
+        "system": platform_of(record),
+        "cells": [_cell(record, column) for column in columns],
+        "ids": list(dict.fromkeys(finding["id"] for finding in record["findings"])),
+    }
+
+
+def _cell(record: Record, column: str) -> dict[str, str] | None:
+    proofs, tool = {proof["name"]: proof for proof in record["proofs"]}, TOOL_OF.get(column)
+    proof, release = proofs.get(column), record["tools"].get(tool, {}).get("release", "")
+    if not proof:
+        lacking = next((found for found in record["findings"] if tool and found["tool"] == tool), None)
+        return lacking and {"status": "failed", "text": "missing", "title": lacking["evidence"]}
+    as_root = proof["status"] == "failed" and proofs.get(f"{column}_root", {}).get("status") == "passed"
+    status = "root" if as_root else proof["status"]
+    return {"status": status, "text": release if column != "nsys_gpu" else "", "title": proof["result"]}
+
+
+def _findings(records: Mapping[str, Record]) -> list[dict[str, Any]]:
+    """A group for each id, and in it one entry for all hosts with the same words."""
+    groups: dict[tuple[str, bool], dict[str, Any]] = {}
+    for host, finding in ((name, found) for name, record in records.items() for found in record["findings"]):
+        group = groups.setdefault(
+            (finding["id"], finding["acknowledged"] is not None),
+            {**finding, "meaning": KINDS[finding["id"]].meaning.replace("`", ""), "hosts": {}, "cases": {}},
+        )
+        group["severity"] = min(group["severity"], finding["severity"], key=SEVERITIES.index)
+        group["hosts"][host] = None
+        lead, run, command = finding["remedy"].partition(" run: ")
+        case = {**finding, "advice": f"{lead} run:" if run else lead, "command": command, "hosts": {}}
+        group["cases"].setdefault((finding["evidence"], finding["remedy"]), case)["hosts"][host] = None
+    return sorted(
+        groups.values(),
+        key=lambda group: (
+            group["acknowledged"] is not None,
+            SEVERITIES.index(group["severity"]),
+            -len(group["hosts"]),
+        ),
+    )
+
+
+def _releases(records: Mapping[str, Record]) -> dict[str, list[tuple[str, list[str]]]]:
+    hosts: dict[str, dict[str, list[str]]] = collections.defaultdict(lambda: collections.defaultdict(list))
+    for name, record in records.items():
+        for tool, details in record["tools"].items():
+            hosts[TOOLS[tool].label][details["release"]].append(name)
+        if record["platform"] and record["platform"]["driver"]:
+            hosts["GPU driver"][record["platform"]["driver"]].append(name)
+    return {label: sorted(found.items(), key=lambda pair: -len(pair[1])) for label, found in hosts.items()}
+
+
+def _changes(records: Mapping[str, Record]) -> dict[str, list[str]]:
+    def shown(value: Any) -> str:
+        return "none" if value in (None, []) else ", ".join(value) if isinstance(value, list) else str(value)
+
+    hosts: dict[str, list[str]] = collections.defaultdict(list)
+    for name, record in records.items():
+        since = record["since_last_run"] or {"differences": {}, "new_findings": [], "gone_findings": []}
+        lines = [f"{what}: {shown(old)} → {shown(new)}" for what, (old, new) in since["differences"].items()]
+        lines += [f"new: {found}" for found in since["new_findings"]]
+        lines += [f"gone: {found}" for found in since["gone_findings"]]
+        lines += [f"set-up: {change}" for change in record["changes"] if record["applied"]]
+        for line in lines:
+            hosts[line].append(name)
+    return hosts

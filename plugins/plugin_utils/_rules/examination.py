@@ -1,0 +1,51 @@
+"""The doctor's counterpart to choosing: which copy of each tool is in use. No source is asked."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from . import candidates
+from .choice import Choice, Chooser
+from .findings import Finding, about
+from .host import Host, Presence
+from .tools.catalog import TOOLS, Tool
+
+
+def in_use(host: Host, names: Sequence[str]) -> tuple[dict[str, Choice], list[Finding]]:
+    """The copies, and why the other tools have none."""
+    choices, lacking = {}, []
+    for tool in (tool for tool in TOOLS.values() if tool.name in names):
+        chooser = Chooser(host, tool, sources=[], survey=lambda _source, _spec: {})
+        choice = _copy_in_use(chooser, host.tool(tool))
+        if choice:
+            choices[tool.name] = choice
+        else:
+            lacking += about(tool.name, [chooser.hopeless() or _lacking(tool, host.tool(tool))])
+    return choices, lacking
+
+
+def _copy_in_use(chooser: Chooser, present: Presence) -> Choice | None:
+    """The system's, so that a user's own shows as shadowing it; both are held to the rules."""
+    tool = chooser.tool
+    users = candidates.of_copy(tool, present.copy(present.provers))
+    found = chooser.current or users or next(iter(chooser.installed), None)
+    if not found or not found.copy:
+        return None
+    drawbacks = chooser.drawbacks(found) + (chooser.drawbacks(users) if users else [])
+    if chooser.is_pinned_to_another(found):
+        evidence = (
+            f"{tool.label} {found.release} is in use, and {tool.version_setting} asks for {chooser.wish}."
+        )
+        drawbacks.append(Finding("tool_unfit", evidence, "Run set-up."))
+    findings = list(map(asdict, dict.fromkeys(drawbacks)))
+    return Choice(str(found.release), "it is the one installed", found.copy["path"], findings=findings)
+
+
+def _lacking(tool: Tool, present: Presence) -> Finding:
+    broken = present.copy(present.provers or present.default)
+    if not broken:
+        return Finding("tool_missing", f"{tool.label} is not installed.", "Run set-up.")
+    why = broken["error"] or "a part of it is missing, or its release is unknown"
+    evidence = f"{broken['path']} is on PATH, and does not work: {why}"
+    return Finding("tool_broken", evidence, "Run set-up, which installs one that works.")

@@ -1,0 +1,34 @@
+"""Hosts' entries in the report, built as a run builds them."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._engine.state import State
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._report import record
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules.choice import Choice
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules.findings import Finding
+
+from . import hosts
+
+SCHEMA = json.loads((Path(__file__).parents[2] / "docs/report.schema.json").read_text())
+PASSED = {
+    "name": "nsys",
+    "tool": "nsys",
+    "status": "passed",
+    "reused": False,
+    "result": "400 samples",
+    **hosts.measured(),
+}
+
+
+def finding(finding_id, evidence="Seen.", remedy="Do this.", tool=None):
+    return Finding(finding_id, evidence, remedy, tool=tool)
+
+
+def entry(*found, patch=None, check_mode=False, release="2025.3.1", time="2026-12-02T00:00:00Z", **fields):
+    choices = {"nsys": asdict(Choice(release, "it fits", path=hosts.COMMAND))}
+    fail_on = list(hosts.make().settings.fail_on)
+    state = State([], "", fail_on, **{"observed": True, "choices": choices, "proofs": [PASSED], **fields})
+    state.add(found)
+    return record.host_record(state, hosts.make("debian12", patch or {}).facts, time, check_mode)

@@ -1,0 +1,135 @@
+"""A user's own capture: the tool's options, and the judging of its report. Scripts stand in for the tools."""
+
+import contextlib
+import io
+import os
+import sqlite3
+
+import pytest
+from ansible_collections.gpulab.profiling.plugins.module_utils import _capture
+from ansible_collections.gpulab.profiling.plugins.module_utils._host import shells
+from ansible_collections.gpulab.profiling.plugins.module_utils._proofs import stacks
+from ansible_collections.gpulab.profiling.plugins.module_utils._proofs.request import Request
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules import capture
+
+from . import hosts
+from .support import ME, ids, sample
+
+LIBC, BROKEN = "/usr/lib/libc.so.6", ("[Broken backtraces]", "[Broken backtraces]")
+WHOLE = [("work", "/app"), ("main", "/app"), ("__libc_start_main@@GLIBC_2", LIBC), ("_start", "/app"), BROKEN]
+THREAD = [("work", "/app"), ("0x7f01", LIBC), ("0x7f02", LIBC), BROKEN]
+CUT = [("memcpy", LIBC), ("fill", "/libfast.so"), BROKEN]
+
+
+def with_stack(stack):
+    """One sample in four has its stack, and the others their first frame."""
+    return [stack, *[stack[:1]] * 3]
+
+
+@pytest.mark.parametrize(
+    ("samples", "expected"),
+    [
+        (with_stack(WHOLE) + with_stack(THREAD), (2, 0, None, None)),
+        (with_stack(WHOLE) * 3 + with_stack(CUT), (3, 1, "/libfast.so", None)),
+        (with_stack(WHOLE) * 3 + [[("fill", "/libfast.so")]] * 8, (3, 2, "/libfast.so", None)),
+        ([[("0x5501", "/app")]] * 8, (0, 2, "/app", "/app")),
+        ([], (0, 0, None, None)),
+    ],
+)
+def test_stacks_are_counted_and_blamed(tmp_path, samples, expected):
+    texts = sorted({text for stack in samples for frame in stack for text in frame})
+    rows = [
+        (number, depth, texts.index(symbol), texts.index(module), symbol.startswith("0x"))
+        for number, stack in enumerate(samples)
+        for depth, (symbol, module) in enumerate(stack)
+    ]
+    with contextlib.closing(sqlite3.connect(tmp_path / "export")) as export, export:
+        export.execute("CREATE TABLE StringIds (id, value)")
+        export.execute("CREATE TABLE SAMPLING_CALLCHAINS (id, stackDepth, symbol, module, unresolved)")
+        export.executemany("INSERT INTO StringIds VALUES (?, ?)", enumerate(texts))
+        export.executemany("INSERT INTO SAMPLING_CALLCHAINS VALUES (?, ?, ?, ?, ?)", rows)
+    assert tuple(stacks.measure(str(tmp_path / "export")).values()) == expected
+
+
+def measured(**changes):
+    good = {
+        "user": "ann",
+        "program": "nsys",
+        "version": "2025.3.1.90",
+        "suffix": ".nsys-rep",
+        "status": 0,
+        "output": "",
+    }
+    counts = {"samples": 400, "kernels": 0, "whole_stacks": 99, "broken_stacks": 1}
+    return good | counts | {"breaks_in": "/app", "lacks_symbols": None} | changes
+
+
+NO_STACKS = {"whole_stacks": 0, "broken_stacks": 100}
+
+
+@pytest.mark.parametrize(
+    ("patches", "tool", "changes", "expected", "words"),
+    [
+        ([], "nsys", {"samples": 0}, "capture_no_samples", "too short"),
+        ([hosts.paranoid(3)], "nsys", {"samples": 0}, "capture_no_samples", "profiling_perf_event_paranoid"),
+        ([], "nsys", NO_STACKS, "capture_broken_stacks", "Build /app with -g -funwind-tables"),
+        ([hosts.paranoid(2)], "nsys", NO_STACKS, "capture_broken_stacks", "profiling_perf_event_paranoid"),
+        (
+            [hosts.XAVIER_NX],
+            "nsys",
+            NO_STACKS | {"version": "2020.5.3"},
+            "capture_broken_stacks",
+            "regression",
+        ),
+        ([], "nsys", {"lacks_symbols": "/app"}, "capture_no_symbols", "strip"),
+        ([], "nsys", {"status": 3}, "command_failed", "status 3"),
+        (
+            [hosts.gpu("9.0", driver="580.1")],
+            "nsys",
+            {"version": "2023.4.4"},
+            "capture_no_kernels",
+            "predates",
+        ),
+        (
+            [],
+            "nsys",
+            {"suffix": None, "output": sample("nsys-error-importer.txt")},
+            "nsys_importer_missing",
+            "Link",
+        ),
+        (
+            [],
+            "ncu",
+            {"suffix": None, "output": sample("ncu-error-nvgpuctrperm.txt")},
+            "counters_closed",
+            "everyone",
+        ),
+    ],
+)
+def test_what_falls_short_is_named_with_its_likely_cause(patches, tool, changes, expected, words):
+    [found] = capture.judge(hosts.make("debian12", *patches), tool, measured(**changes))
+    assert found.id == expected
+    assert words in f"{found.evidence} {found.remedy}"
+
+
+def test_a_good_capture_has_no_finding_unless_the_gui_is_older():
+    assert capture.judge(hosts.make(), "nsys", measured()) == []
+    assert ids(capture.judge(hosts.make(nsys_gui_version="2024.6"), "nsys", measured())) == ["tool_unfit"]
+    assert capture.opens_in("nsys", measured()) == "nsys-ui 2025.3.1 or newer"
+
+
+OLD_NSYS = """
+[ "$2" != --help ] || exec echo --trace --backtrace --duration
+echo "$@"
+for word; do case $word in --output=*) printf old >"${word#*=}.qdrep" ;; esac; done
+"""
+
+
+def test_an_old_release_gets_only_options_that_it_knows_and_its_qdrep_is_kept(script, tmp_path, monkeypatch):
+    monkeypatch.setattr(shells, "environment", lambda _account, login, setup: {"PATH": os.defpath})
+    job = _capture.Job("nsys", ["true"], 5, str(tmp_path), {}, ["-b", "fp"], gpu=True)
+    report = io.BytesIO()
+    result = _capture.run(job, Request(ME, 30, script(OLD_NSYS)), report)
+    assert (result["suffix"], report.getvalue()) == (".qdrep", b"old")
+    assert result["output"].startswith("profile --trace=cuda,nvtx,osrt --duration=5 --export=sqlite")
+    assert result["output"].endswith(" -b fp true\n")
