@@ -35,8 +35,7 @@ def fleet(bed):
             stand_ins.add_gpu(host)
     install(good_ncu, GDB)(hosts["guest"])
     hosts["guest"].run(
-        "echo "
-        "PATH=/usr/local/bin:/usr/bin:/usr/local/cuda-12.4/bin:/opt/nvidia/nsight-compute/2024.1.1 >/etc/profile.d/cuda.sh"
+        "echo PATH=$PATH:/usr/local/cuda-12.4/bin:/opt/nvidia/nsight-compute/2024.1.1 >/etc/profile.d/cuda.sh"
     )
     hosts["machine"].run("apt-get update && apt-get install --yes libnss-extrausers")
     use_ubuntu_archive(bed.mirror, hosts["machine"])

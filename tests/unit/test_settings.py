@@ -122,7 +122,7 @@ def test_a_file_entry(typed):
         ("perf_event_paranoid", 1.5, "whole number"),
         ("perf_event_paranoid", False, "whole number"),
         ("proof_timeout", "3m", "whole number"),
-        ("prove", False, "auto, always, never"),
+        ("prove", "sometimes", "auto, always, never"),
         ("nsys_same_release", "maybe", "neither true nor false"),
         ("chroot", "atuo", "did you mean auto?"),
         ("gpu", "voltaa", "did you mean volta?"),

@@ -12,15 +12,16 @@ from .files import ROOT, read_text
 NVIDIA_VENDOR = "0x10de"
 DISPLAY_CLASS = "0x03"
 SMI_SECONDS = 15
-# Through one of these CUDA reaches a GPU: the desktop driver's, WSL2's and Tegra's.
-DEVICES = ("/dev/nvidiactl", "/dev/dxg", "/dev/nvhost-gpu", "/dev/nvgpu/igpu0/ctrl")
+WSL_LIBCUDA = "/usr/lib/wsl/lib/libcuda.so.1"
+# Through one of these CUDA reaches a GPU: the desktop driver's, and Tegra's.
+DEVICES = ("/dev/nvidiactl", "/dev/nvhost-gpu", "/dev/nvgpu/igpu0/ctrl")
 # Each of these is there only with a driver, whoever installed it. libcuda alone shows nothing:
 # Debian's nsys brings it to hosts that have no GPU.
 DRIVER_MARKS = (
     "/proc/driver/nvidia/version",
     "/dev/nvidiactl",
     "/usr/bin/nvidia-uninstall",
-    "/usr/lib/wsl/lib/libcuda.so.1",
+    WSL_LIBCUDA,
     "/etc/nv_tegra_release",
     "/var/lib/dkms/nvidia*",
     "/lib/modules/*/kernel/drivers/video/nvidia.ko*",
@@ -42,12 +43,18 @@ def describe() -> Dict[str, Any]:
         "driver": {
             "version": loaded or next((gpu["driver"] for gpu in seen), None),
             "loaded": bool(loaded or seen),
-            "device": next(filter(os.path.exists, DEVICES), None),
+            "device": _device(),
             "marks": driver_marks(),
             "smi_error": listing.problem if listing and listing.status != 0 else None,
         },
         "gpus": merge(on_the_bus(), seen),
     }
+
+
+def _device() -> Optional[str]:
+    # WSL2 has its node whoever made the GPU.
+    under_wsl = ["/dev/dxg"] if os.path.exists(WSL_LIBCUDA) else []
+    return next(filter(os.path.exists, (*DEVICES, *under_wsl)), None)
 
 
 def _query(smi: str) -> _commands.Output:

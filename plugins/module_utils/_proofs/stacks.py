@@ -17,6 +17,7 @@ ORDER BY frame.id, frame.stackDepth
 # nsys ends even a whole stack with "[Broken backtraces]", so a stack is judged by where it gets to.
 ROOT_SYMBOL = re.compile(r"_start$|__libc_start_|start_thread|_*clone3?$|thread_start|\[Max depth\]")
 SYSTEM_MODULE = re.compile(r"^\[|/(libc|libpthread|ld)[-.][^/]*$")
+NVIDIAS_MODULE = re.compile(r"/target-linux-|/lib(cu|nv)[^/]*$")  # which nobody else can rebuild
 
 
 class Frame(NamedTuple):
@@ -38,7 +39,7 @@ def measure(export: str) -> Dict[str, Any]:
             whole += 1
         elif len(stack) > 1:
             broken[next((frame for frame in stack[::-1] if frame.module[:1] != "["), top).module] += 1
-        if not SYSTEM_MODULE.search(top.module):
+        if not SYSTEM_MODULE.search(top.module) and not NVIDIAS_MODULE.search(top.module):
             own[top.module] += 1
             unnamed[top.module] += top.unresolved
     # A stack that fails at its first step looks like the three samples in four that get none.

@@ -30,7 +30,7 @@ TOOL_OF = {proof.name: proof.tool for proof in PROOFS}
 
 def render(records: Mapping[str, Record]) -> str:
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent / "page"),
+        loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
         autoescape=True,
         trim_blocks=True,
         lstrip_blocks=True,

@@ -39,7 +39,7 @@ def judge(host: Host, tool: str, measured: Facts) -> list[Finding]:
 
 
 def describe(tool: str, measured: Facts) -> str:
-    parts = [f"{measured['kernels']} kernels"]
+    parts = [f"{measured['kernels']} kernel{'s' * (measured['kernels'] != 1)}"]
     if tool == "nsys":
         stacks = measured["whole_stacks"] + measured["broken_stacks"]
         parts = [f"{measured['samples']} samples", *(parts if measured["kernels"] else [])]
@@ -113,7 +113,13 @@ def _samples(host: Host, measured: Facts) -> list[Finding]:
         found.append(_broken_stacks(host, measured, lower if not measured["whole_stacks"] else None))
     if measured["lacks_symbols"]:
         evidence = f"The functions of {measured['lacks_symbols']} have no names in the report."
-        found.append(Finding("capture_no_symbols", evidence, "Build it with -g, and do not strip it."))
+        found.append(
+            Finding(
+                "capture_no_symbols",
+                evidence,
+                "Build it with -g and do not strip it, or install its debug symbols.",
+            )
+        )
     return found
 
 
