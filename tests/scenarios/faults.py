@@ -73,7 +73,7 @@ FAULTS = {
         "tools", install(cuda_tools.nsight_compute("2025.3.1")), ("tool_unfit", "ncu")
     ),
     "a library is missing": Fault(
-        "tools", install(*nsys_packages("2023.4.4", bare=None, depends=())), ("tool_library_missing", "nsys")
+        "wsl2", install(*nsys_packages("2023.4.4", bare=None, depends=())), ("tool_library_missing", "nsys")
     ),
     "CUPTI is not loadable": Fault("tools", install(CUPTI), ("tool_not_on_path", "cupti")),
     "not on PATH": Fault("tools", install(GDB), ("tool_not_on_path", "cuda_gdb")),

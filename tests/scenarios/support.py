@@ -33,16 +33,16 @@ class Captured(NamedTuple):
     log: str
 
 
-def run_capture(host: Host, folder: Path, **settings: object) -> PlaybookRun:
+def run_capture(host: Host, reports: Path, **settings: object) -> PlaybookRun:
     variables = {f"profiling_capture_{name}": value for name, value in settings.items()}
-    variables["profiling_report_dir"] = str(folder)
+    variables["profiling_report_dir"] = str(reports)
     return run_playbook(host, playbook="gpulab.profiling.capture", extra_vars=variables)
 
 
-def capture_on(host: Host, folder: Path, **settings: object) -> Captured:
-    run = run_capture(host, folder, **settings)
+def capture_on(host: Host, reports: Path, **settings: object) -> Captured:
+    run = run_capture(host, reports, **settings)
     assert run.exit_code == 0
-    [file] = folder.glob(f"captures/{host.name}/*.json")
+    [file] = reports.glob(f"captures/{host.name}/*.json")
     summary = json.loads(file.read_text())
     return Captured(run, file.with_name(summary["report"]), summary, file.with_suffix(".log").read_text())
 

@@ -41,9 +41,8 @@ def fleet(bed):
     use_ubuntu_archive(bed.mirror, hosts["machine"])
     for name in ("tools", "wsl2"):
         use_debian_excerpt(bed.mirror, hosts[name])
-    install(*nsys_packages("2023.4.4", bare=None, depends=()))(hosts["wsl2"])
     settings = {
-        "tools": {"tools": "nsys,ncu,cuda_gdb,compute_sanitizer,cupti"},
+        "tools": {"tools": "ncu,cuda_gdb,compute_sanitizer,cupti"},
         "guest": {"tools": "ncu,cuda_gdb"},
         "machine": {
             "users": "ann,dora",
