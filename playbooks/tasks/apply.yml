@@ -9,6 +9,11 @@
     stage: fleet_choice
   when: ansible_facts.gpulab_profiling_run.awaits_others
 
+- name: Take back what dropped users and tools were given
+  gpulab.profiling.remove:
+    dropped: true
+  when: "'take_back' in ansible_facts.gpulab_profiling_run.plan"
+
 # One task a role: with a loop, Ansible would order the roles by whichever host named them first.
 - name: Open the kernel to sampling
   ansible.builtin.include_role:

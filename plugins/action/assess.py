@@ -28,20 +28,23 @@ class ActionModule(Step):
         "concerns": {"type": "list", "elements": "str", "choices": list(ALL_ROLES)},
     }
 
-    def step(self, run: Run, **arguments: Any) -> None:
+    def step(self, run: Run, **arguments: Any) -> dict[str, Any] | None:
         stage, concerns = arguments["stage"], arguments["concerns"]
         if stage in ("start", "bundle_needs"):
             run.begin("setup" if stage == "start" else "bundle", concerns)
         if run.state.stopped or run.state.excluded:
-            return
+            return None
+        changed = False
         if stage == "start":
+            run.observe()
+            changed = run.finish_cut_off_install()
             _start(run, whole_play=not concerns)
         elif stage == "bundle_needs":
             run.observe()
             gathering.publish_needs(run)
         elif stage == "before_reboot":
             run.reconsider_reboot()
-            return
+            return None
         else:
             {
                 "fleet_offers": together.publish_obtainable,
@@ -50,10 +53,10 @@ class ActionModule(Step):
                 "bundle_choice": gathering.choose,
             }[stage](run)
         run.note_changes()
+        return {"changed": changed}
 
 
 def _start(run: Run, whole_play: bool) -> None:
-    run.observe()
     if whole_play and run.settings.nsys_same_release and "nsys" in run.tools:
         together.publish_current(run)
     else:

@@ -88,6 +88,14 @@ options:
       ca_certificate:
         description: The PEM text of a certificate authority to trust beside the host's own.
         type: str
+      timeout:
+        description: The seconds of silence after which a download is tried again, twice at most.
+        type: int
+        default: 30
+      lock_timeout:
+        description: The seconds to wait for another package manager.
+        type: int
+        default: 300
 """
 
     STEP = r"""

@@ -3,6 +3,7 @@
 import os
 import re
 from pathlib import Path
+from typing import Any, Dict, List
 
 from . import _commands
 from ._changes import Changes
@@ -15,19 +16,28 @@ def available() -> bool:
     return _commands.find(PROGRAM) is not None
 
 
-def select(name: str, path: Path, target: str, changes: Changes) -> None:
-    listing = _commands.run([PROGRAM, "--display", name]).stdout
-    # The path itself is read, as somebody may have pointed it past the alternatives system.
-    before = {
-        "target": os.path.realpath(str(path)) if path.is_symlink() else None,
-        "manual": "manual" in listing.partition("\n")[0],
+def choices(name: str) -> List[str]:
+    return re.findall(r"^(/.+) - ", _commands.run([PROGRAM, "--display", name]).stdout, re.MULTILINE)
+
+
+def state_of(name: str, path: Path) -> Dict[str, Any]:
+    """The path itself is read, as somebody may have pointed it past the alternatives system."""
+    link = os.readlink(str(path)) if path.is_symlink() else None
+    return {
+        "target": os.path.realpath(str(path)) if link else None,
+        "manual": "manual" in _commands.run([PROGRAM, "--display", name]).stdout.partition("\n")[0],
+        **({"link": link} if link and link != f"/etc/alternatives/{name}" else {}),
     }
 
+
+def select(name: str, path: Path, target: str, changes: Changes) -> None:
     def register_and_set() -> None:
-        if not re.search(rf"^{re.escape(target)} - ", listing, re.MULTILINE):
+        if target not in choices(name):
             changes.ledger.record(Entry("alternative_choice", f"{name}:{target}", None, str(path)))
             _commands.output_of([PROGRAM, "--install", str(path), name, target, "0"])
         _commands.output_of([PROGRAM, "--set", name, target])
 
     after = {"target": os.path.realpath(target), "manual": True}
-    changes.make(Entry("alternative", name, before, after), register_and_set)
+    changes.make(
+        Entry("alternative", name, state_of(name, path), after, {"path": str(path)}), register_and_set
+    )

@@ -14,6 +14,8 @@ Result = Dict[str, Any]
 Job = Tuple[pwd.struct_passwd, Callable[[], Result]]
 
 JOBS_AT_ONCE = 8
+MOST_RESULT_MIB = 8
+NO_ANSWER = "gave no answer within"
 
 
 def can_act_as(account: pwd.struct_passwd) -> bool:
@@ -25,11 +27,11 @@ def unprivileged_account() -> pwd.struct_passwd:
     return pwd.getpwnam("nobody") if os.geteuid() == 0 else pwd.getpwuid(os.geteuid())
 
 
-def run_jobs(jobs: Sequence[Job], timeout: float) -> List[Result]:
+def run_jobs(jobs: Sequence[Job], timeout: float, at_once: int = JOBS_AT_ONCE) -> List[Result]:
     """Each job's result, or ``{"error": ...}`` for one that raised, died or ran out of time."""
     results: List[Result] = []
-    for first in range(0, len(jobs), JOBS_AT_ONCE):
-        children = [_start(*job) for job in jobs[first : first + JOBS_AT_ONCE]]
+    for first in range(0, len(jobs), at_once):
+        children = [_start(*job) for job in jobs[first : first + at_once]]
         deadline = time.monotonic() + timeout
         results += [_collect(pid, pipe, deadline, timeout) for pid, pipe in children]
     return results
@@ -46,7 +48,9 @@ def _start(account: pwd.struct_passwd, work: Callable[[], Result]) -> Tuple[int,
         for descriptor in (0, 1, 2):
             os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
         with os.fdopen(writer, "w", encoding="utf-8") as pipe:
-            json.dump(_work_as(account, work), pipe)
+            answer = json.dumps(_work_as(account, work))
+            too_long = json.dumps({"error": f"gave an answer of more than {MOST_RESULT_MIB} MiB"})
+            pipe.write(answer if len(answer) <= MOST_RESULT_MIB * 2**20 else too_long)
     finally:
         os._exit(0)  # the parent's exit handlers are not ours to run
 
@@ -76,4 +80,4 @@ def _collect(pid: int, pipe: int, deadline: float, timeout: float) -> Result:
                 return result
             received += chunk
     os.kill(pid, signal.SIGKILL)
-    return {"error": f"gave no answer within {timeout:g} s"}
+    return {"error": f"{NO_ANSWER} {timeout:g} s"}

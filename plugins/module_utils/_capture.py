@@ -1,5 +1,6 @@
 """Run a user's command under nsys or ncu, and measure the report. Runs as that user."""
 
+import functools
 import glob
 import os
 import re
@@ -16,6 +17,7 @@ from ._proofs.scratch import Scratch
 
 REPORT_SUFFIXES = (*sampling.REPORT_SUFFIXES, ".ncu-rep", ".nsight-cuprof-report")
 TAIL_BYTES = 65536
+MOST_LOG_MIB = 256
 # The command may print without end, and what it starts may keep a pipe open.
 TO_FILE = 'exec "$@" >"$0" 2>&1'
 
@@ -44,7 +46,10 @@ def run(job: Job, request: Request, report: BinaryIO) -> Dict[str, Any]:
         stem, log = os.path.join(scratch.path, "capture"), os.path.join(scratch.path, "output")
         options = _nsys_options(job, program, stem) if job.tool == "nsys" else _ncu_options(job, stem)
         argv = ["/bin/sh", "-c", TO_FILE, log, *request.prefix, program, *options, *job.command]
-        output = _commands.run(argv, job.duration + request.timeout, environment, folder)
+        is_flooded = functools.partial(_is_flooded, log)
+        output = _commands.run(argv, job.duration + request.timeout, environment, folder, is_stuck=is_flooded)
+        if is_flooded():
+            raise Failure(f"the command printed more than {MOST_LOG_MIB} MiB; send its output to a file")
         written = [path for path in sorted(glob.glob(f"{stem}*")) if path.endswith(REPORT_SUFFIXES)]
         if written:
             with open(written[0], "rb") as file:
@@ -58,6 +63,10 @@ def run(job: Job, request: Request, report: BinaryIO) -> Dict[str, Any]:
             "output": _tail(log) + output.stderr,
             **(_nsys_counts(f"{stem}.sqlite") if job.tool == "nsys" else _ncu_counts(log)),
         }
+
+
+def _is_flooded(log: str) -> bool:
+    return os.path.exists(log) and os.path.getsize(log) > MOST_LOG_MIB * 2**20
 
 
 def _check(job: Job, folder: str, environment: Dict[str, str]) -> None:

@@ -1,10 +1,12 @@
 """How every module changes a host: only what differs, ledger first, with a diff, not in check mode."""
 
+import contextlib
 import os
 from pathlib import Path
-from typing import Any, Callable, Dict, List
+from typing import Any, Callable, Dict, Iterator, List
 
-from ._errors import without_credentials
+from ._errors import reported_by, without_credentials
+from ._state import turns
 from ._state.ledger import Entry, Ledger
 
 
@@ -26,7 +28,10 @@ class Changes:
         before = path.read_bytes() if path.exists() and not path.is_symlink() else b""
         differs = before != content or (executable and not os.access(path, os.X_OK))
         if differs and self.announce_content(str(path), before, content):
-            self.ledger.write_file(path, content, 0o755 if executable else None)
+            # A source list of ours can repeat an address, password and all, from one that is root's alone.
+            text = content.decode(errors="replace")
+            private = not before and without_credentials(text) != text
+            self.ledger.write_file(path, content, 0o755 if executable else 0o600 if private else None)
 
     def remove(self, path: Path) -> None:
         if os.path.lexists(path) and self.announce(str(path), "present\n", ""):
@@ -50,6 +55,15 @@ class Changes:
 
     def result(self) -> Dict[str, Any]:
         return {"changed": bool(self._diff), "diff": self._diff}
+
+
+@contextlib.contextmanager
+def changing(module: Any) -> Iterator[Changes]:
+    """Look at the host inside this block, so that no other run comes between the look and the change."""
+    with reported_by(module), contextlib.ExitStack() as stack:
+        if not module.check_mode:
+            stack.enter_context(turns.alone())
+        yield Changes(module.check_mode)
 
 
 def _shown(content: bytes) -> str:

@@ -1,7 +1,9 @@
-"""Run programs under a time limit, which ``AnsibleModule.run_command`` does not have."""
+"""Run programs under limits on time and output, which ``AnsibleModule.run_command`` does not have."""
 
 import contextlib
+import io
 import os
+import select
 import shutil
 import signal
 import subprocess
@@ -11,8 +13,8 @@ from typing import Callable, Dict, NamedTuple, Optional, Sequence
 from ._errors import Failure
 
 # Fixed, so that root never runs a program from a folder that the calling user put on PATH.
-# The last two are where WSL2 and Kubernetes put nvidia-smi.
-SYSTEM_PATH = "/usr/sbin:/usr/bin:/sbin:/bin:/usr/lib/wsl/lib:/usr/local/nvidia/bin"
+SYSTEM_PATH = "/usr/sbin:/usr/bin:/sbin:/bin"
+MOST_OUTPUT_MIB = 16
 EXCERPT_LINES = 6
 EXCERPT_CHARACTERS = 1200
 
@@ -63,21 +65,54 @@ def run(
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            encoding="utf-8",
-            errors="replace",
             start_new_session=True,
         )
     except OSError as error:
         return Output(None, "", f"could not start: {error.strerror}")
-    deadline = time.monotonic() + timeout
-    while time.monotonic() < deadline and not is_stuck():
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            stdout, stderr = process.communicate(timeout=min(1, timeout))
-            return Output(process.returncode, stdout, stderr)
-    # Not waited for: a process stuck in a driver or on NFS outlives even SIGKILL.
-    with contextlib.suppress(ProcessLookupError):
-        os.killpg(process.pid, signal.SIGKILL)
-    return Output(None, "", f"gave no answer within {timeout:g} s")
+    assert process.stdout and process.stderr
+    with process.stdout, process.stderr:
+        received = {process.stdout.fileno(): bytearray(), process.stderr.fileno(): bytearray()}
+        trouble = _receive(process, received, timeout, is_stuck)
+    if trouble:
+        # Not waited for: a process stuck in a driver or on NFS outlives even SIGKILL.
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        return Output(None, "", trouble)
+    stdout, stderr = (
+        io.TextIOWrapper(io.BytesIO(data), "utf-8", "replace").read() for data in received.values()
+    )
+    return Output(process.returncode, stdout, stderr)
+
+
+def _receive(
+    process: "subprocess.Popen[bytes]",
+    received: Dict[int, bytearray],
+    timeout: float,
+    is_stuck: Callable[[], bool],
+) -> Optional[str]:
+    """Read each pipe until the program has ended. Returns why it was given up instead."""
+    pipes, asked = list(received), time.monotonic()
+    deadline = asked + timeout
+    while time.monotonic() < deadline:
+        has_ended, patience = process.poll() is not None, min(1, timeout)
+        ready = select.select(pipes, [], [], patience)[0] if pipes else []
+        if has_ended and not ready:
+            return None  # a daemon that it started may keep a pipe open for ever
+        if not pipes:
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                process.wait(patience)
+        for pipe in ready:
+            chunk = os.read(pipe, 65536)
+            received[pipe] += chunk
+            if not chunk:
+                pipes.remove(pipe)
+        if sum(map(len, received.values())) > MOST_OUTPUT_MIB * 2**20:
+            return f"printed more than {MOST_OUTPUT_MIB} MiB"
+        if time.monotonic() - asked >= 1:
+            asked = time.monotonic()
+            if is_stuck():
+                break
+    return f"gave no answer within {timeout:g} s"
 
 
 def output_of(argv: Sequence[str], timeout: float = 30, env: Optional[Dict[str, str]] = None) -> str:

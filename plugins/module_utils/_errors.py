@@ -29,6 +29,30 @@ class DriverAtRisk(Failure):
     cause = "driver_at_risk"
 
 
+class DamagedLedger(Failure):
+    cause = "ledger_unreadable"
+
+
+class AnotherRun(Failure):
+    cause = "another_run"
+
+
+class PackageLockHeld(Failure):
+    cause = "package_lock_timeout"
+
+
+class DpkgInterrupted(Failure):
+    cause = "dpkg_interrupted"
+
+
+class DiskFull(Failure):
+    cause = "disk_full"
+
+
+class TooManyUsers(Failure):
+    cause = "too_many_users"
+
+
 def without_credentials(text: str) -> str:
     """Drop ``user:password@`` from every URL in the text."""
     return re.sub(r"(?<=://)[^/\s]+@", "", text)

@@ -3,15 +3,18 @@
 import os
 import pwd
 from pathlib import Path
-from typing import Any, Callable, Dict, Optional
+from typing import Any, Callable, Dict, List, Optional
 
-from . import _as_user
+from . import _as_user, _commands
 from ._changes import Changes
 from ._errors import Failure
+from ._host import homes, shells
 from ._state.ledger import Entry, sha256_of
 from ._state.store import write_atomically
 
 SECONDS = 30
+EDITOR_SECONDS = 300
+MOST_MIB = 1
 
 
 def as_user(
@@ -28,26 +31,47 @@ def edit(
 ) -> None:
     """``new_text`` gets the file's text, or None when there is no file, and gives what it should be."""
 
-    def read() -> Dict[str, Any]:
-        return {"text": path.read_bytes().decode(errors="surrogateescape") if os.path.lexists(path) else None}
-
-    before = as_user(user, read)["text"]
+    found = as_user(user, lambda: look(path))
+    before = found["text"]
     after = new_text(before)
     if after is None or after == before:
         return
     content = after.encode(errors="surrogateescape")
-
-    def write() -> Dict[str, Any]:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        # Through a link, as people keep such files in a repository of their own.
-        real = path.resolve()
-        write_atomically(real, content, real.stat().st_mode & 0o777 if real.exists() else 0o644)
-        return {}
-
     old = None if before is None else before.encode(errors="surrogateescape")
     if changes.announce_content(str(path), old or b"", content):
         kept = None if old is None else {"sha256": changes.ledger.back_up(old)}
-        changes.ledger.record(
-            Entry("user_file", str(path), kept, {"sha256": sha256_of(content), "user": user.pw_name})
-        )
-        as_user(user, write)
+        details = {"user": user.pw_name, **({"folders": found["folders"]} if found["folders"] else {})}
+        changes.ledger.record(Entry("user_file", str(path), kept, {"sha256": sha256_of(content)}, details))
+        as_user(user, lambda: write(path, content))
+
+
+def look(path: Path) -> Dict[str, Any]:
+    """The file's text, and the folders above it that do not exist, deepest first."""
+    if not os.path.lexists(path):
+        return {"text": None, "folders": [str(folder) for folder in path.parents if not folder.exists()]}
+    with open(path, "rb") as file:
+        content = file.read(MOST_MIB * 2**20 + 1)
+    if len(content) > MOST_MIB * 2**20:
+        raise Failure(f"{path} is larger than {MOST_MIB} MiB")
+    return {"text": content.decode(errors="surrogateescape"), "folders": []}
+
+
+def write(path: Path, content: bytes) -> Dict[str, Any]:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    # Through a link, as people keep such files in a repository of their own.
+    real = path.resolve()
+    write_atomically(real, content, real.stat().st_mode & 0o777 if real.exists() else 0o644)
+    return {}
+
+
+def editors_of(user: pwd.struct_passwd) -> List[Dict[str, Any]]:
+    return list(as_user(user, lambda: {"found": homes.editors(user.pw_dir)})["found"])
+
+
+def run_editor(user: pwd.struct_passwd, editor: Dict[str, Any], *arguments: str) -> None:
+    argv = [editor["command"], "--extensions-dir", editor["extensions"], *arguments]
+
+    def run() -> Dict[str, Any]:
+        return {"said": _commands.output_of(argv, EDITOR_SECONDS, shells.environment(user, login=True))}
+
+    as_user(user, run, EDITOR_SECONDS + shells.SHELL_SECONDS)

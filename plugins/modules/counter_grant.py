@@ -38,9 +38,8 @@ from pathlib import Path
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._changes import Changes
+from ..module_utils._changes import changing
 from ..module_utils._commands import output_of
-from ..module_utils._errors import reported_by
 from ..module_utils._host import counters
 from ..module_utils._state.ledger import Entry
 
@@ -58,10 +57,9 @@ def main() -> None:
     group = module.params["group"]
     if group and not re.fullmatch(r"\w[\w.-]*", group):
         module.fail_json(msg=f"{group!r} is not a plain group name")
-    node = counters.grant_node() if module.params["live"] else None
-    now = f"{node['group']} {node['mode']:04o}" if node and node["group"] else None
-    changes = Changes(module.check_mode)
-    with reported_by(module):
+    with changing(module) as changes:
+        node = counters.grant_node() if module.params["live"] else None
+        now = f"{node['group']} {node['mode']:04o}" if node and node["group"] else None
         if group:
             for path, text in counters.grant_files(group).items():
                 changes.write_file(Path(path), text.encode(), executable=path == counters.GRANT_SCRIPT)

@@ -33,33 +33,21 @@ from pathlib import Path
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils import _commands
-from ..module_utils._changes import Changes
-from ..module_utils._errors import Failure, reported_by
+from ..module_utils import _initramfs
+from ..module_utils._changes import changing
 from ..module_utils._host import counters
-
-BUILDERS = (("update-initramfs", "-u", "-k", "all"), ("dracut", "--force", "--regenerate-all"))
-BUILD_SECONDS = 1800
-
-
-def rebuild_initramfs() -> None:
-    builder = next((builder for builder in BUILDERS if _commands.find(builder[0])), None)
-    if not builder:
-        raise Failure("this host has neither update-initramfs nor dracut; rebuild its initramfs by hand")
-    _commands.output_of(builder, BUILD_SECONDS)
 
 
 def main() -> None:
     module = AnsibleModule(
         argument_spec={"admin_only": {"type": "bool", "required": True}}, supports_check_mode=True
     )
-    changes = Changes(module.check_mode)
-    with reported_by(module):
+    with changing(module) as changes:
         text = counters.option_file(counters.module_names(), int(module.params["admin_only"]))
         changes.write_file(Path(counters.OPTION_FILE), text.encode())
         stale = counters.describe()["stale_initramfs"]
         if stale and changes.announce("initramfs", "", "".join(f"{name} rebuilt\n" for name in stale)):
-            rebuild_initramfs()
+            _initramfs.rebuild()
     module.exit_json(**changes.result())
 
 

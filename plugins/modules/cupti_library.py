@@ -31,14 +31,12 @@ from pathlib import Path
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._changes import Changes
+from ..module_utils._changes import changing
 from ..module_utils._commands import output_of
-from ..module_utils._errors import reported_by
 from ..module_utils._host import libraries
+from ..module_utils._host.files import only_root_can_change
 
-LINKS = Path("/usr/local/lib/gpulab-profiling/cupti")
-# It sorts before the toolkits' own files, so that the plain libcupti.so is the chosen one.
-CONFIGURATION = Path("/etc/ld.so.conf.d/00-gpulab-profiling-cupti.conf")
+LINKS, CONFIGURATION = Path(libraries.CUPTI_LINKS), Path(libraries.CUPTI_CONFIGURATION)
 OWN_LIBRARIES = ("libcupti.so*", "libnvperf_*.so", "libpcsamplingutil.so", "libcheckpoint.so")
 
 
@@ -50,8 +48,9 @@ def main() -> None:
     own = {path.name: path for pattern in OWN_LIBRARIES for path in folder.glob(pattern)}
     if not own and not module.check_mode:
         module.fail_json(msg=f"{folder} holds no libcupti.so")
-    changes = Changes(module.check_mode)
-    with reported_by(module):
+    for path in (path for path in own.values() if not only_root_can_change(str(path))):
+        module.fail_json(msg=f"an ordinary user can change {path}, so root's programs must not load it")
+    with changing(module) as changes:
         for link in sorted(LINKS.glob("*")):
             if link.name not in own and link.is_symlink():
                 changes.remove(link)
@@ -60,7 +59,7 @@ def main() -> None:
         changes.write_file(CONFIGURATION, f"# Written by gpulab.profiling.\n{LINKS}\n".encode())
         is_cached = any(Path(path).parent == folder.resolve() for path in libraries.cached().values())
         if (changes.result()["changed"] or not is_cached) and changes.announce("ldconfig", "", "run\n"):
-            output_of(["ldconfig"], timeout=120)
+            output_of(["ldconfig"], libraries.LDCONFIG_SECONDS)
     module.exit_json(**changes.result())
 
 

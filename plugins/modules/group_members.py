@@ -37,9 +37,8 @@ from functools import partial
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._changes import Changes
+from ..module_utils._changes import changing
 from ..module_utils._commands import output_of
-from ..module_utils._errors import reported_by
 from ..module_utils._host import accounts
 from ..module_utils._state.ledger import Entry
 
@@ -53,18 +52,16 @@ def main() -> None:
         supports_check_mode=True,
     )
     name = module.params["name"]
-    group = accounts.describe_group(name)
-    changes = Changes(module.check_mode)
-    with reported_by(module):
+    with changing(module) as changes:
+        group = accounts.describe_group(name)
         if group is None:
-            changes.make(
-                Entry("group", name, None, "present"),
-                partial(output_of, ["groupadd", "--system", "--", name]),
-            )
-        for user in module.params["members"]:
-            if group is None or user not in group["members"]:
-                add = partial(output_of, ["gpasswd", "--add", user, "--", name])
-                changes.make(Entry("member", f"{name}:{user}", None, "present"), add)
+            create = partial(output_of, ["groupadd", "--system", "--", name])
+            changes.make(Entry("group", name, None, "present"), create)
+        new = [user for user in module.params["members"] if not group or user not in group["members"]]
+        if new and changes.announce(f"members of {name}", "", "".join(f"{user}\n" for user in new)):
+            changes.ledger.record(*(Entry("member", f"{name}:{user}", None, "present") for user in new))
+            for user in new:
+                output_of(["gpasswd", "--add", user, "--", name])
     module.exit_json(**changes.result())
 
 

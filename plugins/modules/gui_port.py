@@ -21,32 +21,22 @@ EXAMPLES = r"""
 
 RETURN = r""" # """
 
+from functools import partial
+
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._changes import Changes
-from ..module_utils._commands import output_of
-from ..module_utils._errors import reported_by
+from ..module_utils._changes import changing
 from ..module_utils._host import remote_target
 from ..module_utils._state.ledger import Entry
-
-PORT = f"{remote_target.GUI_PORT}/tcp"
-COMMANDS = {
-    "firewalld": (
-        ["firewall-cmd", f"--add-port={PORT}"],
-        ["firewall-cmd", "--permanent", f"--add-port={PORT}"],
-    ),
-    "ufw": (["ufw", "allow", PORT],),
-}
 
 
 def main() -> None:
     module = AnsibleModule(argument_spec={}, supports_check_mode=True)
-    firewall = remote_target.firewall()
-    changes = Changes(module.check_mode)
-    with reported_by(module):
+    with changing(module) as changes:
+        firewall = remote_target.firewall()
         if firewall and not firewall["open"]:
-            commands = COMMANDS[firewall["name"]]
-            changes.make(Entry("port", PORT, None, firewall["name"]), lambda: list(map(output_of, commands)))
+            entry = Entry("port", f"{remote_target.GUI_PORT}/tcp", None, firewall["name"])
+            changes.make(entry, partial(remote_target.set_port, firewall["name"], True))
     module.exit_json(**changes.result())
 
 

@@ -58,6 +58,10 @@ options:
   shell_setup:
     description: For the user's login shell to run first, such as C(module load cuda). Never run as root.
     type: str
+  list_ledger:
+    description: Also list what the host's ledger holds.
+    type: bool
+    default: false
   vscode_folder:
     description: The folder of each user's VS Code project, relative to their home.
     type: str
@@ -88,6 +92,7 @@ ansible_facts:
 
 from ansible.module_utils.basic import AnsibleModule
 
+from ..module_utils._errors import reported_by
 from ..module_utils._host.facts import gather
 from ..module_utils._host.layouts import TOOL_NAMES
 
@@ -114,13 +119,15 @@ def main() -> None:
                 },
             },
             "shell_setup": {"type": "str"},
+            "list_ledger": {"type": "bool", "default": False},
             "vscode_folder": {"type": "str", "default": "cuda-project"},
         },
         supports_check_mode=True,
     )
     options = dict(module.params)
     tools = options.pop("tools")
-    facts = gather(tool_names=TOOL_NAMES if tools is None else tools, **options)
+    with reported_by(module):
+        facts = gather(tool_names=TOOL_NAMES if tools is None else tools, **options)
     module.exit_json(changed=False, ansible_facts={"gpulab_profiling": facts})
 
 

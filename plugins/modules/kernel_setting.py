@@ -44,8 +44,7 @@ from pathlib import Path
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._changes import Changes
-from ..module_utils._errors import reported_by
+from ..module_utils._changes import changing
 from ..module_utils._host import sysctl
 from ..module_utils._state.ledger import Entry
 
@@ -61,8 +60,7 @@ def main() -> None:
         supports_check_mode=True,
     )
     name, value = module.params["name"], module.params["value"]
-    changes = Changes(module.check_mode)
-    with reported_by(module):
+    with changing(module) as changes:
         live = sysctl.proc_path(name)
         if module.params["live"]:
             changes.make(

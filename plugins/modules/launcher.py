@@ -53,8 +53,7 @@ from pathlib import Path
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils import _launcher
-from ..module_utils._changes import Changes
-from ..module_utils._errors import reported_by
+from ..module_utils._changes import changing
 from ..module_utils._host.files import read_text
 
 
@@ -75,8 +74,7 @@ def main() -> None:
     script = _launcher.render(
         program, *(module.params[name] for name in ("library_path", "arguments", "own_tmpdir"))
     )
-    changes = Changes(module.check_mode)
-    with reported_by(module):
+    with changing(module) as changes:
         changes.write_file(path, script.encode(), executable=True)
     module.exit_json(**changes.result())
 

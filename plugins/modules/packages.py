@@ -51,8 +51,7 @@ cause:
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._changes import Changes
-from ..module_utils._errors import reported_by
+from ..module_utils._changes import changing
 from ..module_utils._packages import transaction, workspace
 from ..module_utils._packages.manager import SOURCE_OPTIONS
 
@@ -62,8 +61,7 @@ def main() -> None:
         argument_spec={"specs": {"type": "list", "elements": "str", "required": True}, **SOURCE_OPTIONS},
         supports_check_mode=True,
     )
-    changes = Changes(module.check_mode)
-    with reported_by(module), workspace.opened(module.params) as manager:
+    with changing(module) as changes, workspace.opened(module.params) as manager:
         installed = transaction.install(manager, module.params["specs"], changes)
     module.exit_json(**changes.result(), **installed)
 

@@ -46,8 +46,8 @@ from pathlib import Path
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._changes import Changes
-from ..module_utils._errors import Failure, reported_by
+from ..module_utils._changes import changing
+from ..module_utils._errors import Failure
 from ..module_utils._host import shared_files
 from ..module_utils._state.ledger import Entry
 
@@ -87,8 +87,7 @@ def main() -> None:
         supports_check_mode=True,
     )
     paths = module.params["paths"]
-    changes = Changes(module.check_mode)
-    with reported_by(module):
+    with changing(module) as changes:
         changes.write_file(Path(shared_files.BOOT_FILE), shared_files.boot_file(paths).encode())
         for path in paths if module.params["live"] else []:
             state = shared_files.state_of(path)

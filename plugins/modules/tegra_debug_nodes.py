@@ -36,8 +36,7 @@ from pathlib import Path
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._changes import Changes
-from ..module_utils._errors import reported_by
+from ..module_utils._changes import changing
 from ..module_utils._host import tegra
 from ..module_utils._state.ledger import Entry
 
@@ -56,8 +55,7 @@ def main() -> None:
         supports_check_mode=True,
     )
     group = module.params["group"]
-    changes = Changes(module.check_mode)
-    with reported_by(module):
+    with changing(module) as changes:
         changes.write_file(Path(tegra.RULES_FILE), tegra.udev_rules(group).encode())
         for node in tegra.debug_nodes() if module.params["live"] else []:
             if not tegra.is_open_to(node, group):

@@ -43,8 +43,7 @@ from pathlib import Path
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils import _alternatives
-from ..module_utils._changes import Changes
-from ..module_utils._errors import reported_by
+from ..module_utils._changes import changing
 
 
 def main() -> None:
@@ -61,8 +60,7 @@ def main() -> None:
         module.fail_json(
             msg=f"{path} is somebody's own file, not a link; move it away to have {target} there"
         )
-    changes = Changes(module.check_mode)
-    with reported_by(module):
+    with changing(module) as changes:
         if name and _alternatives.available():
             _alternatives.select(name, path, target, changes)
         else:

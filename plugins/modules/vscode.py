@@ -46,13 +46,10 @@ from typing import Any, Dict, Optional
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils import _commands, _user_files
-from ..module_utils._changes import Changes
-from ..module_utils._errors import reported_by
-from ..module_utils._host import accounts, homes, shells
+from ..module_utils import _user_files
+from ..module_utils._changes import changing
+from ..module_utils._host import accounts, homes
 from ..module_utils._state.ledger import Entry, sha256_of
-
-INSTALL_SECONDS = 300
 
 
 def install(account: pwd.struct_passwd, editor: Dict[str, Any], vsix: Optional[str]) -> None:
@@ -62,14 +59,7 @@ def install(account: pwd.struct_passwd, editor: Dict[str, Any], vsix: Optional[s
             extension = shutil.copyfile(vsix, os.path.join(folder, "extension.vsix"))
             os.chmod(folder, 0o755)
             os.chmod(extension, 0o644)
-        argv = [editor["command"], "--extensions-dir", editor["extensions"], "--install-extension", extension]
-
-        def run() -> Dict[str, Any]:
-            return {
-                "said": _commands.output_of(argv, INSTALL_SECONDS, shells.environment(account, login=True))
-            }
-
-        _user_files.as_user(account, run, INSTALL_SECONDS + shells.SHELL_SECONDS)
+        _user_files.run_editor(account, editor, "--install-extension", extension)
 
 
 def unless_users_own(text: str, written: Optional[str], found: Optional[str]) -> Optional[str]:
@@ -85,14 +75,15 @@ def main() -> None:
         },
         supports_check_mode=True,
     )
-    changes = Changes(module.check_mode)
-    with reported_by(module):
+    with changing(module) as changes:
         account, written = accounts.account_of(module.params["user"]), changes.ledger.user_files()
         for path, text in module.params["files"].items():
             _user_files.edit(account, Path(path), partial(unless_users_own, text, written.get(path)), changes)
-        for editor in _user_files.as_user(account, lambda: {"found": homes.editors(account.pw_dir)})["found"]:
+        for editor in _user_files.editors_of(account):
             if not editor["has_extension"]:
-                entry = Entry("extension", editor["extensions"], None, homes.EXTENSION)
+                entry = Entry(
+                    "extension", editor["extensions"], None, homes.EXTENSION, {"user": account.pw_name}
+                )
                 changes.make(entry, partial(install, account, editor, module.params["vsix"]))
     module.exit_json(**changes.result())
 

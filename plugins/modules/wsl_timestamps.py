@@ -33,8 +33,7 @@ from typing import Optional
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils import _user_files
-from ..module_utils._changes import Changes
-from ..module_utils._errors import reported_by
+from ..module_utils._changes import changing
 from ..module_utils._host import accounts, homes
 
 
@@ -47,8 +46,7 @@ def main() -> None:
     module = AnsibleModule(
         argument_spec={"user": {"type": "str", "required": True}}, supports_check_mode=True
     )
-    changes = Changes(module.check_mode)
-    with reported_by(module):
+    with changing(module) as changes:
         account = accounts.account_of(module.params["user"])
         _user_files.edit(account, Path(account.pw_dir, homes.NSYS_CONFIGURATION), with_setting, changes)
     module.exit_json(**changes.result())

@@ -143,7 +143,10 @@ def facts(system):
         "tools": {name: _absent(layout.commands) for name, layout in LAYOUTS.items()},
         "remote_target": None,
         "launchers": {},
-        "ledger": {"entries": 0, "error": None, "user_files": {}},
+        "ledger": {"entries": 0, "error": None, "user_files": {}, "list": [], "unknown_users": []},
+        "unfinished_packages": {},
+        "directory_answers": None,
+        "home_trouble": {},
         "proofs": [],
     }
 

@@ -4,6 +4,7 @@ import pytest
 from ansible_collections.gpulab.profiling.plugins.module_utils._host import tegra
 from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules import access
 from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules.findings import verdict
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules.health import accounts
 
 from . import hosts
 from .hosts import CHROOT, group, jetson, user
@@ -74,7 +75,7 @@ def test_a_chroot_leaves_the_builders_nodes_alone():
 
 
 def test_an_unknown_account_or_group_is_only_a_warning():
-    found = access.unknown_users(hosts.make("debian12", {"unknown_users": ["bbo", "%studnets"]}))
+    found = accounts.findings(hosts.make("debian12", {"unknown_users": ["bbo", "%studnets"]}))
     assert [finding.evidence for finding in found] == [
         "There is no account bbo.",
         "There is no group %studnets.",

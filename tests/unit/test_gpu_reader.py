@@ -3,7 +3,7 @@
 import pytest
 from ansible_collections.gpulab.profiling.plugins.module_utils._host import gpu
 
-from .support import sample
+from .support import ME, sample
 
 H200 = "00000000:00:06.0, 580.178.04, NVIDIA H200, 9.0"
 
@@ -84,6 +84,7 @@ def describe_with(script, monkeypatch):
 
     def describe(nvidia_smi):
         monkeypatch.setattr(gpu._commands, "find", lambda _name: script(nvidia_smi))
+        monkeypatch.setattr(gpu._as_user, "unprivileged_account", lambda: ME)
         monkeypatch.setattr(gpu, "on_the_bus", list)
         monkeypatch.setattr(gpu, "loaded_driver", lambda: None)
         return gpu.describe()

@@ -34,7 +34,7 @@ def test_the_first_before_is_kept_with_the_last_after(ledger, tmp_path, original
     assert json.loads((tmp_path / "state/ledger.json").read_text()) == {
         "format": 1,
         "entries": [
-            {"kind": "sysctl", "name": "level", "before": original, "after": 0},
+            {"kind": "sysctl", "name": "level", "before": original, "after": 0, "previous": 1},
             {"kind": "group", "name": "level", "before": None, "after": True},
         ],
     }
@@ -47,6 +47,7 @@ def test_the_first_before_is_kept_with_the_last_after(ledger, tmp_path, original
         ('{"format": 1, "entr', "damaged"),
         ('{"entries": []}', "damaged"),
         ('{"format": 1, "entries": null}', "damaged"),
+        ('{"format": 1, "entries": [{"kind": "file"}]}', "damaged"),
         ("[]", "damaged"),
         ("", "damaged"),
     ],

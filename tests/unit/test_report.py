@@ -7,7 +7,7 @@ import jsonschema
 import pytest
 from ansible_collections.gpulab.profiling.plugins.plugin_utils._engine.state import State
 from ansible_collections.gpulab.profiling.plugins.plugin_utils._report import file, summary
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules import findings
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules import failures, findings
 
 from . import hosts
 from .records import PASSED, SCHEMA, entry, finding
@@ -38,11 +38,18 @@ def test_errors_and_only_errors_fail_a_run_by_default():
 
 
 @pytest.mark.parametrize(
-    ("cause", "expected"),
-    [("wrong_key", "wrong_key"), ("source_unavailable", "step_failed"), (None, "step_failed")],
+    ("cause", "message", "expected"),
+    [
+        *((cause, "It broke.", cause) for cause in failures.REMEDIES),
+        ("failed", "It broke.", "step_failed"),
+        (None, "It broke.", "step_failed"),
+        ("source_unavailable", "write (28: No space left on device)", "disk_full"),
+        ("failed", "[Errno 30] Read-only file system: '/etc/x'", "read_only"),
+    ],
 )
-def test_a_modules_failure_becomes_a_finding(cause, expected):
-    assert findings.from_failure(cause, "It broke.").id == expected
+def test_a_modules_failure_becomes_a_finding(cause, message, expected):
+    found = failures.finding(cause, message)
+    assert (found.id, findings.verdict([found.id])) == (expected, "error")
 
 
 def test_a_stop_is_not_buried_under_what_set_up_meant_to_cure():

@@ -5,8 +5,11 @@ import os
 import pwd
 from typing import Any, Dict, List, Optional, Sequence, Set, Tuple
 
-from .._errors import Failure
+from .._errors import Failure, TooManyUsers
+from . import directory
 from .files import read_text
+
+MOST_USERS = 1000
 
 
 def calling_user(login_hint: Optional[str]) -> str:
@@ -24,24 +27,39 @@ def account_of(name: str) -> pwd.struct_passwd:
         raise Failure(f"there is no account {name}") from None
 
 
-def resolve(names: Sequence[str]) -> Tuple[List[pwd.struct_passwd], List[str]]:
-    """The accounts that the names stand for, and the names that stand for nothing."""
+def exists(name: str) -> bool:
+    return bool(resolve([name])[0])
+
+
+def resolve(names: Sequence[str], given: Sequence[str] = ()) -> Tuple[List[pwd.struct_passwd], List[str]]:
+    """The accounts that the names stand for, and the names that stand for nothing.
+
+    ``given`` are those who got access before. They are looked for among a group's primary members.
+    """
     accounts: Dict[str, pwd.struct_passwd] = {}
     unknown = []
     for name in names:
         try:
-            found = _members(grp.getgrnam(name[1:])) if name.startswith("%") else [pwd.getpwnam(name)]
+            found = _members(grp.getgrnam(name[1:]), given) if name.startswith("%") else [pwd.getpwnam(name)]
         except KeyError:
             unknown.append(name)
         else:
             accounts.update({account.pw_name: account for account in found})
+    _refuse_crowd(len(accounts), "the list of users")
     return list(accounts.values()), unknown
 
 
-def _members(group: grp.struct_group) -> List[pwd.struct_passwd]:
+def _members(group: grp.struct_group, given: Sequence[str]) -> List[pwd.struct_passwd]:
+    _refuse_crowd(len(group.gr_mem), f"the group {group.gr_name}")
+    named = resolve([name for name in group.gr_mem if not name.startswith("%")])[0]
     # A group's own list leaves out those whose primary group it is.
-    by_primary_group = [account for account in pwd.getpwall() if account.pw_gid == group.gr_gid]
-    return resolve([name for name in group.gr_mem if not name.startswith("%")])[0] + by_primary_group
+    everybody = [*pwd.getpwall(), *directory.accounts_seen_here(named, given)]
+    return named + [account for account in everybody if account.pw_gid == group.gr_gid]
+
+
+def _refuse_crowd(count: int, what: str) -> None:
+    if count > MOST_USERS:
+        raise TooManyUsers(f"{what} has {count} accounts, and the limit is {MOST_USERS}")
 
 
 def group_names(account: pwd.struct_passwd) -> List[str]:

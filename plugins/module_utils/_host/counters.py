@@ -6,6 +6,7 @@ import stat
 from pathlib import Path
 from typing import Any, Dict, List, Optional
 
+from .. import _initramfs
 from .accounts import group_name
 from .files import ROOT, read_text
 
@@ -16,7 +17,6 @@ COMMAND_LINE = "/proc/cmdline"
 MODPROBE_FOLDERS = ("etc/modprobe.d", "usr/local/lib/modprobe.d", "usr/lib/modprobe.d", "lib/modprobe.d")
 # Debian and old Ubuntu rename the module's file, and modprobe looks options up by that name.
 MODULE_FILE = re.compile(r"(?:^|/)(nvidia(?:[-_](?:current|tesla|legacy|open|\d+x*))*)\.ko\S*:", re.MULTILINE)
-INITRAMFS_FILES = ("initrd.img-{}", "initramfs-{}.img", "initrd-{}")
 
 CAPABILITY = "/proc/driver/nvidia/capabilities/profiler-device"
 GRANT_SCRIPT = "/usr/local/libexec/gpulab-profiling-counters"
@@ -107,9 +107,7 @@ def _values(options: str) -> List[int]:
 def _ages(root: Path) -> Dict[str, Any]:
     option = root / OPTION_FILE[1:]
     written = option.stat().st_mtime if option.exists() else 0
-    kernels = [folder.name for folder in root.glob("lib/modules/*")]
-    images = [root / "boot" / name.format(kernel) for kernel in kernels for name in INITRAMFS_FILES]
-    built = {image.name: image.stat().st_mtime for image in images if os.path.isfile(image)}
+    built = {image.name: image.stat().st_mtime for image in _initramfs.images(root)}
     booted = re.search(r"^btime (\d+)", read_text(root / "proc/stat"), re.MULTILINE)
     return {
         "stale_initramfs": sorted(name for name, time in built.items() if time < written),

@@ -3,15 +3,14 @@
 import functools
 import os
 import pwd
-from typing import Any, Dict, List, Optional, Sequence
+from typing import Any, Dict, List, Optional, Sequence, Tuple
 
 from .. import _as_user, _commands, _launcher
-from .._errors import Failure
 from .._state import proofs
-from .._state.ledger import Ledger
 from . import (
     accounts,
     counters,
+    directory,
     gpu,
     homes,
     kernel,
@@ -27,7 +26,10 @@ from . import (
     tegra,
     tools,
 )
+from .given import Given
 from .layouts import LAYOUTS
+
+HOME_RANKS = {"closed_to_root": 0, "absent": 1, "closed": 1, "hung": 2}
 
 
 def gather(
@@ -38,19 +40,24 @@ def gather(
     launchers: Sequence[Dict[str, Any]],
     vscode_folder: str,
     shell_setup: Optional[str] = None,
+    list_ledger: bool = False,
 ) -> Dict[str, Any]:
     host = system.system()
     platform = platform_kind.describe(host["userland"]["arch"], os.uname().release)
-    listed, unknown = accounts.resolve(users or [accounts.calling_user(login_user)])
-    # Root's success says nothing of other people's, so with only root, nobody stands in for them.
-    ordinary = [user for user in listed if user.pw_uid != 0] or [_as_user.unprivileged_account()]
-    ordinary.sort(key=lambda user: not _as_user.can_act_as(user))
-    with_root = ordinary + [user for user in listed if user.pw_uid == 0]
+    given = Given()
+    listed, unknown = accounts.resolve(users or [accounts.calling_user(login_user)], given.members)
+    project = vscode_folder if "vscode" in tool_names else None
+    needs_homes = bool(project or platform["wsl2"])
+    ordinary, home_trouble = _ordinary_users(listed, needs_homes)
+    states = {name: home["state"] for name, home in home_trouble.items()}
+    with_home = [user for user in listed if states.get(user.pw_name) in (None, "closed_to_root")]
+    answering = [user for user in ordinary[: shells.MOST_SHELLS] if states.get(user.pw_name) != "hung"]
+    with_root = answering + [user for user in listed if user.pw_uid == 0]
     with_files = [name for name in tool_names if name in LAYOUTS]
     sudo_path = shells.sudo_path()
     seen = shells.describe(with_root, tools.commands_of(with_files), sudo_path, shell_setup)
     described_groups = {name: accounts.describe_group(name) for name in groups}
-    project = vscode_folder if "vscode" in tool_names else None
+    described_users = accounts.describe_users(listed)
     return {
         "system": host,
         "distribution": system.distribution(),
@@ -71,21 +78,39 @@ def gather(
         "kernel": kernel.describe(),
         "tegra": tegra.describe(),
         "shared_files": shared_files.describe(),
-        "users": accounts.describe_users(listed),
+        "users": described_users,
         "unknown_users": unknown,
         "prover": accounts.describe_users(ordinary[:1])[0],
         "groups": described_groups,
+        "directory_answers": directory.answers(described_users, described_groups, unknown),
         "processes": processes.describe(listed, described_groups),
         "repositories": repositories.describe(),
         "sudo_path": sudo_path,
         "shell_noise": {user: found["noise"] for user, found in seen.items() if found.get("noise")},
-        "homes": homes.describe(listed, project) if project or platform["wsl2"] else {},
+        "home_trouble": home_trouble,
+        "homes": homes.describe(with_home, project) if needs_homes else {},
         "tools": tools.describe(with_files, seen, host["package_manager"]),
         "remote_target": remote_target.describe() if "remote_target" in tool_names else None,
         "launchers": _launchers(launchers, ordinary[0]),
-        "ledger": _ledger(),
+        "ledger": given.describe(list_ledger),
+        "unfinished_packages": given.unfinished_packages(host["package_manager"]),
         "proofs": proofs.kept(),
     }
+
+
+def _ordinary_users(
+    listed: Sequence[pwd.struct_passwd], every_home: bool
+) -> Tuple[List[pwd.struct_passwd], Dict[str, Dict[str, str]]]:
+    """The fittest to make a proof first, and the trouble with their homes."""
+    ordinary = sorted((user for user in listed if user.pw_uid != 0), key=_as_user.can_act_as, reverse=True)
+    # Looking at a home mounts it, and a group can be hundreds of people.
+    count = len(ordinary) if every_home else shells.MOST_SHELLS
+    visited, others = ordinary[:count], ordinary[count:]
+    trouble = homes.trouble(visited)
+    rank = {name: HOME_RANKS[home["state"]] for name, home in trouble.items()}
+    visited.sort(key=lambda user: (not _as_user.can_act_as(user), rank.get(user.pw_name, 0)))
+    # Root's success says nothing of other people's, so with only root, nobody stands in for them.
+    return visited + others or [_as_user.unprivileged_account()], trouble
 
 
 def _launchers(wanted: Sequence[Dict[str, Any]], user: pwd.struct_passwd) -> Dict[str, Any]:
@@ -109,10 +134,3 @@ def _hidden_by(launcher: str, program: str) -> Optional[str]:
     """The system's command of that name, unless it is the same program."""
     other = _commands.find(os.path.basename(launcher))
     return other if other and os.path.realpath(other) != os.path.realpath(program) else None
-
-
-def _ledger() -> Dict[str, Any]:
-    try:
-        return {"entries": len(Ledger().entries()), "error": None, "user_files": Ledger().user_files()}
-    except (Failure, OSError) as error:
-        return {"entries": None, "error": str(error), "user_files": {}}

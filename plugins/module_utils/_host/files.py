@@ -1,18 +1,22 @@
 """Reading files that may be absent or closed to us."""
 
 import hashlib
+import itertools
 import os
 import stat
 from pathlib import Path
 from typing import Iterable, Optional, Union
 
 ROOT = Path("/")
+BLOCK = 2**16  # /proc/sys refuses a read of megabytes
+MOST_BLOCKS = 2**8  # a user's file may be a link to /dev/zero
 
 
 def read_text(path: Union[str, Path]) -> str:
     """The file's text, or nothing when it cannot be read."""
     try:
-        return Path(path).read_text(encoding="utf-8", errors="replace")
+        with open(path, encoding="utf-8", errors="replace") as file:
+            return "".join(itertools.islice(iter(lambda: file.read(BLOCK), ""), MOST_BLOCKS))
     except OSError:
         return ""
 
@@ -23,9 +27,9 @@ def read_number(path: Union[str, Path]) -> Optional[int]:
 
 
 def only_root_can_change(path: str) -> bool:
-    """Whether the file, and every folder above it, is closed to writes by ordinary users."""
+    """Whether the file, and every folder above it or a link to it, is closed to writes by ordinary users."""
     real = Path(os.path.realpath(path))
-    for part in (real, *real.parents):
+    for part in (real, *real.parents, *Path(path).parents):
         try:
             status = part.stat()
         except OSError:
@@ -40,4 +44,12 @@ def stamp(paths: Iterable[str]) -> str:
     """Changes when one of the files does."""
     found = [(path, os.stat(path)) for path in sorted(set(paths))]
     traits = [(path, status.st_size, status.st_mtime_ns, status.st_mode) for path, status in found]
+    return hashlib.sha256(ascii(traits).encode()).hexdigest()[:16]
+
+
+def tree_stamp(folder: Path) -> str:
+    """Changes when a file is added, removed or edited, but not when the folder moves or Python caches."""
+    files = [path for path in sorted(folder.rglob("*")) if "__pycache__" not in path.parts]
+    found = [(str(path.relative_to(folder)), path.lstat()) for path in files]
+    traits = [(name, got.st_size, int(got.st_mtime)) for name, got in found if not stat.S_ISDIR(got.st_mode)]
     return hashlib.sha256(ascii(traits).encode()).hexdigest()[:16]

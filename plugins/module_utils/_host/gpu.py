@@ -6,12 +6,13 @@ import re
 from pathlib import Path
 from typing import Any, Dict, List, Optional
 
-from .. import _commands
-from .files import ROOT, read_text
+from .. import _as_user, _commands
+from .files import ROOT, only_root_can_change, read_text
 
 NVIDIA_VENDOR = "0x10de"
 DISPLAY_CLASS = "0x03"
 SMI_SECONDS = 15
+SMI_ELSEWHERE = ("/usr/lib/wsl/lib/nvidia-smi", "/usr/local/nvidia/bin/nvidia-smi")  # WSL2, Kubernetes
 WSL_LIBCUDA = "/usr/lib/wsl/lib/libcuda.so.1"
 # Through one of these CUDA reaches a GPU: the desktop driver's, and Tegra's.
 DEVICES = ("/dev/nvidiactl", "/dev/nvhost-gpu", "/dev/nvgpu/igpu0/ctrl")
@@ -34,8 +35,24 @@ def driver_marks() -> List[str]:
     return sorted(path for pattern in DRIVER_MARKS for path in glob.glob(pattern))
 
 
+def find_smi() -> Optional[str]:
+    return _commands.find("nvidia-smi") or next(filter(os.path.isfile, SMI_ELSEWHERE), None)
+
+
+def run_smi(smi: str, *arguments: str) -> _commands.Output:
+    """Not as root, if an ordinary user can change it."""
+
+    def ask() -> Dict[str, Any]:
+        return dict(_commands.run([smi, *arguments], SMI_SECONDS)._asdict())
+
+    if only_root_can_change(smi):
+        return _commands.Output(**ask())
+    (answer,) = _as_user.run_jobs([(_as_user.unprivileged_account(), ask)], SMI_SECONDS + 5)
+    return _commands.Output(None, "", answer["error"]) if "error" in answer else _commands.Output(**answer)
+
+
 def describe() -> Dict[str, Any]:
-    smi = _commands.find("nvidia-smi")
+    smi = find_smi()
     listing = _query(smi) if smi else None
     seen = parse_smi(listing.stdout) if listing and listing.status == 0 else []
     loaded = loaded_driver()
@@ -59,9 +76,9 @@ def _device() -> Optional[str]:
 
 def _query(smi: str) -> _commands.Output:
     fields = "--query-gpu=pci.bus_id,driver_version,name"
-    output = _commands.run([smi, fields + ",compute_cap", "--format=csv,noheader"], SMI_SECONDS)
+    output = run_smi(smi, fields + ",compute_cap", "--format=csv,noheader")
     if "compute_cap" in output.stdout + output.stderr:  # older drivers refuse the field by name
-        output = _commands.run([smi, fields, "--format=csv,noheader"], SMI_SECONDS)
+        output = run_smi(smi, fields, "--format=csv,noheader")
     return output
 
 

@@ -1,4 +1,4 @@
-"""What users' homes hold of nsys's settings and of VS Code. Only the user looks there, never root."""
+"""Whether users' homes work, and what they hold of nsys and VS Code. Only the user looks inside."""
 
 import functools
 import glob
@@ -6,12 +6,13 @@ import hashlib
 import os
 import pwd
 import re
-from typing import Any, Dict, List, Optional, Sequence
+from typing import Any, Callable, Dict, List, Optional, Sequence
 
 from .. import _as_user
 from .files import read_text
 
-HOME_SECONDS = 20
+HOME_SECONDS = 10
+HOMES_AT_ONCE = 32
 NSYS_CONFIGURATION = ".config/NVIDIA Corporation/nsys-config.ini"
 RAW_TIMESTAMPS = "CuptiUseRawGpuTimestamps"
 
@@ -29,16 +30,54 @@ PROJECT_FILES = ("launch.json", "tasks.json", "c_cpp_properties.json")
 PATH_KEYS = "debuggerPath|miDebuggerPath|compilerPath|command"
 
 
+def trouble(accounts: Sequence[pwd.struct_passwd]) -> Dict[str, Dict[str, str]]:
+    """By user, each home that is ``absent``, ``closed`` to its user, ``hung`` or ``closed_to_root``."""
+    asked = [account for account in accounts if _as_user.can_act_as(account)]
+    states = _each(asked, lambda account: (account, functools.partial(_try_home, account.pw_dir)))
+    usable = [account for account in asked if states[account.pw_name] == {"state": None}]
+    if os.geteuid() == 0 and usable:
+        # Asked once its user has had an answer from it; root opens nothing there.
+        def closed() -> Dict[str, Any]:
+            return {"users": [found.pw_name for found in usable if not os.access(found.pw_dir, os.W_OK)]}
+
+        (answer,) = _as_user.run_jobs([(pwd.getpwuid(0), closed)], HOME_SECONDS)
+        states.update({name: {"state": "closed_to_root"} for name in answer.get("users", [])})
+    return {
+        account.pw_name: {"path": account.pw_dir, "state": states[account.pw_name].get("state", "hung")}
+        for account in asked
+        if states[account.pw_name] != {"state": None}
+    }
+
+
+def _try_home(home: str) -> Dict[str, Any]:
+    try:
+        os.stat(f"{home}/.")  # which makes an automounter mount it
+    except OSError as error:
+        return {"state": "absent" if isinstance(error, FileNotFoundError) else "closed"}
+    return {"state": None if os.access(home, os.W_OK) else "closed"}
+
+
+def _each(
+    accounts: Sequence[pwd.struct_passwd], job_of: Callable[[pwd.struct_passwd], _as_user.Job]
+) -> Dict[str, Any]:
+    """A server that hangs does so for many users, so after one whole batch of them the rest are not tried."""
+    results: Dict[str, Any] = {account.pw_name: {"error": "was not tried"} for account in accounts}
+    for first in range(0, len(accounts), HOMES_AT_ONCE):
+        batch = accounts[first : first + HOMES_AT_ONCE]
+        answers = _as_user.run_jobs(list(map(job_of, batch)), HOME_SECONDS, HOMES_AT_ONCE)
+        results.update(zip((account.pw_name for account in batch), answers))
+        if all(_as_user.NO_ANSWER in answer.get("error", "") for answer in answers):
+            break
+    return results
+
+
 def describe(accounts: Sequence[pwd.struct_passwd], project: Optional[str]) -> Dict[str, Any]:
     """``project`` is VS Code's folder, relative to a home. Without it, VS Code is not looked for."""
     asked = [account for account in accounts if _as_user.can_act_as(account)]
-    jobs = [(account, functools.partial(_describe_home, account.pw_dir, project)) for account in asked]
-    return dict(zip((account.pw_name for account in asked), _as_user.run_jobs(jobs, HOME_SECONDS)))
+    return _each(asked, lambda account: (account, functools.partial(_describe_home, account.pw_dir, project)))
 
 
 def _describe_home(home: str, project: Optional[str]) -> Dict[str, Any]:
-    if not os.access(home, os.W_OK):
-        return {"error": f"{home} is absent or closed to its user"}
     return {
         "sets_timestamps": sets_timestamps(read_text(os.path.join(home, NSYS_CONFIGURATION))),
         "editors": editors(home) if project else [],

@@ -1,14 +1,21 @@
 """What the package database says is installed."""
 
 import fnmatch
+import functools
 import re
-from typing import Dict, List, NamedTuple, Optional, Sequence
+from typing import Dict, List, NamedTuple, Optional, Sequence, Set
 
 from .. import _commands
 from . import rpm_locks
 from .files import read_text
 
 DPKG_FORMAT = "${db:Status-Status}\t${binary:Package}\t${Version}\t${db:Status-Want}\n"
+# Somebody's broken source list then does not matter, and no cache is written.
+NO_SOURCES = [
+    f"-oDir::{option}"
+    for option in ("Etc::SourceList=/dev/null", "Etc::SourceParts=/dev/null", "Cache=/dev/null")
+]
+UNFINISHED = ("half-installed", "unpacked", "half-configured")
 RPM_FORMAT = "%{NAME}\t%{VERSION}-%{RELEASE}\t%{ARCH}\n"
 
 
@@ -26,6 +33,29 @@ def packages(manager: Optional[str]) -> Dict[str, Package]:
             if state not in ("not-installed", "config-files")
         }
     return rpm_packages() if manager else {}
+
+
+@functools.lru_cache(maxsize=None)
+def dpkg_architecture() -> str:
+    return _commands.output_of(["dpkg", "--print-architecture"]).strip()
+
+
+def dpkg_states() -> Dict[str, str]:
+    """By the names that apt uses, which carry a foreign architecture only."""
+    native = dpkg_architecture()
+    rows = _rows(["dpkg-query", "--show", "--showformat", DPKG_FORMAT])
+    return {re.sub(f":{native}$", "", name): state for state, name, _version, _want in rows}
+
+
+def automatic() -> Set[str]:
+    """What apt has only because something else needs it."""
+    return set(_commands.output_of(["apt-mark", *NO_SOURCES, "showauto"], 60).split())
+
+
+def unfinished(manager: Optional[str]) -> List[str]:
+    """What dpkg began and did not end. rpm keeps no such state."""
+    states = dpkg_states() if manager == "apt" else {}
+    return sorted(name for name, state in states.items() if state in UNFINISHED)
 
 
 def rpm_packages() -> Dict[str, Package]:

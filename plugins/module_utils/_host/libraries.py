@@ -8,6 +8,10 @@ from .. import _commands
 from .files import stamp
 
 LDD_SECONDS = 30
+LDCONFIG_SECONDS = 120
+CUPTI_LINKS = "/usr/local/lib/gpulab-profiling/cupti"
+# It sorts before the toolkits' own files, so that the plain libcupti.so is the chosen one.
+CUPTI_CONFIGURATION = "/etc/ld.so.conf.d/00-gpulab-profiling-cupti.conf"
 # The driver's are never ours to install, and are absent wherever there is no GPU.
 DRIVER_LIBRARY = re.compile(r"libcuda\.so|libnvidia-")
 CACHED = re.compile(r"^\s*(lib(?:cupti|cuda|cudadebugger)\.so\S*) \(.*?64.*?\) => (.+)$", re.MULTILINE)

@@ -10,6 +10,8 @@ from .files import read_text
 
 DCGM = ("nv-hostengine", "dcgm-exporter")
 PACKAGE_LOCKS = ("/var/lib/dpkg/lock-frontend", "/var/lib/dpkg/lock", "/var/lib/rpm/.rpm.lock")
+RPM_MANAGERS = re.compile(r"(?i)dnf|yum|zypp|yast|y2|packagekit")
+PID_FILES = ("/run/zypp.pid", "/var/lib/dnf/rpmdb_lock.pid")
 
 
 class Process(NamedTuple):
@@ -35,7 +37,7 @@ def describe(
     return {
         "stale_logins": [stale for account in accounts for stale in _stale(account, gids, running)],
         "dcgm": sorted({process.name for process in running if process.name in DCGM}),
-        "package_lock": _lock_holder(running),
+        "package_lock": package_lock_holder(),
     }
 
 
@@ -57,10 +59,13 @@ def _stale(
             }
 
 
-def _lock_holder(running: List[Process]) -> Optional[str]:
+def package_lock_holder() -> Optional[str]:
     inodes = {str(os.stat(path).st_ino) for path in PACKAGE_LOCKS if os.path.exists(path)}
     locks = re.findall(r"^\d+: \w+ +\w+ +WRITE +(\d+) \w+:\w+:(\d+) ", read_text("/proc/locks"), re.MULTILINE)
     holders = {pid for pid, inode in locks if inode in inodes}
-    return next(
-        (f"{process.name} (process {process.pid})" for process in running if process.pid in holders), None
-    )
+    # A pid file outlives a crash, and its number may be anybody's by now.
+    named = {read_text(path).strip() for path in PID_FILES} - {""}
+    for process in _running() if holders or named else ():
+        if process.pid in holders or (process.pid in named and RPM_MANAGERS.search(process.name)):
+            return f"{process.name} (process {process.pid})"
+    return None

@@ -35,3 +35,12 @@ def firewall() -> Optional[Dict[str, Any]]:
         allows = rf"^{GUI_PORT}(/tcp)?\s+ALLOW IN|^Default: allow \(incoming\)"
         return {"name": "ufw", "open": bool(re.search(allows, status, re.MULTILINE))}
     return None
+
+
+def set_port(firewall_name: str, is_open: bool) -> None:
+    port = f"{GUI_PORT}/tcp"
+    if firewall_name == "ufw":
+        _commands.output_of(["ufw", *([] if is_open else ["delete"]), "allow", port])
+        return
+    for when in ([], ["--permanent"]):
+        _commands.output_of(["firewall-cmd", *when, f"--{'add' if is_open else 'remove'}-port={port}"])

@@ -8,6 +8,7 @@ from typing import Dict, List, Optional, Sequence
 
 from .. import _commands
 from .._errors import BadFile, SourceUnavailable, without_credentials
+from .._host import installed
 from .._state.ledger import Entry, Ledger
 from . import apt_additions, apt_sources, keys
 from .apt_state import HOST_CONFIGURATION, AptState
@@ -124,14 +125,27 @@ class Apt(Manager):
             for name, text in self._state.lists.items()
             if text != self._lists_before.get(name)
         }
-        return {**changed, **self._extra_files}
+        # A pin or key comes before the list that needs it, in case the run is cut off between them.
+        return {**self._extra_files, **changed, **self._extra_files}
 
     def install(self, specs: Sequence[str], ledger: Ledger) -> None:
         for arch in self._state.architectures[len(self._architectures_before) :]:
             ledger.record(Entry("architecture", arch, None, True))
             _commands.output_of(["dpkg", "--add-architecture", arch])
+        automatic_before = installed.automatic()
         keep_configuration = ("-o", "Dpkg::Options::=--force-confold")
         self._state.output_of("apt-get", *keep_configuration, *INSTALL, *specs, timeout=INSTALL_SECONDS)
+        # Removal spares a dependency that somebody asks for by name later, which apt shows by this mark.
+        automatic = installed.automatic()
+        ledger.record(
+            *(
+                Entry(
+                    "package", entry["name"], None, entry["after"], {"automatic": entry["name"] in automatic}
+                )
+                for entry in ledger.entries("package")
+                if entry["name"] in automatic ^ automatic_before
+            )
+        )
 
     def download(self, specs: Sequence[str], destination: Path) -> None:
         nothing_installed = self.folder / "status"

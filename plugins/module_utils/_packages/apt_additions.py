@@ -68,18 +68,19 @@ def driver_pin(components: Sequence[str]) -> Optional[str]:
 
 def add_architecture(state: AptState, arch: str, server: Optional[str]) -> None:
     """``server`` is where the distribution keeps that architecture if its usual mirror does not."""
-    indexes = state.indexes()
-    entries = _distribution_entries(state, indexes)
-    if any(index["architecture"] == arch for entry in entries for index in _loaded(entry, indexes)):
-        return
+    entries = _distribution_entries(state, state.indexes())
     if arch not in state.architectures:
         state.architectures.append(arch)
-    state.update()
+        state.update()
     lists_before = dict(state.lists)
     _stop_asking_those_without(state, arch)
-    indexes = state.indexes()
+    served = {
+        index["release"]
+        for index in state.indexes()
+        if index["architecture"] == arch and index["origin"] in DISTRIBUTION_ORIGINS
+    }
     for entry in entries:
-        if not any(index["architecture"] == arch for index in _loaded(entry, indexes)):
+        if entry.suite not in served:
             options = {
                 name: value for name, value in entry.options.items() if not name.startswith("architectures")
             }

@@ -9,13 +9,18 @@ from urllib.parse import unquote, urlsplit
 from .. import _commands
 from .._errors import Failure, SourceUnavailable
 from . import apt_sources
-from .manager import LOCK_SECONDS, QUERY_SECONDS, REFRESH_SECONDS, Access
+from .manager import QUERY_SECONDS, REFRESH_SECONDS, RETRIES, Access
 
 HOST_CONFIGURATION = Path("/etc/apt")
 HOST_INDEXES = Path("/var/lib/apt/lists")
 INDEX_FIELDS = ("repo_uri", "release", "component", "architecture", "origin", "description")
 # They would refresh the host's own caches and stamps from our private indexes.
 UPDATE_HOOKS = ("Pre-Invoke", "Post-Invoke", "Post-Invoke-Success")
+
+
+def unattended() -> Dict[str, str]:
+    # needrestart would otherwise restart other people's services.
+    return _commands.system_environment(DEBIAN_FRONTEND="noninteractive", NEEDRESTART_SUSPEND="1")
 
 
 class AptState:
@@ -32,12 +37,12 @@ class AptState:
             "Dir::Cache": folder / "cache",
             "Dir::Cache::pkgcache": "pkgcache.bin",
             "Dir::Cache::srcpkgcache": "srcpkgcache.bin",
-            "Acquire::Retries": 2,
-            "Acquire::http::Timeout": 30,
-            "Acquire::https::Timeout": 30,
+            "Acquire::Retries": RETRIES,
+            "Acquire::http::Timeout": access.timeout,
+            "Acquire::https::Timeout": access.timeout,
             "APT::Install-Recommends": "false",
             "APT::Get::AutomaticRemove": "false",
-            "DPkg::Lock::Timeout": LOCK_SECONDS,
+            "DPkg::Lock::Timeout": access.lock_timeout,
         }
         for name in (apt_sources.PARTS, "lists/partial", "cache/archives/partial"):
             (folder / name).mkdir(parents=True)
@@ -76,16 +81,17 @@ class AptState:
             encoding="utf-8",
         )
         local = [f"--with-source={path}" for path in self.local_packages]
-        # needrestart would otherwise restart other people's services.
-        environment = _commands.system_environment(DEBIAN_FRONTEND="noninteractive", NEEDRESTART_SUSPEND="1")
-        return _commands.run([program, "-c", str(configuration), *local, *arguments], timeout, environment)
+        return _commands.run([program, "-c", str(configuration), *local, *arguments], timeout, unattended())
 
     def output_of(self, program: str, *arguments: str, timeout: float = QUERY_SECONDS) -> str:
         output = self.run(program, *arguments, timeout=timeout)
         if output.status != 0:
             unmet = re.findall(r"^ .*(?:Depends|Conflicts|Breaks): .*", output.stdout, re.MULTILINE)
             errors = re.findall(r"^E: .*", output.stderr, re.MULTILINE)
-            raise Failure("apt: " + (_commands.excerpt("\n".join(errors + unmet)) or output.problem))
+            # apt says only that dpkg failed, and dpkg says why.
+            causes = re.findall(r"^dpkg: error.*(?:\n .*)?", output.stdout + output.stderr, re.MULTILINE)[:1]
+            kind = SourceUnavailable if "Failed to fetch" in output.stderr else Failure
+            raise kind("apt: " + (_commands.excerpt("\n".join(causes + errors + unmet)) or output.problem))
         return output.stdout
 
     def update(self) -> None:

@@ -10,9 +10,10 @@ from typing import Dict, List, NamedTuple, Optional, Sequence
 from .. import _commands
 from .._errors import BadFile, Failure
 from .._host import elf, system, tools
+from .._host.files import tree_stamp
 from .._host.layouts import LAYOUTS
-from .._state.ledger import Ledger
-from .manager import INSTALL_SECONDS, Access, Change, Manager, Offer, Source
+from .._state.ledger import Entry, Ledger
+from .manager import INSTALL_SECONDS, PARTIAL, Access, Change, Manager, Offer, Source
 
 VENDOR_FOLDER = Path("/opt/nvidia")
 
@@ -76,9 +77,11 @@ class Archive(Manager):
         for spec in specs:
             ledger.make_folders(Path(spec).parent)
             # The last step is a rename, so a run that is cut off leaves no half copy under the real name.
-            staged = Path(spec).with_name(".gpulab-profiling-partial")
+            staged = Path(spec).with_name(PARTIAL)
             shutil.rmtree(str(staged), ignore_errors=True)
             shutil.move(str(self._trees[spec]), str(staged))
+            version = self._offers[spec].version
+            ledger.record(Entry(self.ledger_kind, spec, None, version, {"stamp": tree_stamp(staged)}))
             staged.rename(spec)
 
     def download(self, specs: Sequence[str], destination: Path) -> None:

@@ -12,7 +12,7 @@ from .._host import rpm_locks
 from .._host.files import read_text
 from .._host.system import distribution
 from . import rpm_index
-from .manager import INSTALL_SECONDS, QUERY_SECONDS, REFRESH_SECONDS
+from .manager import INSTALL_SECONDS, QUERY_SECONDS, REFRESH_SECONDS, RETRIES
 from .rpm_files import Rpm
 from .rpm_manager import RpmManager
 from .rpm_repos import Repository
@@ -105,6 +105,7 @@ class Dnf(RpmManager):
 
     def _dnf(self, *arguments: str, timeout: float) -> _commands.Output:
         options = [*COMMON_OPTIONS, f"--setopt=reposdir={self.private_repositories}"]
+        options += [f"--setopt=timeout={self.access.timeout}", f"--setopt=retries={RETRIES + 1}"]
         ca_bundle = self.access.ca_bundle(self.folder)
         if ca_bundle:
             options.append(f"--setopt=sslcacert={ca_bundle}")
@@ -118,7 +119,8 @@ def _checked(output: _commands.Output) -> str:
     if untrusted:
         raise WrongKey(f"dnf: {untrusted.group()}. If you trust its signer, add the key with rpm --import")
     said = re.sub(r"(?m)^No matches found for the following disable plugin.*", "", output.stderr)
-    raise Failure(f"dnf: {output._replace(stderr=said).problem}")
+    kind = SourceUnavailable if "Error downloading packages" in said else Failure
+    raise kind(f"dnf: {output._replace(stderr=said).problem}")
 
 
 def parse_ignored(stderr: str) -> Dict[str, str]:

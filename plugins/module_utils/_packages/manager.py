@@ -16,6 +16,9 @@ QUERY_SECONDS = 300
 REFRESH_SECONDS = 900
 INSTALL_SECONDS = 3600
 LOCK_SECONDS = 300
+SILENCE_SECONDS = 30
+RETRIES = 2
+PARTIAL = ".gpulab-profiling-partial"  # an unpacked archive, on its way in or out
 HEADER = "# Written by gpulab.profiling."
 WHY_DISABLED = "# Off, so that upgrades take nothing from it. Set-up enables it for its own installs only."
 
@@ -41,6 +44,8 @@ class Access(NamedTuple):
     no_proxy: Sequence[str] = ()
     credentials: Optional[str] = None  # user:password for the source's url and key_url
     ca_certificate: Optional[str] = None
+    timeout: int = SILENCE_SECONDS
+    lock_timeout: int = LOCK_SECONDS
 
     def use_proxy(self) -> None:
         """apt, libcurl and urllib all read these, and no password then shows on a command line."""
@@ -134,6 +139,8 @@ SOURCE_OPTIONS: Dict[str, Any] = {
             "no_proxy": {"type": "list", "elements": "str", "default": []},
             "credentials": {"type": "str", "no_log": True},
             "ca_certificate": {"type": "str"},
+            "timeout": {"type": "int", "default": SILENCE_SECONDS},
+            "lock_timeout": {"type": "int", "default": LOCK_SECONDS},
         },
     },
 }

@@ -13,7 +13,6 @@ from . import keys
 from .manager import LOCK_SECONDS, Access
 
 Keyring = Dict[str, bytes]  # by fingerprint
-FETCH_SECONDS = 30
 
 
 def fetch(url: str, access: Access, folder: Path) -> bytes:
@@ -27,7 +26,7 @@ def fetch(url: str, access: Access, folder: Path) -> bytes:
             force_basic_auth=bool(user),
             unredirected_headers=["Authorization"],
             ca_path=str(ca_bundle) if ca_bundle else None,
-            timeout=FETCH_SECONDS,
+            timeout=access.timeout,
         ) as response:
             return bytes(response.read())
     except (OSError, ValueError, http.client.HTTPException, urls.ConnectionError) as error:

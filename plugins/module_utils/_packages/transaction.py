@@ -1,13 +1,18 @@
 """Simulate, guard, record and install: the order in which every package reaches a host."""
 
+import contextlib
+import re
 from pathlib import Path
 from typing import Any, Dict, List, Sequence
 
 from .._changes import Changes
 from .._errors import Failure, without_credentials
+from .._host import installed
+from .._host.system import package_manager
 from .._state.ledger import Entry
-from . import guard
-from .manager import Manager, Offer
+from .._undo import removal
+from . import dpkg_repair, guard
+from .manager import Change, Manager, Offer
 
 # One simulation takes a second or two, and NVIDIA offers dozens of releases.
 MOST_SIMULATED = 3
@@ -31,6 +36,27 @@ def _trial(manager: Manager, offer: Offer) -> Dict[str, Any]:
 
 
 def install(manager: Manager, specs: Sequence[str], changes: Changes) -> Dict[str, Any]:
+    """An install that fails is taken back, with the source that was added for it."""
+    if not changes.check_mode:
+        _repair()
+    known = {(entry["kind"], entry["name"]) for entry in changes.ledger.entries()}
+    try:
+        return _install(manager, specs, changes)
+    except (Failure, OSError):
+        added = [entry for entry in changes.ledger.entries() if (entry["kind"], entry["name"]) not in known]
+        if not changes.check_mode:
+            with contextlib.suppress(Failure, OSError):  # the first failure is the one to tell
+                _repair()
+                removal.undo(added, Changes(check_mode=False), manager.access.lock_timeout)
+        raise
+
+
+def _repair() -> None:
+    if dpkg_repair.is_needed():
+        dpkg_repair.repair()
+
+
+def _install(manager: Manager, specs: Sequence[str], changes: Changes) -> Dict[str, Any]:
     steps = sorted(manager.simulate(specs), key=lambda step: step.name)
     driver_libraries = guard.check(steps, guard.host_has_driver())
     if steps:
@@ -38,6 +64,23 @@ def install(manager: Manager, specs: Sequence[str], changes: Changes) -> Dict[st
             changes.write_file(Path(path), content)
         before = "".join(f"{step.name} {step.before}\n" for step in steps if step.before)
         if changes.announce("packages", before, "".join(f"{step.name} {step.after}\n" for step in steps)):
-            changes.ledger.record(*(Entry(manager.ledger_kind, *step) for step in steps))
+            changes.ledger.record(*_entries(manager, steps, specs, changes))
             manager.install(specs, changes.ledger)
     return {"packages": [step._asdict() for step in steps], "driver_libraries": driver_libraries}
+
+
+def _entries(manager: Manager, steps: List[Change], specs: Sequence[str], changes: Changes) -> List[Entry]:
+    known = {entry["name"] for entry in changes.ledger.entries(manager.ledger_kind)}
+    states = installed.dpkg_states() if package_manager() == "apt" else {}
+
+    def details(step: Change) -> Dict[str, bool]:
+        # A spec is a name with or without a version, or else says what a package must provide.
+        is_named = any(re.match(rf"{re.escape(step.name)}($|=|-\d)", spec) for spec in specs)
+        found = {
+            "dependency": not is_named and not any("(" in spec for spec in specs),
+            # Somebody removed it once and kept its settings, which a purge would delete.
+            "had_settings": states.get(step.name) == "config-files",
+        }
+        return {name: True for name, holds in found.items() if holds and step.name not in known}
+
+    return [Entry(manager.ledger_kind, *step, details(step)) for step in steps]

@@ -1,14 +1,12 @@
 """Open the right back end for a source, in a folder that is gone afterwards."""
 
 import contextlib
-import os
-import tempfile
-from pathlib import Path
 from typing import Any, Dict, Iterator, Type
 
 from .._errors import Failure
 from .._host.system import package_manager
-from . import bundle
+from .._state import turns
+from . import bundle, dpkg_repair, scratch
 from .apt import Apt
 from .archive import Archive
 from .dnf import Dnf
@@ -22,13 +20,14 @@ PACKAGE_SUFFIXES = (".deb", ".rpm")
 @contextlib.contextmanager
 def opened(params: Dict[str, Any]) -> Iterator[Manager]:
     source, access = Source(**params["source"]), Access(**params["access"])
-    os.umask(0o022)  # what is installed must be readable by every user, whatever root's habit
     access.use_proxy()
-    with tempfile.TemporaryDirectory(prefix="gpulab-profiling-", dir="/var/tmp") as folder:
-        os.chmod(folder, 0o755)  # apt downloads as the user _apt
+    turns.wait_for_package_lock(access.lock_timeout)
+    dpkg_repair.refuse_others_unfinished()
+    scratch.refuse_full_disk()
+    with scratch.folder() as folder:
         if source.kind == "bundle":
-            source = source._replace(files=bundle.unpack(source.files[0], Path(folder) / "bundle"))
-        manager = _back_end(source)(source, access, Path(folder))
+            source = source._replace(files=bundle.unpack(source.files[0], folder / "bundle"))
+        manager = _back_end(source)(source, access, folder)
         manager.refresh()
         yield manager
 

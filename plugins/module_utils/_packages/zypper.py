@@ -14,7 +14,7 @@ from .. import _commands
 from .._errors import BadFile, Failure, SourceUnavailable, WrongKey
 from .._host.system import distribution
 from . import rpm_keys, rpm_repos
-from .manager import INSTALL_SECONDS, LOCK_SECONDS, QUERY_SECONDS, REFRESH_SECONDS, Access, Source
+from .manager import INSTALL_SECONDS, QUERY_SECONDS, REFRESH_SECONDS, Access, Source
 from .rpm_files import Rpm
 from .rpm_manager import RpmManager
 from .rpm_repos import Repository
@@ -59,6 +59,7 @@ class Zypper(RpmManager):
         return {"baseurl": f"dir:{folder}", "type": "plaindir", "pkg_gpgcheck": "1"}
 
     def adapted(self, name: str, repository: Repository) -> Repository:
+        repository = _with_parameter(repository, "https?", f"timeout={self.access.timeout}")
         if self.access.ca_certificate:
             repository = _with_parameter(repository, "https", f"ssl_capath={self._authorities}")
         # Searches show a repository by its name only.
@@ -93,7 +94,7 @@ class Zypper(RpmManager):
     def install_on_host(self, targets: Sequence[str]) -> None:
         private = ("--reposd-dir", str(self.private_repositories), "--cache-dir", str(self.in_root(CACHE)))
         argv = ["zypper", "--non-interactive", "--xmlout", "--no-refresh", *private, *INSTALL, *targets]
-        environment = _commands.system_environment(ZYPP_LOCK_TIMEOUT=str(LOCK_SECONDS))
+        environment = _commands.system_environment(ZYPP_LOCK_TIMEOUT=str(self.access.lock_timeout))
         _checked(_commands.run(argv, INSTALL_SECONDS, environment))
 
     def download_into_root(self, targets: Sequence[str]) -> Path:

@@ -4,9 +4,8 @@ import glob
 import re
 from typing import List, NamedTuple, Optional
 
-from .. import _commands
 from .._host.files import read_number
-from .._host.gpu import SMI_SECONDS
+from .._host.gpu import find_smi, run_smi
 from .._host.surroundings import X_SOCKETS
 
 # A container does not see other containers' processes, so their memory has to give them away.
@@ -26,12 +25,13 @@ class NoGpu(Exception):
 
 def survey() -> List[Gpu]:
     loads = [load for load in map(read_number, TEGRA_LOAD) if load is not None]
-    if loads or not _commands.find("nvidia-smi"):
+    smi = find_smi()
+    if loads or not smi:
         display = bool(glob.glob(f"{X_SOCKETS}/X*"))
         return [Gpu(None, display, busy=not display and any(loads))]
 
     def ask(query: str) -> str:
-        output = _commands.run(["nvidia-smi", query, "--format=csv,noheader,nounits"], SMI_SECONDS)
+        output = run_smi(str(smi), query, "--format=csv,noheader,nounits")
         if output.status != 0:
             raise NoGpu(f"nvidia-smi cannot say whether a GPU is idle: {output.problem}", None)
         return output.stdout

@@ -7,6 +7,7 @@ import re
 import shutil
 import signal
 import tempfile
+from pathlib import Path
 from typing import Dict, List, Set
 
 from .._host.files import read_text
@@ -51,13 +52,15 @@ class Scratch:
         """With ``shared_files`` the tool keeps its locks where the user's own runs would."""
         settings = os.path.join(self.path, NSYS_CONFIGURATION)
         os.makedirs(os.path.dirname(settings))
-        with contextlib.suppress(OSError):
-            shutil.copyfile(os.path.join(users.get("HOME", ""), NSYS_CONFIGURATION), settings)
+        own = read_text(os.path.join(users.get("HOME", ""), NSYS_CONFIGURATION))
+        if own:
+            Path(settings).write_text(own, encoding="utf-8")
         return {**self.marked(users), "HOME": self.path, **({} if shared_files else {"TMPDIR": self.path})}
 
     def marked(self, environment: Dict[str, str]) -> Dict[str, str]:
         """What starts with this environment is ended with the folder."""
-        return {**environment, MARK: self.path}
+        # Any user can plant links in the tools' shared folders, so root's tools keep out of them.
+        return {**environment, MARK: self.path, **({"TMPDIR": self.path} if os.geteuid() == 0 else {})}
 
     def programs(self) -> List[str]:
         """The names of those that are running with this folder."""

@@ -2,13 +2,17 @@
 
 import hashlib
 import os
+import shutil
 import stat
 from pathlib import Path
 from typing import Any, Dict, List, NamedTuple, Optional
 
-from .store import STATE_FOLDER, Document, make_folder, write_atomically
+from .._errors import DamagedLedger, Failure
+from .store import STATE_FOLDER, TEMPORARY_PREFIX, Document, make_folder, write_atomically
 
 FORMAT = 1
+FIELDS = {"kind", "name", "before", "after"}
+Record = Dict[str, Any]
 
 
 class Entry(NamedTuple):
@@ -16,32 +20,50 @@ class Entry(NamedTuple):
     name: str
     before: Any  # None: it did not exist
     after: Any
+    details: Optional[Dict[str, Any]] = None  # what else removal needs to know
 
 
 class Ledger:
     """Every entry is on disk before its change is made, so a run that is cut off has hidden nothing."""
 
     def __init__(self, folder: Path = STATE_FOLDER) -> None:
+        self._folder = folder
         self._document = Document(folder / "ledger.json", "entries", FORMAT)
         self._backups = folder / "backups"
 
-    def entries(self) -> List[Dict[str, Any]]:
-        return list(self._document.read())
+    def entries(self, kind: Optional[str] = None) -> List[Record]:
+        try:
+            entries = self._document.read()
+        except Failure as error:
+            raise DamagedLedger(str(error)) from error
+        if not all(isinstance(entry, dict) and set(entry) >= FIELDS for entry in entries):
+            raise DamagedLedger(f"{self._document.path} is damaged (an entry lacks a field)")
+        return [entry for entry in entries if kind in (None, entry["kind"])]
 
     def user_files(self) -> Dict[str, str]:
         """The checksum of what was last written to each file in a user's home."""
-        written = [entry for entry in self.entries() if entry["kind"] == "user_file"]
-        return {entry["name"]: entry["after"]["sha256"] for entry in written}
+        return {entry["name"]: entry["after"]["sha256"] for entry in self.entries("user_file")}
 
     def record(self, *changes: Entry) -> None:
-        """A thing that is changed again keeps its first ``before``: that is what the host had."""
         if not changes:
             return
         with self._document.locked():
             entries = {(entry["kind"], entry["name"]): entry for entry in self.entries()}
             for change in changes:
-                entries.setdefault((change.kind, change.name), change._asdict())["after"] = change.after
+                key = change.kind, change.name
+                entries[key] = _updated(entries.get(key), change)
             self._document.write(list(entries.values()))
+
+    def forget(self, undone: List[Record]) -> None:
+        keys = {(entry["kind"], entry["name"]) for entry in undone}
+        if keys:
+            with self._document.locked():
+                self._document.write([e for e in self.entries() if (e["kind"], e["name"]) not in keys])
+
+    def discard_if_empty(self) -> None:
+        """With the backups and the kept proofs."""
+        if self._folder.exists() and not self.entries():
+            shutil.rmtree(str(self._folder))
 
     def make_folders(self, folder: Path) -> None:
         for missing in reversed([path for path in (folder, *folder.parents) if not path.exists()]):
@@ -53,14 +75,13 @@ class Ledger:
         self.make_folders(path.parent)
         mode = mode or (stat.S_IMODE(path.stat().st_mode) if path.is_file() else 0o644)
         self.record(Entry("file", str(path), self._preserve(path), {"sha256": sha256_of(content)}))
+        remove_half_written(path.parent)
         write_atomically(path, content, mode)
 
     def write_link(self, path: Path, target: str) -> None:
         self.make_folders(path.parent)
         self.record(Entry("file", str(path), self._preserve(path), {"link": target}))
-        staged = path.with_name(f".gpulab-profiling-{os.getpid()}")
-        staged.symlink_to(target)
-        staged.replace(path)
+        link_atomically(path, target)
 
     def remove(self, path: Path) -> None:
         self.record(Entry("file", str(path), self._preserve(path), None))
@@ -73,11 +94,15 @@ class Ledger:
             write_atomically(self._backups / sha256_of(content), content, 0o600)
         return sha256_of(content)
 
-    def _preserve(self, path: Path) -> Optional[Dict[str, Any]]:
-        if path.is_symlink():
-            return {"link": os.readlink(str(path))}
-        if not path.exists():
-            return None
+    def backup(self, checksum: str) -> bytes:
+        content = (self._backups / checksum).read_bytes()
+        if sha256_of(content) != checksum:
+            raise Failure(f"its backup {self._backups / checksum} is damaged")
+        return content
+
+    def _preserve(self, path: Path) -> Optional[Record]:
+        if path.is_symlink() or not path.exists():
+            return state_of(path)
         status = path.stat()
         return {
             "sha256": self.back_up(path.read_bytes()),
@@ -85,6 +110,51 @@ class Ledger:
             "uid": status.st_uid,
             "gid": status.st_gid,
         }
+
+
+def _updated(earlier: Optional[Record], change: Entry) -> Record:
+    """A thing that is changed again keeps its first ``before``: that is what the host had."""
+    entry = {**(earlier or {"kind": change.kind, "name": change.name, "before": change.before})}
+    entry["after"] = change.after
+    if change.details:
+        entry["details"] = {**entry.get("details", {}), **change.details}
+    if earlier and change.kind in ("file", "user_file") and change.before:
+        was_only_ours = earlier["before"] is None and earlier["after"] is not None
+        if not was_only_ours and not is_ours(earlier, content_of(change.before)):
+            entry["before"] = change.before  # its owner has edited it since, and that must not be lost
+    if earlier and earlier["after"] != change.after:
+        entry["previous"] = earlier["after"]
+    return entry
+
+
+def is_ours(entry: Record, state: Any) -> bool:
+    """``previous`` counts too: the last change may have been recorded, and cut off before it was made."""
+    return bool(state == entry["after"] or ("previous" in entry and state == entry["previous"]))
+
+
+def content_of(before: Optional[Record]) -> Optional[Record]:
+    """Without the mode and owner, as ``state_of`` gives it."""
+    return before and {key: value for key, value in before.items() if key in ("sha256", "link")}
+
+
+def state_of(path: Path) -> Optional[Record]:
+    if path.is_symlink():
+        return {"link": os.readlink(str(path))}
+    return {"sha256": sha256_of(path.read_bytes() if path.is_file() else b"")} if path.exists() else None
+
+
+def link_atomically(path: Path, target: str) -> None:
+    remove_half_written(path.parent)
+    staged = path.with_name(f"{TEMPORARY_PREFIX}link")
+    staged.symlink_to(target)
+    staged.replace(path)
+
+
+def remove_half_written(folder: Path) -> None:
+    """Of a run that was cut off. Only one run changes a host at a time, so none is still being written."""
+    for path in folder.glob(f"{TEMPORARY_PREFIX}*"):
+        if path.is_symlink() or path.is_file():
+            path.unlink()
 
 
 def sha256_of(content: bytes) -> str:

@@ -11,11 +11,12 @@ from typing import Any, Dict, Iterator
 from .._errors import Failure
 
 STATE_FOLDER = Path("/var/lib/gpulab-profiling")
+# A leading dot and no extension keep apt, systemd and udev from reading a half-written file.
+TEMPORARY_PREFIX = ".gpulab-profiling-"
 
 
 def write_atomically(path: Path, content: bytes, mode: int) -> None:
-    # A leading dot and no extension keep apt, systemd and udev from reading the half-written file.
-    descriptor, temporary = tempfile.mkstemp(dir=str(path.parent), prefix=".gpulab-profiling-")
+    descriptor, temporary = tempfile.mkstemp(dir=str(path.parent), prefix=TEMPORARY_PREFIX)
     try:
         with os.fdopen(descriptor, "wb") as file:
             os.fchmod(descriptor, mode)

@@ -14,7 +14,7 @@ from ansible.module_utils.urls import open_url
 
 from ...module_utils._errors import without_credentials
 from ...module_utils._packages.manager import Access
-from .._rules import findings
+from .._rules import failures
 from .._rules.findings import Stop
 from .._settings.records import UserFile
 
@@ -22,7 +22,7 @@ DOWNLOAD_SECONDS = 60  # of silence
 
 
 def bad_file(message: str) -> Stop:
-    return Stop(findings.from_failure("bad_file", without_credentials(message)))
+    return Stop(failures.finding("bad_file", without_credentials(message)))
 
 
 def sha256_of(path: Path) -> str:

@@ -12,7 +12,7 @@ from ansible.errors import AnsibleConnectionFailure, AnsibleError
 from ansible.release import __version__ as core_version
 
 from ...module_utils._commands import excerpt
-from .._rules import findings, python
+from .._rules import failures, python
 from .._rules.findings import Finding, Stop
 
 DISCOVERED = "discovered_interpreter_python"
@@ -45,7 +45,7 @@ class Remote:
     def call(self, module: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
         result = self.attempt(module, arguments)
         if result.get("failed"):
-            raise Stop(findings.from_failure(result.get("cause"), describe_failure(result)))
+            raise Stop(failures.finding(result.get("cause"), describe_failure(result)))
         return result
 
     def first_call(self, module: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
@@ -54,6 +54,9 @@ class Remote:
         if not result.get("failed"):
             return result
         message = describe_failure(result)
+        failure = failures.finding(result.get("cause"), message)
+        if "cause" in result or failure.id != "step_failed":
+            raise Stop(failure)
         if BECOME_TROUBLE.search(message):
             raise Stop(_needs_root(message))
         configured = self._action._templar.template(self._variables.get("ansible_python_interpreter"))
@@ -62,7 +65,7 @@ class Remote:
         found = self._pythons(used)
         usable = python.usable(found, core_version)
         if used in usable:
-            raise Stop(findings.from_failure(None, message))
+            raise Stop(failure)
         if configured or not usable:
             raise Stop(python.explain(found, core_version, configured))
         # Ansible's discovery took one that does not run, such as a pyenv shim.
@@ -115,6 +118,6 @@ def _needs_root(message: str) -> Finding:
 def _connection_finding(error: Any) -> Finding:
     if BECOME_TROUBLE.search(str(error)):
         return _needs_root(excerpt(str(error)))
-    if isinstance(error, AnsibleConnectionFailure):
-        return unreachable(str(error))
-    return findings.from_failure(None, excerpt(str(error)))
+    failure = failures.finding(None, excerpt(str(error)))
+    is_unexplained = isinstance(error, AnsibleConnectionFailure) and failure.id == "step_failed"
+    return unreachable(str(error)) if is_unexplained else failure

@@ -12,7 +12,7 @@ from typing import Any
 from ansible.errors import AnsibleError
 
 from .._release import Release
-from .._rules import choosing, counters, decide, error_lines, sources
+from .._rules import choosing, counters, decide, error_lines, sources, take_back
 from .._rules.choice import Choice, Chooser
 from .._rules.error_lines import ErrorLine
 from .._rules.findings import Finding, Stop
@@ -154,6 +154,7 @@ class Run:
             "launchers": [entry.as_options() for entry in settings.launchers if "tools" in concerns],
             "vscode_folder": settings.vscode_folder,
             "shell_setup": settings.shell_setup,
+            "list_ledger": self._takes_back,
         }
         facts = self.remote.first_call("host_facts", arguments)["ansible_facts"][HOST_FACT]
         self.state.settings = replay.settings_to_save(
@@ -161,6 +162,24 @@ class Run:
         )
         offset = round(facts["system"]["time"] - time.time())
         return {**facts, "clock_offset": offset, "is_controller": self._is_local}
+
+    @property
+    def _takes_back(self) -> bool:
+        """A role that is used alone does not know all that is wanted."""
+        is_whole = self.state.playbook == "setup" and set(self.state.concerns) == set(schema.ALL_ROLES)
+        return is_whole and self.settings.take_back
+
+    def finish_cut_off_install(self) -> bool:
+        """No source can be asked, and no copy be trusted, before that. Says whether there was one."""
+        unfinished = self.facts["unfinished_packages"]
+        if not unfinished or not all(unfinished.values()) or not self.facts["system"]["privileged"]:
+            return False
+        changed = self.remote.call("package_repair", {"lock_timeout": self.settings.lock_timeout})["changed"]
+        if changed:
+            change = f"finish the interrupted install of {', '.join(unfinished)}"
+            self.state.changes = [{"id": "packages_unfinished", "change": change}]
+        self.observe()
+        return bool(changed)
 
     def chooser(self, tool: Tool, wish: Release | None = None, other_rules: Sequence[Rule] = ()) -> Chooser:
         return Chooser(self.host, tool, sources.for_host(self.host), self.supplier.survey, wish, other_rules)
@@ -182,6 +201,11 @@ class Run:
         self.state.plan, self.state.findings = decision.plan, list(self.state.unmet)
         self.state.surveys, self.state.awaits_others = {}, False
         self.state.add(decision.findings)
+        if self._takes_back:
+            dropped = take_back.decide(self.host, self.tools)
+            self.state.add(dropped.findings)
+            if dropped.plan["entries"] and not self.state.took_back:
+                self.state.plan = {**decision.plan, "take_back": dropped.plan}
 
     def note_changes(self) -> None:
         kept = [change for change in self.state.changes if change["id"] not in REPLANNED]

@@ -25,10 +25,11 @@ class State:
     stopped: bool = False
     observed: bool = False  # the host's facts are of this run, and not from a cache
     choices: dict[str, dict[str, Any]] = field(default_factory=dict)  # by tool
-    unmet: list[dict[str, Any]] = field(default_factory=list)  # why the other tools have none
+    unmet: list[dict[str, Any]] = field(default_factory=list)  # what no new look at the host can show
     plan: dict[str, Any] = field(default_factory=dict)
     changes: list[dict[str, Any]] = field(default_factory=list)
     applied: bool = False
+    took_back: bool = False
     findings: list[dict[str, Any]] = field(default_factory=list)
     proofs: list[dict[str, Any]] = field(default_factory=list)
     root_refused: bool = False  # the doctor and captures then go on without it

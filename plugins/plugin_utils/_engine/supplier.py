@@ -22,6 +22,8 @@ class Supplier:
             "no_proxy": list(settings.no_proxy),
             "credentials": source.credentials,
             "ca_certificate": settings.ca_file,
+            "timeout": settings.network_timeout,
+            "lock_timeout": settings.lock_timeout,
         }
         return {"source": {**source.arguments, "files": self._files(source)}, "access": access}
 

@@ -4,21 +4,23 @@ from __future__ import annotations
 
 import collections
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
+from ...module_utils._words import some_of
 from .._rules.error_lines import ERROR_LINES
 from .._rules.findings import SEVERITIES, VERDICTS
 from .._rules.tools.catalog import TOOLS
 from .record import Record
 
-MOST_NAMES = 8
+REMOVAL_OUTCOMES = ("clean", "partly undone")
 
 
 def render(records: Mapping[str, Record]) -> str:
-    counts = collections.Counter(record["verdict"] for record in records.values())
-    tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in VERDICTS if counts[verdict])
+    counts = collections.Counter(map(_outcome, records.values()))
+    tally = ", ".join(f"{counts[word]} {word}" for word in (*REMOVAL_OUTCOMES, *VERDICTS) if counts[word])
+    is_removal = any(record["run"] == "remove" for record in records.values())
     sections = [
-        [f"Profiling: {tally}"],
+        [f"{'Removal' if is_removal else 'Profiling'}: {tally}"],
         _host_lines(records),
         _changes(records),
         *_findings(records),
@@ -27,15 +29,20 @@ def render(records: Mapping[str, Record]) -> str:
     return "\n\n".join("\n".join(map(printable, lines)) for lines in sections if lines)
 
 
+def _outcome(record: Record) -> str:
+    """After a removal, "ready" would mean the opposite of what it says."""
+    if record["run"] == "remove" and record["verdict"] not in ("error", "unreachable"):
+        return REMOVAL_OUTCOMES[bool(record["findings"])]
+    return str(record["verdict"])
+
+
 def printable(line: str) -> str:
     """Text from a host must not move the cursor or start a line of its own."""
     return "".join(character if character.isprintable() else " " for character in line)
 
 
 def _host_lines(records: Mapping[str, Record]) -> list[str]:
-    rows = [
-        (name, record["verdict"], platform_of(record), _tools(record)) for name, record in records.items()
-    ]
+    rows = [(name, _outcome(record), platform_of(record), _tools(record)) for name, record in records.items()]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
 
@@ -92,7 +99,7 @@ def _changes(records: Mapping[str, Record]) -> list[str]:
     for heading in dict.fromkeys(heading for heading, _change in hosts_by_change):
         lines.append(f"{heading}:")
         lines += [
-            f"  {_names(hosts)}: {key[1]}" for key, hosts in hosts_by_change.items() if key[0] == heading
+            f"  {some_of(hosts)}: {key[1]}" for key, hosts in hosts_by_change.items() if key[0] == heading
         ]
     return lines
 
@@ -112,7 +119,7 @@ def _findings(records: Mapping[str, Record]) -> list[list[str]]:
         hosts_by_finding.items(), key=lambda pair: (*SEVERITIES, "acknowledged").index(pair[0][0])
     )
     return [
-        [f"[{severity}] {finding_id} on {_names(hosts)}", *(f"  {line}" for line in lines)]
+        [f"[{severity}] {finding_id} on {some_of(hosts)}", *(f"  {line}" for line in lines)]
         for (severity, finding_id, *lines), hosts in ordered
     ]
 
@@ -138,9 +145,4 @@ def _explanation(records: Mapping[str, Record]) -> list[str]:
             f"The error is known as: {known.line}",
             "  " + re.sub(r"\[(.+?)\]\(.+?\)", r"\1", known.meaning),
         ]
-    return lines + [f"  {_names(hosts)}: {answer}" for answer, hosts in hosts_by_answer.items()]
-
-
-def _names(hosts: Sequence[str]) -> str:
-    more = len(hosts) - MOST_NAMES
-    return ", ".join(hosts[:MOST_NAMES]) + (f" and {more} more" if more > 0 else "")
+    return lines + [f"  {some_of(hosts)}: {answer}" for answer, hosts in hosts_by_answer.items()]

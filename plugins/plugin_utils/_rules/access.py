@@ -25,6 +25,9 @@ def decide(host: Host, concerns: Collection[str]) -> Outcome:
         [GROUP, *(name for name in TEGRA_GROUPS if host.is_tegra and described[name])] if debugging else []
     )
     names += [counters.GROUP] if "gpu_counters" in concerns and counters.grants_to_users(host) else []
+    if host.facts["directory_answers"] is False:
+        # It may have such a group, and a local twin would hide that one's members for good.
+        names = [name for name in names if described[name]]
     for name in names:
         outside = [
             user["name"] for user in host.facts["users"] if user["uid"] != 0 and name not in user["groups"]
@@ -33,19 +36,9 @@ def decide(host: Host, concerns: Collection[str]) -> Outcome:
         findings += found
         if any(finding.change for finding in found):
             groups.append({"name": name, "members": outside})
-    nodes = _debug_nodes(host) if host.is_tegra and debugging else []
+    nodes = _debug_nodes(host) if host.is_tegra and GROUP in names else []
     plan = {"groups": groups, "debug_nodes": {"group": GROUP, "live": not host.in_chroot} if nodes else None}
     return Outcome(findings + nodes, plan if groups or nodes else {})
-
-
-def unknown_users(host: Host) -> list[Finding]:
-    remedy = "Correct profiling_users, or create it and run set-up again. Set-up creates no account."
-    return [
-        Finding(
-            "user_unknown", f"There is no {'group' if name.startswith('%') else 'account'} {name}.", remedy
-        )
-        for name in host.facts["unknown_users"]
-    ]
 
 
 def _membership(name: str, group: dict[str, Any] | None, outside: list[str]) -> list[Finding]:

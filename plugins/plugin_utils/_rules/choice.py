@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from .._release import Release, numbers
-from . import candidates, findings, release_rules
+from . import candidates, failures, release_rules
 from .candidates import Candidate
 from .findings import Finding, Stop
 from .host import Host
@@ -123,7 +123,7 @@ class Chooser:
         )
         evidence = f"No source offers {wanted}{self._why_not_others()}."
         if "driver_at_risk" in self.refusal_causes:
-            return findings.from_failure("driver_at_risk", evidence)
+            return failures.finding("driver_at_risk", evidence)
         remedy = (
             f"Check profiling_source and {self.tool.version_setting}, or {SUPPLY_A_FILE}. "
             "A host without a network needs profiling_proxy, or a bundle."
@@ -198,9 +198,9 @@ class Chooser:
 
     def _ask(self, source: Source, spec: str | None) -> dict[str, Any]:
         answer = self.survey(source, spec)
-        # Falling back to another source would hide what may be an attack, or the user's mistake.
-        if answer.get("cause") in ("wrong_key", "bad_file"):
-            raise Stop(findings.from_failure(answer["cause"], answer["error"]))
+        failure = failures.finding(answer.get("cause"), answer["error"]) if "error" in answer else None
+        if failure and failure.id in failures.FOR_EVERY_SOURCE:
+            raise Stop(failure)
         return answer
 
     def _against(self, candidate: Candidate) -> list[Rule]:

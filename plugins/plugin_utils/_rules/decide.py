@@ -6,10 +6,10 @@ from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
 from .._settings.schema import Settings
-from . import access, counters, kernel, loaders, platforms
+from . import access, counters, failures, kernel, loaders, platforms
 from .choice import Choice
 from .findings import Finding, Stop
-from .health import machine, repositories
+from .health import accounts, machine, repositories
 from .host import Facts, Host
 from .outcome import Outcome
 from .tools import plan as tools
@@ -33,8 +33,7 @@ def admit(host: Host) -> None:
     """Raises Stop for a host that must be left alone."""
     platforms.refuse_unsupported(host)
     if host.facts["ledger"]["error"]:
-        remedy = "Restore the file from a backup, or upgrade this collection. No change is made without it."
-        raise Stop(Finding("ledger_unreadable", host.facts["ledger"]["error"], remedy))
+        raise Stop(failures.finding("ledger_unreadable", host.facts["ledger"]["error"]))
 
 
 def decide(
@@ -57,7 +56,7 @@ def decide(
         findings += platforms.findings(host) + _tegra_note(host)
         findings += machine.findings(host, names) + repositories.findings(host)
     if names or "debug_access" in outcomes:
-        findings += access.unknown_users(host)
+        findings += accounts.findings(host)
 
     plan = {role: outcome.plan for role, outcome in outcomes.items() if outcome.plan}
     if applies and plan and not host.facts["system"]["privileged"]:

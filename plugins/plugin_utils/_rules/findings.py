@@ -37,6 +37,17 @@ KINDS = {
     "platform_unsupported": _fault("nsys does not run on this platform.", "error"),
     "ledger_unreadable": _fault("The host's ledger is damaged, or from a newer release.", "error"),
     "step_failed": _fault("A step failed for a cause that has no id of its own.", "error"),
+    "another_run": _fault("Another run was changing the host, and did not end in time.", "error"),
+    "package_lock_timeout": _fault("Another package manager did not end in time.", "error"),
+    "dpkg_interrupted": _fault("dpkg has unfinished work that is not ours to end.", "error"),
+    "disk_full": _fault("A file system is full.", "error"),
+    "read_only": _fault("A file system that needs a change is mounted read-only.", "error"),
+    "no_temporary_folder": _fault("Ansible found no folder on the host that it can write to.", "error"),
+    "source_unavailable": _fault("A package that a source lists could not be fetched.", "error"),
+    "too_many_users": _fault("`profiling_users` stands for more than 1,000 accounts.", "error"),
+    "removal_failed": _fault("Something in the ledger could not be undone.", "error"),
+    "left_in_place": _warning("Removal left something that has been edited or is needed."),
+    "take_back_put_off": _warning("Access was not taken back, as a name could not be looked up."),
     "wrong_key": _fault("A repository's key is not the pinned one.", "error"),
     "bad_file": _fault("A file or bundle is missing, corrupt or for another architecture.", "error"),
     "driver_at_risk": _fault("The only package on offer would touch the GPU driver.", "error"),
@@ -121,6 +132,9 @@ KINDS = {
     "repository_key_weak": _warning("This apt refuses the SHA-1 key of one of NVIDIA's repositories."),
     "clock_wrong": _warning("The host's clock is more than an hour from the controller's."),
     "package_lock_held": _note("Another package manager is at work."),
+    "packages_unfinished": _warning(
+        "dpkg was interrupted, and nothing can be installed until that is mended."
+    ),
     "not_seen": _note("The doctor ran without root, and could not see everything."),
     "capture_impossible": _fault("A capture's command, folder or tool cannot be used.", "error"),
     "capture_no_samples": _warning("A capture holds no CPU samples.", "limited"),
@@ -129,6 +143,9 @@ KINDS = {
     "capture_no_symbols": _warning("The busiest file of a capture has no function names."),
     "command_failed": _warning("The captured command ended with an error.", "limited"),
     "user_unknown": _warning("A listed account or group does not exist."),
+    "directory_unreachable": _warning("The host's directory of accounts does not seem to answer.", "limited"),
+    "home_unusable": _warning("A listed user's home is absent, closed to them, or hangs."),
+    "home_closed_to_root": _note("Root cannot write to a listed user's home, as on NFS."),
     "group_missing": _warning("A group does not exist, or lacks a listed user.", "limited"),
     "group_in_directory": _warning("A group is the directory's, and lacks a listed user.", "limited"),
     "debug_nodes_closed": _warning("Tegra's debug device nodes are closed to the `debug` group.", "limited"),
@@ -146,14 +163,6 @@ KINDS = {
         "The container may not sample; tracing is not affected.", "limited"
     ),
     "no_call_stacks": _warning("The user's samples have no call stacks.", "limited"),
-}
-# The ``cause`` of a module's failure is a finding's id where one fits.
-REMEDIES_BY_CAUSE = {
-    "wrong_key": "Check the repository's address. If your mirror signs with a key of its own, list that "
-    "key's fingerprint in profiling_nvidia_fingerprints.",
-    "bad_file": "Fetch the file again, or correct its entry in profiling_files.",
-    "driver_at_risk": "Take it from a source whose package leaves the driver alone: set profiling_source "
-    "to nvidia, or list a file in profiling_files.",
 }
 
 
@@ -186,12 +195,6 @@ def curable(finding_id: str, evidence: str, change: str) -> Finding:
     return Finding(
         finding_id, evidence, f"Set-up should {change}. If it has just run, something undid that.", change
     )
-
-
-def from_failure(cause: str | None, message: str) -> Finding:
-    if cause in REMEDIES_BY_CAUSE:
-        return Finding(cause, message, REMEDIES_BY_CAUSE[cause])
-    return Finding("step_failed", message, "Mend that, then run set-up again; it continues where it stopped.")
 
 
 def verdict(finding_ids: Iterable[str]) -> str:

@@ -35,6 +35,7 @@ CAUSES = {
     "counters_in_use": ("dcgm_running",),
     "debugger_back_end_missing": (*CLOSED_DEVICE, "tmp_noexec"),
     "tool_unavailable": NO_SOURCE,
+    "user_unknown": ("directory_unreachable",),
 }
 
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from ...module_utils._errors import without_credentials
 from ...module_utils._host.layouts import LAYOUTS
+from ...module_utils._packages.manager import LOCK_SECONDS, SILENCE_SECONDS
 from .._release import Release
 from .._rules.findings import VERDICTS
 from .._rules.gpus import GENERATIONS
@@ -43,7 +44,7 @@ class Settings:
     )
     users: tuple[str, ...] = setting(
         [],
-        values.list_of(values.text),
+        values.account_names,
         (*NSYS, "debug_access", "gpu_counters"),
         "Who must be able to profile. `%name` stands for a group's members. By default, the account that "
         "called sudo or that Ansible logs in as. Accounts are never created. With only root, `nobody` makes "
@@ -56,6 +57,9 @@ class Settings:
         "The tools to install and prove: `nsys`, `ncu`, `cuda_gdb`, `compute_sanitizer`, `cupti`, `nsys_ui`, "
         "`ncu_ui`, `graphics`, `nvvp`, `vscode`, `remote_target`. A command's name, such as "
         "`cuda-gdb`, will do.",
+    )
+    take_back: bool = setting(
+        False, values.boolean, (), "Undo what set-up gave to users and tools that are no longer listed."
     )
     source: str = setting(
         "auto",
@@ -222,7 +226,7 @@ class Settings:
     )
     ubuntu_ports_url: str | None = setting(
         None,
-        values.url,
+        values.url_without_password,
         ("loaders",),
         "A mirror for the architectures that an Ubuntu host's own mirror lacks. By default, Ubuntu's server.",
     )
@@ -240,6 +244,12 @@ class Settings:
         values.certificate_file,
         INSTALLING,
         "A PEM file on the controller with a private certificate authority to trust for downloads.",
+    )
+    network_timeout: int = setting(
+        SILENCE_SECONDS, values.integer(1, 600), INSTALLING, "The seconds that a mirror may be silent."
+    )
+    lock_timeout: int = setting(
+        LOCK_SECONDS, values.integer(0, 1800), INSTALLING, "The seconds to wait for another package manager."
     )
     bundle_dir: Path = setting(
         "profiling-bundle", values.path, INSTALLING, "The folder on the controller that holds the bundles."

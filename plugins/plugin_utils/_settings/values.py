@@ -21,6 +21,7 @@ from .._release import Release
 T = TypeVar("T")
 Parser = Callable[[Any], T]
 MOST_CHARACTERS = 1_000_000
+ESCAPES = dict(zip("\a\b\f\n\r\t\v", (f"\\{letter}" for letter in "abfnrtv"), strict=True))
 
 
 def nearest(word: str, valid: Iterable[str]) -> str:
@@ -69,6 +70,19 @@ def list_of(parse_item: Parser[T]) -> Parser[tuple[T, ...]]:
         return tuple(item for at, item in enumerate(parsed) if item not in parsed[:at])
 
     return parse
+
+
+def account_names(value: Any) -> tuple[str, ...]:
+    """Ansible's parsers read the backslash and letter of ``LAB\\ann`` as one control character."""
+
+    def restored(written: Any) -> Any:
+        if not isinstance(written, str):
+            return written
+        # A line end or a tab also parts a list, so those count only after a domain's capitals.
+        escapes = r"[\a\b\f\v]|(?<=[A-Z]{2})[\n\r\t](?=[a-z])"
+        return re.sub(escapes, lambda found: ESCAPES[found.group()], written)
+
+    return list_of(lambda item: text(restored(item)))(restored(value))
 
 
 def _split(written: str) -> Any:
@@ -213,6 +227,12 @@ def url(value: Any) -> str:
         # Not quoted back, as it may hold a password.
         raise ValueError("is not an http:// or https:// URL; percent-encode special characters in a password")
     return written.rstrip("/")
+
+
+def url_without_password(value: Any) -> str:
+    if urlsplit(url(value)).username:
+        raise ValueError("stays in the host's sources, so put its password in /etc/apt/auth.conf.d instead")
+    return url(value)
 
 
 def _hexadecimal(digits: int, what: str) -> Parser[str]:

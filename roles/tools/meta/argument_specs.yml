@@ -123,6 +123,14 @@ argument_specs:
       profiling_ca_file:
         description: A PEM file on the controller with a private certificate authority to trust for downloads.
         type: raw
+      profiling_network_timeout:
+        description: The seconds that a mirror may be silent.
+        type: raw
+        default: 30
+      profiling_lock_timeout:
+        description: The seconds to wait for another package manager.
+        type: raw
+        default: 300
       profiling_bundle_dir:
         description: The folder on the controller that holds the bundles.
         type: raw

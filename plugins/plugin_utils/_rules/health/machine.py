@@ -6,6 +6,7 @@ import re
 from collections.abc import Collection
 
 from .. import access, counters
+from ..failures import REMEDIES
 from ..findings import Finding
 from ..host import Facts, Host
 
@@ -15,7 +16,7 @@ COUNTER_CLIENTS = ("ncu", "graphics")
 
 def findings(host: Host, tools: Collection[str]) -> list[Finding]:
     running = [] if host.in_chroot else [*_logins(host), *_dcgm(host, tools), *_package_lock(host)]
-    return running + _global_libraries(host) + _not_seen(host)
+    return running + _unfinished(host) + _global_libraries(host) + _not_seen(host)
 
 
 def _logins(host: Host) -> list[Finding]:
@@ -54,6 +55,14 @@ def _package_lock(host: Host) -> list[Finding]:
     holder = host.facts["processes"]["package_lock"]
     evidence = f"{holder} holds the package manager's lock."
     return [Finding("package_lock_held", evidence, "Let it finish. Set-up waits for it.")] if holder else []
+
+
+def _unfinished(host: Host) -> list[Finding]:
+    packages = host.facts["unfinished_packages"]
+    if not packages or host.facts["processes"]["package_lock"]:
+        return []
+    remedy = "Run set-up, which finishes them." if all(packages.values()) else REMEDIES["dpkg_interrupted"]
+    return [Finding("packages_unfinished", f"dpkg has not finished with {', '.join(packages)}.", remedy)]
 
 
 def _global_libraries(host: Host) -> list[Finding]:

@@ -88,6 +88,9 @@ def obstacle(host: Host, proof: Proof, check_mode: bool) -> Obstacle | None:
         return Obstacle("profiling_prove is never", "Set profiling_prove to auto.")
     if check_mode:
         return Obstacle("this is check mode", "Run without --check.")
+    prover = host.facts["prover"]["name"]
+    if host.facts["home_trouble"].get(prover, {}).get("state") == "hung":
+        return Obstacle(f"the home of {prover} does not answer", "Mend that, then run set-up again.")
     if proof.on_gpu and host.facts["slurm"] and not host.settings.proof_prefix:
         remedy = "Set profiling_proof_prefix, such as: srun --nodelist={{ inventory_hostname }} --gres=gpu:1"
         return Obstacle("on a Slurm node, even an idle GPU may be somebody's", remedy)

@@ -1,0 +1,64 @@
+"""What NSS does not say of a directory of accounts: who is in it, and whether it is answering."""
+
+import contextlib
+import functools
+import os
+import pwd
+import re
+import socket
+from typing import Any, Dict, List, Optional, Sequence
+
+from .. import _as_user, _commands
+from .files import read_text
+
+# RHEL lists sss on every host, so a service counts only with its configuration.
+CONFIGURATIONS = {"sss": "/etc/sssd/sssd.conf", "ldap": "/etc/nslcd.conf", "winbind": "/etc/samba/smb.conf"}
+SSSD_SOCKET = "/var/lib/sss/pipes/nss"
+MOST_NAMES = 5000
+LOOKUP_SECONDS = 60
+
+
+def services() -> List[str]:
+    listed = " ".join(re.findall(r"^\s*(?:passwd|group):([^#\n]*)", read_text("/etc/nsswitch.conf"), re.M))
+    return [name for name, file in CONFIGURATIONS.items() if name in listed.split() and os.path.exists(file)]
+
+
+def answers(
+    users: Sequence[Dict[str, Any]], groups: Dict[str, Optional[Dict[str, Any]]], unknown: Sequence[str]
+) -> Optional[bool]:
+    """None without a directory. To NSS, a name that does not exist and an outage look alike."""
+    used = services()
+    if not used:
+        return None
+    if "sss" in used and not _sssd_listens():
+        return False
+    return not unknown or any(not found["local"] for found in (*users, *groups.values()) if found)
+
+
+def _sssd_listens() -> bool:
+    with socket.socket(socket.AF_UNIX) as connection:
+        connection.settimeout(1)
+        return connection.connect_ex(SSSD_SOCKET) == 0
+
+
+def accounts_seen_here(known: Sequence[pwd.struct_passwd], given: Sequence[str]) -> List[pwd.struct_passwd]:
+    """With enumeration off, a directory lists nobody. These had access, a login or a home here."""
+    if not services():
+        return []
+    folders = {"/home", *(os.path.dirname(account.pw_dir) for account in known)}
+    job = (_as_user.unprivileged_account(), functools.partial(_look_up, given, sorted(folders)))
+    (answer,) = _as_user.run_jobs([job], LOOKUP_SECONDS)  # the homes' server may hang
+    return [pwd.struct_passwd(fields) for fields in answer.get("accounts", [])]
+
+
+def _look_up(given: Sequence[str], folders: Sequence[str]) -> Dict[str, Any]:
+    logins = _commands.run(["last", "-w", "-n", str(MOST_NAMES)]).stdout
+    names = [*given, *re.findall(r"^\S+", logins, re.MULTILINE)]
+    for folder in folders:
+        with contextlib.suppress(OSError):
+            names += sorted(os.listdir(folder))
+    accounts = []
+    for name in list(dict.fromkeys(names))[:MOST_NAMES]:
+        with contextlib.suppress(KeyError):
+            accounts.append(list(pwd.getpwnam(name)))
+    return {"accounts": accounts}

@@ -1,0 +1,53 @@
+"""End what dpkg was doing when a run of ours was cut off."""
+
+from pathlib import Path
+from typing import List
+
+from .. import _commands
+from .._errors import DpkgInterrupted
+from .._host import installed
+from .._host.system import package_manager
+from .._state.ledger import Ledger
+from .._words import some_of
+from .apt_state import unattended
+from .manager import INSTALL_SECONDS
+
+JOURNAL = Path("/var/lib/dpkg/updates")
+
+
+def refuse_others_unfinished() -> None:
+    """Any install would configure them too, and one of them may be the driver."""
+    ours = {entry["name"] for entry in Ledger().entries("package")}
+    others = [name for name in installed.unfinished(package_manager()) if name not in ours]
+    if others:
+        raise DpkgInterrupted(f"dpkg has not finished with {some_of(others)}, which set-up did not install")
+
+
+def is_needed() -> bool:
+    """apt refuses to work while dpkg's journal has entries, even if every package is whole."""
+    manager = package_manager()
+    return manager == "apt" and bool(installed.unfinished(manager) or any(JOURNAL.glob("[0-9]*")))
+
+
+def repair() -> None:
+    """Configure what can be. What cannot, and is new to the host, is removed to be installed afresh."""
+    refuse_others_unfinished()
+    _dpkg("--configure", "--pending")
+    added = {entry["name"] for entry in Ledger().entries("package") if entry["before"] is None}
+    hopeless = [name for name in installed.unfinished("apt") if name in added]
+    if hopeless:
+        _dpkg(*_permission_to_remove(), "--remove", *hopeless)
+    output = _dpkg("--configure", "--pending")
+    left = installed.unfinished("apt")
+    if left:
+        raise DpkgInterrupted(f"dpkg cannot finish with {some_of(left)}: {output.problem}")
+
+
+def _permission_to_remove() -> List[str]:
+    # A foreign libgcc is "protected", which dpkg knows from 1.20.
+    known = _commands.run(["dpkg", "--force-help"]).stdout
+    return [f"--force-{name}" for name in ("remove-reinstreq", "remove-protected") if name in known]
+
+
+def _dpkg(*arguments: str) -> _commands.Output:
+    return _commands.run(["dpkg", "--force-confold", *arguments], INSTALL_SECONDS, unattended())

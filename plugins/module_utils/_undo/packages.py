@@ -1,0 +1,152 @@
+"""Remove the packages that we added and nothing else needs, and the keys and architectures with them."""
+
+import re
+from functools import partial
+from pathlib import Path
+from typing import Callable, Dict, List, Optional, Sequence, Set
+
+from .. import _commands
+from .._errors import Failure
+from .._host import installed
+from .._host.system import package_manager
+from .._packages import guard
+from .._packages.apt import parse_simulation
+from .._packages.apt_state import AptState
+from .._packages.manager import INSTALL_SECONDS, QUERY_SECONDS, Access
+from .._state.ledger import Record
+from .step import Gone, Stays, Step
+
+# A foreign libgcc is marked as protected. Only what we added is ever named.
+REMOVE = ("--yes", "--allow-remove-essential")
+
+
+class Packages:
+    """They are judged together, as each can go only with all that needs it."""
+
+    def __init__(self, entries: Sequence[Record], folder: Path, lock_timeout: int) -> None:
+        manager = package_manager()
+        self._apt = AptState(folder, Access(lock_timeout=lock_timeout), False) if manager == "apt" else None
+        self._spared = {entry["name"] for entry in entries if entry.get("details", {}).get("had_settings")}
+        described = installed.packages(manager)
+        states = installed.dpkg_states() if self._apt else dict.fromkeys(described, "installed")
+        present = [entry for entry in entries if self._is_present(entry, states, described)]
+        self.reasons = _reasons_to_stay(present, described)  # by name
+        going = {entry["name"] for entry in present} - set(self.reasons)
+        self.reasons.update(needed_by_others(going, self._dependents))
+        self.going = sorted(going - set(self.reasons))
+
+    def _is_present(
+        self, entry: Record, states: Dict[str, str], described: Dict[str, installed.Package]
+    ) -> bool:
+        name = entry["name"]
+        if entry["before"] is not None:
+            now = _described(name, described)
+            return bool(now and now.version != entry["before"])
+        state = states.get(name, "not-installed")
+        return state != "not-installed" and not (state == "config-files" and name in self._spared)
+
+    def _dependents(self, names: Set[str]) -> Set[str]:
+        if self._apt:
+            said = self._apt.output_of("apt-get", "--simulate", *REMOVE, "remove", *sorted(names))
+            return {step.name for step in parse_simulation(said)} - names
+        refusal = _commands.run(["rpm", "--erase", "--test", *_with_arch(names)], QUERY_SECONDS)
+        needing = re.findall(r"is needed by \(installed\) (\S+)-[^-]+-[^-]+\.(\w+)$", refusal.stderr, re.M)
+        if refusal.status != 0 and not needing:
+            raise Failure(f"rpm: {refusal.problem}")
+        return {installed.rpm_name(name, arch, installed.rpm_architecture()) for name, arch in needing}
+
+    def remove(self) -> None:
+        if not self._apt:  # rpm itself keeps an edited configuration file, as .rpmsave
+            _commands.output_of(["rpm", "--erase", *_with_arch(set(self.going))], INSTALL_SECONDS)
+            return
+        spared = self._spared | _with_edited_settings(self.going)
+        if spared & set(self.going):
+            self._apt.output_of("apt-get", *REMOVE, "remove", *self.going, timeout=INSTALL_SECONDS)
+        states = installed.dpkg_states()
+        purged = [name for name in self.going if name not in spared and name in states]
+        self._apt.output_of("apt-get", *REMOVE, "purge", *purged, timeout=INSTALL_SECONDS)
+
+
+def _described(name: str, described: Dict[str, installed.Package]) -> Optional[installed.Package]:
+    """dpkg names some native packages with their architecture, and apt none."""
+    native = f"{name}:{installed.dpkg_architecture()}" if package_manager() == "apt" else name
+    return described.get(name) or described.get(native)
+
+
+def _with_arch(names: Set[str]) -> List[str]:
+    """To rpm, a bare name stands for that package of every architecture."""
+    native = installed.rpm_architecture()
+    listing = _commands.output_of(["rpm", "--query", "--queryformat", "%{NAME} %{ARCH}\n", *sorted(names)])
+    rows = [line.split() for line in listing.splitlines()]
+    return [f"{name}.{arch}" for name, arch in rows if installed.rpm_name(name, arch, native) in names]
+
+
+def _reasons_to_stay(entries: Sequence[Record], described: Dict[str, installed.Package]) -> Dict[str, str]:
+    names = [entry["name"] for entry in entries]
+    of_the_driver = guard.driver_packages(names) if guard.host_has_driver() else []
+    were_automatic = {entry["name"] for entry in entries if entry.get("details", {}).get("automatic")}
+    asked_for = were_automatic - installed.automatic() if were_automatic else set()
+    reasons = {}
+    for entry in entries:
+        name, now = entry["name"], _described(entry["name"], described)
+        if entry["before"] is not None:
+            reasons[name] = f"it was there before, at {entry['before']}, and a downgrade is yours to decide"
+        elif now and now.held:
+            reasons[name] = "it is held"
+        elif name in of_the_driver:
+            reasons[name] = "the host has a GPU driver now, and this is a part of one"
+        elif now and name in asked_for:
+            reasons[name] = "somebody has asked for it since"
+    return reasons
+
+
+def needed_by_others(candidates: Set[str], dependents: Callable[[Set[str]], Set[str]]) -> Dict[str, str]:
+    """Why each must stay. ``dependents`` gives the other packages that would break without some."""
+    reasons: Dict[str, str] = {}
+    going = set(candidates)
+    each: Dict[str, Set[str]] = {}
+    while going:
+        others = dependents(going)
+        if not others:
+            break
+        each = each or {name: dependents({name}) for name in sorted(going)}
+        # One that needs either of two of ours shows in neither's own list. Then all stay.
+        needed = {name: each[name] - going for name in going if each[name] - going}
+        for name, needing in (needed or dict.fromkeys(going, others)).items():
+            reasons[name] = f"{min(needing)} needs it"
+        going -= set(reasons)
+    return reasons
+
+
+def _with_edited_settings(names: Sequence[str]) -> Set[str]:
+    listing = _commands.run(["dpkg-query", "--show", "--showformat", "${Conffiles}\n", *names]).stdout
+    shipped = re.findall(r"^ (/.+) ([0-9a-f]{32})", listing, re.MULTILINE)
+    sums = _commands.run(["md5sum", "--", *(path for path, _sum in shipped)]).stdout if shipped else ""
+    edited = [
+        path for path, checksum in shipped if Path(path).exists() and f"{checksum}  {path}\n" not in sums
+    ]
+    owners = set(installed.owners("apt", edited).values())
+    return {name for name in names if name.partition(":")[0] in owners}
+
+
+def architecture(entry: Record, gone: Gone) -> Optional[Step]:
+    arch = entry["name"]
+    if arch not in _commands.output_of(["dpkg", "--print-foreign-architectures"]).split():
+        return None
+    present = [name for name, state in installed.dpkg_states().items() if state != "not-installed"]
+    using = [name for name in present if name.endswith(f":{arch}") and ("package", name) not in gone]
+    if using:
+        raise Stays(f"{using[0]} is installed")
+    remove = partial(_commands.output_of, ["dpkg", "--remove-architecture", arch])
+    return Step(f"remove dpkg's architecture {arch}", remove)
+
+
+def rpm_key(entry: Record, _gone: Gone) -> Optional[Step]:
+    fingerprint = entry["name"]
+    listing = _commands.run(["rpm", "--query", "--queryformat", "%{VERSION}\n", "gpg-pubkey"])
+    # rpm 4 names a key by the end of its fingerprint, and rpm 6 by all of it.
+    known = [version for version in listing.stdout.split() if fingerprint.lower().endswith(version)]
+    if listing.status != 0 or not known:
+        return None
+    erase = partial(_commands.output_of, ["rpm", "--erase", "--allmatches", f"gpg-pubkey-{known[0]}"])
+    return Step(f"remove the key {fingerprint} from rpm", erase)

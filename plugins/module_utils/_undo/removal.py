@@ -1,0 +1,136 @@
+"""Undo ledger entries, in an order that leaves the host working wherever it is cut off."""
+
+import re
+from pathlib import Path
+from typing import Any, Callable, Dict, List, Optional, Sequence
+
+from .. import _commands, _initramfs
+from .._changes import Changes
+from .._errors import Failure, without_credentials
+from .._host import counters, libraries
+from .._packages import dpkg_repair, scratch
+from .._state import ledger, turns
+from .._state.ledger import Record
+from . import files, homes, packages, system
+from .step import Gone, Stays, Step
+
+Undo = Callable[[Record, Gone], Optional[Step]]
+# Access is closed first. Links go before the packages whose folders they lie in.
+BEFORE_PACKAGES: Dict[str, Undo] = {
+    "port": system.port,
+    "device": system.device,
+    "sysctl": system.kernel_setting,
+    "member": system.member,
+    "extension": homes.extension,
+    "user_file": homes.user_file,
+    "file": files.file,
+    "group": system.group,
+    "shared_file": files.shared_file,
+    "alternative_choice": system.alternative_choice,
+}
+AFTER_PACKAGES: Dict[str, Undo] = {
+    "tree": files.tree,
+    "alternative": system.alternative,
+    "architecture": packages.architecture,
+}
+OF_SOURCES: Dict[str, Undo] = {"file": files.file, "rpm_key": packages.rpm_key}
+KNOWN = {*BEFORE_PACKAGES, "package", *AFTER_PACKAGES, *OF_SOURCES, "folder"}
+SOURCE_FILE = re.compile(r"/etc/(apt|yum\.repos\.d|zypp|pki/rpm-gpg)/")
+
+
+def undo(entries: Sequence[Record], changes: Changes, lock_timeout: int) -> Dict[str, Any]:
+    """What was ``undone``, in words, and what was ``kept``. One entry's failure stops no other."""
+    removal = _Removal(changes)
+    newest_first = list(reversed(entries))
+    of_sources = [entry for entry in newest_first if _is_of_a_source(entry)]
+    others = [entry for entry in newest_first if not _is_of_a_source(entry)]
+    removal.each(others, BEFORE_PACKAGES)
+    removal.packages([entry for entry in others if entry["kind"] == "package"], lock_timeout)
+    removal.each(others, AFTER_PACKAGES)
+    removal.sources(of_sources)
+    removal.each(others, {"folder": files.folder})
+    for entry in (entry for entry in others if entry["kind"] not in KNOWN):
+        removal.keep(entry, "only a newer gpulab.profiling can undo it")
+    return {"undone": removal.undone, "kept": removal.kept}
+
+
+def _is_of_a_source(entry: Record) -> bool:
+    return entry["kind"] == "rpm_key" or (entry["kind"] == "file" and bool(SOURCE_FILE.match(entry["name"])))
+
+
+class _Removal:
+    def __init__(self, changes: Changes) -> None:
+        self._changes = changes
+        self._gone: Gone = set()
+        self.undone: List[str] = []
+        self.kept: List[Dict[str, Any]] = []
+
+    def keep(self, entry: Record, why: object, failed: bool = False) -> None:
+        reason = without_credentials(str(why))
+        self.kept.append({"kind": entry["kind"], "name": entry["name"], "reason": reason, "failed": failed})
+
+    def each(self, entries: Sequence[Record], table: Dict[str, Undo]) -> None:
+        for kind, undo_one in table.items():
+            self._forget([entry for entry in entries if entry["kind"] == kind and self._try(entry, undo_one)])
+
+    def _try(self, entry: Record, undo_one: Undo) -> bool:
+        try:
+            for step in filter(None, [undo_one(entry, self._gone), self._follow_up(entry)]):
+                self._take(step)
+        except (Stays, Failure, OSError) as error:
+            self.keep(entry, error, failed=not isinstance(error, Stays))
+            return False
+        self._gone.add((entry["kind"], entry["name"]))
+        return True
+
+    def _follow_up(self, entry: Record) -> Optional[Step]:
+        """Taken even if the file is gone already: the run that removed it may have been cut off."""
+        if entry["kind"] == "file" and not self._changes.check_mode:
+            ledger.remove_half_written(Path(entry["name"]).parent)
+        if entry["name"] == counters.OPTION_FILE and _initramfs.images():
+            return Step("rebuild the initramfs", _initramfs.rebuild)
+        if entry["name"] == libraries.CUPTI_CONFIGURATION:
+            return Step("run ldconfig", lambda: _commands.output_of(["ldconfig"], libraries.LDCONFIG_SECONDS))
+        return None
+
+    def _take(self, step: Step) -> None:
+        if not self._changes.check_mode:
+            step.take()
+        self._changes.announce("removal", f"{step.words}\n", "")
+        self.undone.append(step.words)
+
+    def _forget(self, entries: List[Record]) -> None:
+        if not self._changes.check_mode:
+            self._changes.ledger.forget(entries)
+
+    def packages(self, entries: List[Record], lock_timeout: int) -> None:
+        if not entries:
+            return
+        try:
+            turns.wait_for_package_lock(lock_timeout)
+            if dpkg_repair.is_needed():
+                self._take(Step("finish what dpkg was doing", dpkg_repair.repair))
+            with scratch.folder() as folder:
+                judged = packages.Packages(entries, folder, lock_timeout)
+                if judged.going:
+                    self._take(Step(f"remove the packages {' '.join(judged.going)}", judged.remove))
+        except (Failure, OSError) as error:
+            for entry in entries:
+                self.keep(entry, error, failed=True)
+            return
+        for entry in (entry for entry in entries if entry["name"] in judged.reasons):
+            self.keep(entry, judged.reasons[entry["name"]])
+        done = [entry for entry in entries if entry["name"] not in judged.reasons]
+        self._gone.update(("package", entry["name"]) for entry in done)
+        self._forget(done)
+
+    def sources(self, entries: List[Record]) -> None:
+        """All or none: a list without its key, or an architecture without its list, would break apt."""
+        staying = [f"the architecture {kept['name']}" for kept in self.kept if kept["kind"] == "architecture"]
+        edited = [entry for entry in entries if entry["kind"] == "file" and files.is_edited(entry)]
+        staying += [entry["name"] for entry in edited]
+        if not staying:
+            self.each(entries, OF_SOURCES)
+            return
+        for entry in entries:
+            self.keep(entry, files.EDITED if entry in edited else f"{staying[0]} stays, and may need it")

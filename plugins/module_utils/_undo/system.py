@@ -1,0 +1,104 @@
+"""Undo groups, live kernel values, device nodes, ports and alternatives."""
+
+import os
+import pwd
+import shutil
+from functools import partial
+from pathlib import Path
+from typing import Optional
+
+from .. import _alternatives
+from .._commands import output_of
+from .._host import accounts, remote_target, sysctl
+from .._state import ledger
+from .._state.ledger import Record
+from .._words import some_of
+from .step import Gone, Stays, Step
+
+CLOSED_NODE = "root 0400"  # as the driver makes its capability nodes
+
+
+def member(entry: Record, _gone: Gone) -> Optional[Step]:
+    name, _, user = entry["name"].partition(":")
+    found = accounts.describe_group(name)
+    if not found or not found["local"] or user not in found["members"]:
+        return None
+    return Step(f"take {user} out of {name}", partial(output_of, ["gpasswd", "--delete", user, "--", name]))
+
+
+def group(entry: Record, gone: Gone) -> Optional[Step]:
+    name = entry["name"]
+    found = accounts.describe_group(name)
+    if not found or not found["local"]:
+        return None
+    members = [user for user in found["members"] if ("member", f"{name}:{user}") not in gone]
+    members += [account.pw_name for account in pwd.getpwall() if account.pw_gid == found["gid"]]
+    if members:
+        raise Stays(f"it has other members: {some_of(members)}")
+    return Step(f"delete the group {name}", partial(output_of, ["groupdel", "--", name]))
+
+
+def kernel_setting(entry: Record, _gone: Gone) -> Optional[Step]:
+    name, before = entry["name"], entry["before"]
+    live = sysctl.proc_path(name)
+    now = int(live.read_text()) if live.exists() else before
+    if now == before:
+        return None
+    if not ledger.is_ours(entry, now):
+        raise Stays(f"it has been set to {now} since")
+    return Step(f"set {name} back from {now} to {before}", partial(live.write_text, f"{before}\n"))
+
+
+def device(entry: Record, _gone: Gone) -> Optional[Step]:
+    path, before = entry["name"], entry["before"] or CLOSED_NODE
+    if not os.path.exists(path):
+        return None
+    status = os.stat(path)
+    now = f"{accounts.group_name(status.st_gid)} {status.st_mode & 0o7777:04o}"
+    if now == before:
+        return None
+    if not ledger.is_ours(entry, now):
+        raise Stays(f"it has been set to {now} since")
+    owner, _, mode = before.rpartition(" ")
+
+    def restore() -> None:
+        shutil.chown(path, group=int(owner) if owner.isdigit() else owner)
+        os.chmod(path, int(mode, 8))
+
+    return Step(f"set {path} back to {before}", restore)
+
+
+def port(entry: Record, _gone: Gone) -> Optional[Step]:
+    firewall = remote_target.firewall()
+    if not firewall or firewall["name"] != entry["after"]:
+        raise Stays(f"{entry['after']} is not active, so its rule cannot be deleted")
+    return Step(f"close port {entry['name']}", partial(remote_target.set_port, entry["after"], False))
+
+
+def alternative_choice(entry: Record, _gone: Gone) -> Optional[Step]:
+    name, _, target = entry["name"].partition(":")
+    if target not in _alternatives.choices(name):
+        return None
+    remove = partial(output_of, [_alternatives.PROGRAM, "--remove", name, target])
+    return Step(f"take {target} off the alternatives for {name}", remove)
+
+
+def alternative(entry: Record, _gone: Gone) -> Optional[Step]:
+    """By now the choices that we brought are gone, and the selection may have fallen to another."""
+    name, before, path = entry["name"], entry["before"], Path(entry["details"]["path"])
+    now = _alternatives.state_of(name, path)
+    listed = _alternatives.choices(name)
+    if now == before or not (listed or "link" in before):
+        return None
+    if (now["manual"] or "link" in now) and not ledger.is_ours(entry, now):
+        raise Stays(f"it has been pointed at {now['target']} since")
+
+    def restore() -> None:
+        earlier = [choice for choice in listed if os.path.realpath(choice) == before["target"]]
+        if listed:
+            selection = ["--set", name, earlier[0]] if earlier and before["manual"] else ["--auto", name]
+            output_of([_alternatives.PROGRAM, *selection])
+        if "link" in before:
+            ledger.link_atomically(path, before["link"])
+
+    return Step(f"give {path} its earlier choice", restore)

@@ -1,0 +1,10 @@
+"""Lists as a message shows them."""
+
+from typing import Sequence
+
+MOST_NAMES = 8
+
+
+def some_of(names: Sequence[str]) -> str:
+    more = len(names) - MOST_NAMES
+    return ", ".join(names[:MOST_NAMES]) + (f" and {more} more" if more > 0 else "")

@@ -1,0 +1,50 @@
+#!/usr/bin/python
+# Copyright (c) gpulab.profiling maintainers
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+DOCUMENTATION = r"""
+module: package_repair
+short_description: Finish an install of this collection's that was cut off
+version_added: 0.1.0
+description:
+  - Lets dpkg configure the packages in the host's ledger that it left unfinished, and removes
+    those that are new to the host and cannot be configured.
+  - It fails if somebody else's package is unfinished too.
+extends_documentation_fragment:
+  - gpulab.profiling.common
+  - gpulab.profiling.common.diff
+options:
+  lock_timeout:
+    description: The seconds to wait for another package manager.
+    type: int
+    default: 300
+"""
+
+EXAMPLES = r"""
+- name: Finish what dpkg was doing
+  gpulab.profiling.package_repair:
+"""
+
+RETURN = r""" # """
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils._changes import changing
+from ..module_utils._packages import dpkg_repair
+from ..module_utils._packages.manager import LOCK_SECONDS
+from ..module_utils._state import turns
+
+
+def main() -> None:
+    module = AnsibleModule(
+        argument_spec={"lock_timeout": {"type": "int", "default": LOCK_SECONDS}}, supports_check_mode=True
+    )
+    with changing(module) as changes:
+        turns.wait_for_package_lock(module.params["lock_timeout"])
+        if dpkg_repair.is_needed() and changes.announce("dpkg", "interrupted\n", "finished\n"):
+            dpkg_repair.repair()
+    module.exit_json(**changes.result())
+
+
+if __name__ == "__main__":
+    main()

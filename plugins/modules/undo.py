@@ -1,0 +1,70 @@
+#!/usr/bin/python
+# Copyright (c) gpulab.profiling maintainers
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+DOCUMENTATION = r"""
+module: undo
+short_description: Undo what the host's ledger lists
+version_added: 0.1.0
+description:
+  - Undoes each entry and strikes it from the ledger. With the last entry, the ledger itself goes.
+  - What somebody has edited or come to need stays, on the host and in the ledger.
+extends_documentation_fragment:
+  - gpulab.profiling.common
+  - gpulab.profiling.common.diff
+options:
+  only:
+    description: The entries to undo, each as C(kind name). By default, all.
+    type: list
+    elements: str
+  lock_timeout:
+    description: The seconds to wait for another package manager.
+    type: int
+    default: 300
+"""
+
+EXAMPLES = r"""
+- name: Take one user out of the group again
+  gpulab.profiling.undo:
+    only: ["member debug:ann"]
+"""
+
+RETURN = r"""
+undone:
+  description: What was done, in words.
+  type: list
+  elements: str
+  returned: success
+kept:
+  description: Each entry that stays, with its C(kind), C(name) and C(reason), and whether it C(failed).
+  type: list
+  elements: dict
+  returned: success
+"""
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils._changes import changing
+from ..module_utils._packages.manager import LOCK_SECONDS
+from ..module_utils._undo import removal
+
+
+def main() -> None:
+    module = AnsibleModule(
+        argument_spec={
+            "only": {"type": "list", "elements": "str"},
+            "lock_timeout": {"type": "int", "default": LOCK_SECONDS},
+        },
+        supports_check_mode=True,
+    )
+    only = module.params["only"]
+    with changing(module) as changes:
+        entries = [e for e in changes.ledger.entries() if only is None or f"{e['kind']} {e['name']}" in only]
+        outcome = removal.undo(entries, changes, module.params["lock_timeout"])
+        if not module.check_mode:
+            changes.ledger.discard_if_empty()
+    module.exit_json(**changes.result(), **outcome)
+
+
+if __name__ == "__main__":
+    main()

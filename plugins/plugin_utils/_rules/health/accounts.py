@@ -1,0 +1,49 @@
+"""Faults of the directory and of users' homes."""
+
+from __future__ import annotations
+
+from ....module_utils._words import some_of
+from ..findings import Finding
+from ..host import Host
+
+HOME_TROUBLE = {
+    "absent": ("does not exist", "Create or mount it. One that is made at the first login needs nothing."),
+    "closed": ("cannot be written by its user", "Correct its owner or mode."),
+    "hung": ("does not answer", "Mend the file server or the mount."),
+    "closed_to_root": (
+        "is closed to root, so a profiler under sudo cannot write its report there",
+        "Under sudo, write reports to /tmp. Set-up itself works as each user, and needs nothing.",
+    ),
+}
+
+
+def findings(host: Host) -> list[Finding]:
+    return _unknown(host) + _homes(host)
+
+
+def _unknown(host: Host) -> list[Finding]:
+    names = host.facts["unknown_users"]
+    found = []
+    for name in names:
+        evidence = f"There is no {'group' if name.startswith('%') else 'account'} {name}."
+        remedy = "Correct profiling_users, or create it and run set-up again. Set-up creates no account."
+        found.append(Finding("user_unknown", evidence, remedy))
+    if host.facts["directory_answers"] is False:
+        evidence = "This host's directory gave no account or group. No group is created, and no access taken."
+        remedy = "Mend the directory or its client, such as SSSD. If both work, correct profiling_users."
+        found.append(Finding("directory_unreachable", evidence, remedy))
+    return found
+
+
+def _homes(host: Host) -> list[Finding]:
+    found = []
+    for state, (words, remedy) in HOME_TROUBLE.items():
+        homes = [
+            f"{user} ({home['path']})"
+            for user, home in host.facts["home_trouble"].items()
+            if home["state"] == state
+        ]
+        evidence = f"The home of {some_of(homes)} {words}."
+        finding_id = "home_closed_to_root" if state == "closed_to_root" else "home_unusable"
+        found += [Finding(finding_id, evidence, remedy)] if homes else []
+    return found

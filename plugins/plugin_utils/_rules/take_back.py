@@ -1,0 +1,88 @@
+"""Which ledger entries were made for users and tools that the settings no longer list."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection
+
+from ...module_utils._host import homes, libraries
+from ...module_utils._host.tools import COMMAND_FOLDERS
+from ...module_utils._packages.archive import PRODUCTS
+from ...module_utils._words import some_of
+from . import kernel
+from .findings import Finding
+from .host import Facts, Host
+from .outcome import Outcome
+from .tools.catalog import TOOLS
+
+
+def decide(host: Host, wanted: Collection[str]) -> Outcome:
+    given = host.facts["ledger"]["list"]
+    dropped = [entry for entry in given if _is_of_dropped_tool(host, wanted, entry)]
+    if any(entry["kind"] == "package" for entry in dropped):
+        dropped += [entry for entry in given if entry.get("dependency") and not _serves(host, wanted, entry)]
+    users, findings = _dropped_users(host, given)
+    dropped += [entry for entry in given if _user_of(entry) in users]
+    return Outcome(findings, {"entries": list(dict.fromkeys(f"{e['kind']} {e['name']}" for e in dropped))})
+
+
+def _user_of(entry: Facts) -> str | None:
+    return entry["name"].partition(":")[2] if entry["kind"] == "member" else entry.get("user")
+
+
+def _dropped_users(host: Host, given: list[Facts]) -> tuple[set[str], list[Finding]]:
+    """A user who is missing from the list may only be missing from the directory's answer."""
+    listed = {user["name"] for user in host.facts["users"]}
+    unlisted = {user for user in map(_user_of, given) if user and user not in listed}
+    strangers = sorted(unlisted & set(host.facts["ledger"]["unknown_users"]))
+    if not unlisted:
+        return set(), []
+    if host.facts["unknown_users"]:
+        why = f"{host.facts['unknown_users'][0]} in profiling_users is unknown here, and may stand for them"
+    elif host.facts["directory_answers"] is False:
+        why = "the directory does not answer"
+    elif strangers and host.facts["directory_answers"]:
+        why = "the directory does not know them now, which may be an outage"
+        return unlisted - set(strangers), [_put_off(strangers, why)]
+    else:
+        return unlisted, []
+    return set(), [_put_off(sorted(unlisted), why)]
+
+
+def _put_off(users: list[str], why: str) -> Finding:
+    evidence = f"Nothing was taken back from {some_of(users)}: {why}."
+    remedy = "Run set-up again when every name is known. For a deleted account, use gpasswd --delete."
+    return Finding("take_back_put_off", evidence, remedy)
+
+
+def _is_of_dropped_tool(host: Host, wanted: Collection[str], entry: Facts) -> bool:
+    kind, name, settings = entry["kind"], entry["name"], host.settings
+    if kind in ("package", "tree"):
+        is_a_tool = kind == "tree" or any(tool.match(name) for tool in TOOLS.values())
+        return is_a_tool and not entry.get("dependency") and not _serves(host, wanted, entry)
+    if name in (kernel.PTRACE.name, kernel.PTRACE.file):
+        return not settings.debug_attach
+    if kind == "port":
+        return "remote_target" not in wanted or not settings.open_gui_port
+    if kind in ("user_file", "extension"):
+        return ("nsys" if name.endswith(homes.NSYS_CONFIGURATION) else "vscode") not in wanted
+    if name.startswith((libraries.CUPTI_LINKS, libraries.CUPTI_CONFIGURATION)):
+        return "cupti" not in wanted
+    if kind == "file" and "/nsight-systems/" in name:  # the link to the importer
+        return not {"nsys", "nsys_ui"} & set(wanted)
+    commands = [command for tool in TOOLS.values() if tool.name in wanted for command in tool.commands]
+    if kind == "file" and os.path.dirname(name) in COMMAND_FOLDERS:
+        return os.path.basename(name) not in (*commands, *(launcher.name for launcher in settings.launchers))
+    return kind in ("alternative", "alternative_choice") and name.partition(":")[0] not in commands
+
+
+def _serves(host: Host, wanted: Collection[str], entry: Facts) -> bool:
+    """Whether a package or an unpacked archive holds a tool that is still wanted."""
+    name, tools = entry["name"], [tool for tool in TOOLS.values() if tool.name in wanted]
+    copies = [copy for tool in tools for copy in host.tool(tool).copies]
+    if entry["kind"] == "tree":
+        products = [product.name for product in PRODUCTS if product.tool in wanted]
+        return any(copy["path"].startswith(f"{name}/") for copy in copies) or any(
+            os.path.basename(os.path.dirname(name)) == product for product in products
+        )
+    return any(tool.match(name) for tool in tools) or any(copy["package"] == name for copy in copies)
