@@ -1,12 +1,15 @@
 """What the scenarios check, by means that share no code with the collection."""
 
 import base64
+import re
 import sqlite3
 import tempfile
 from contextlib import closing
 from typing import NamedTuple
 
 from tests.bed import Host
+from tests.bed.shell import REPOSITORY
+from tests.bed.snapshot import Snapshot
 
 SPIN = "i=0; while [ $i -lt 200000 ]; do i=$((i + 1)); done"
 # nsys 2022.4 often hangs on a busy machine, and its agent then spins until it is killed.
@@ -48,6 +51,14 @@ def capture_as(host: Host, user: str, seconds: int = 15) -> Capture:
 
             samples = number("COUNT(*)", "COMPOSITE_EVENTS")
             return Capture(files, samples, number("MAX(stackDepth) + 1", "SAMPLING_CALLCHAINS"))
+
+
+def differences(before: Snapshot, after: Snapshot) -> list[str]:
+    """The packages and the system's files that differ, but for the traces that the manual lists."""
+    section = (REPOSITORY / "docs/removal.md").read_text().partition("## Traces")[2].partition("\n## ")[0]
+    traces = [path for row in re.findall(r"(?m)^\| `.*", section) for path in re.findall(r"`(.+?)`", row)]
+    files = [path for path in before.changed_files(after) if re.match(r"/(etc|usr/local|opt)(/|$)", path)]
+    return before.changed_packages(after) + [path for path in files if path not in traces]
 
 
 def findings(entry: dict) -> dict[str, str]:

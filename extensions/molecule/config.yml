@@ -20,6 +20,7 @@ ansible:
     PATH: ${MOLECULE_EPHEMERAL_DIRECTORY}/core/bin:${PATH}
   playbooks:
     create: ../shared/create.yml
+    cleanup: ../shared/remove.yml
     converge: ../shared/converge.yml
     destroy: ../shared/destroy.yml
     prepare: ../shared/prepare.yml
@@ -47,4 +48,5 @@ scenario:
   converge_sequence: [create, converge]
   destroy_sequence: [destroy]
   # The first destroy clears what an interrupted run left, so that check mode meets bare hosts.
-  test_sequence: [destroy, create, prepare, check, side_effect, converge, idempotence, verify, destroy]
+  test_sequence:
+    [destroy, create, prepare, check, side_effect, converge, idempotence, verify, cleanup, destroy]

@@ -95,6 +95,10 @@ def _jetpack6() -> str:
     return _jetson(_ubuntu_stand_in("22.04", "jammy"), "36.4.3")
 
 
+def _directory() -> str:
+    return layer(_ubuntu2204(), "directory")
+
+
 def _driveos() -> str:
     return layer(_ubuntu_stand_in("24.04", "noble"), "driveos")
 
@@ -111,6 +115,8 @@ KINDS = {
     "vm": Kind(_vm, (DEVTOOLS_2204,)),
     "chroot": Kind(_vm, (DEVTOOLS_2204,)),
     "ubuntu2204": Kind(_ubuntu2204, (DEVTOOLS_2204,)),
+    "directory": Kind(_directory, (DEVTOOLS_2204,)),
+    "systemd": Kind(_vm, ()),  # The VM's programs, in a container that does not boot them.
     "rhel9": Kind(_rhel9, ("devtools/repos/rhel9/x86_64", "baseos"), "rhel9"),
     "sles15": Kind(_sles15, ("compute/cuda/repos/sles15/x86_64", "baseos"), "sles15"),
     "wsl2": Kind(_ubuntu2204, (DEVTOOLS_2204, *CUDA_WSL), "wsl2"),

@@ -20,6 +20,18 @@ def set_up(host: Host, *, fails: bool = False, **settings: object) -> dict:
     return run.report["hosts"][host.name]
 
 
+def remove(*hosts: Host, args: tuple[str, ...] = ()) -> str:
+    """Run removal, which must succeed, and return its summary."""
+    run = run_playbook(*hosts, playbook="gpulab.profiling.remove", args=args)
+    assert run.exit_code == 0
+    return re.search(r"(?ms)^Removal: .*?(?=^ok: |^TASK|^PLAY)", run.output).group().strip()
+
+
+def entries_of(*hosts: Host, **options: object) -> dict[str, dict]:
+    """Run a playbook on several hosts, whatever its exit code, and return the report's entries."""
+    return run_playbook(*hosts, **options).report["hosts"]
+
+
 def examine(host: Host, **settings: object) -> dict:
     """The same for the doctor, whatever its exit code."""
     variables = {f"profiling_{name}": value for name, value in settings.items()}

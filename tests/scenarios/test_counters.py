@@ -6,7 +6,7 @@ from tests.bed import stand_ins
 from tests.bed.vm import BOOT_ID
 from tests.checks import findings
 
-from .support import set_up
+from .support import remove, set_up
 
 pytestmark = pytest.mark.slow
 
@@ -45,6 +45,9 @@ def test_the_option_is_in_the_initramfs_and_goes_live_only_by_a_reboot_with_leav
     assert (rebooted["verdict"], live(vm), len(rebooted["changes"])) == ("ready", "0", 1)
     assert vm.run(BOOT_ID).stdout != boot
 
+    assert "Remedy: Reboot" in remove(vm)
+    assert OPTION_FILE not in vm.run("lsinitramfs /initrd.img").stdout.split()
+
 
 @pytest.mark.exhaustive
 def test_a_grant_reaches_only_the_listed_users_outlasts_a_reboot_and_is_taken_back(vm):
@@ -71,3 +74,5 @@ def test_ufw_opens_the_guis_port_only_on_request(vm):
     assert "45555" not in vm.run("ufw status").stdout
     assert set_up(vm, tools="remote_target", open_gui_port=True)["verdict"] == "ready"
     assert "45555/tcp" in vm.run("ufw status").stdout
+    set_up(vm, tools="remote_target", take_back=True)
+    assert "45555" not in vm.run("ufw status").stdout

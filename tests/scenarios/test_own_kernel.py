@@ -7,7 +7,7 @@ import pytest
 from tests.bed import run_playbook, stand_ins, use_debian_excerpt
 from tests.checks import capture_as, errors, findings
 
-from .support import capture_on, examine, modules_run, set_up
+from .support import capture_on, examine, modules_run, remove, set_up
 
 pytestmark = pytest.mark.slow
 
@@ -58,6 +58,9 @@ def test_from_level_3_to_ready_and_through_a_reboot(bed, tmp_path):
     assert level(vm) == 3
     vm.run("rm /etc/sysctl.d/zz-hardening.conf && systemctl restart systemd-sysctl")
     assert "paranoid_overridden" not in findings(examine(vm, prove="never"))
+
+    assert remove(vm).startswith("Removal: 1 clean")
+    assert (level(vm), vm.run("sysctl -n kernel.yama.ptrace_scope").stdout) == (3, "2\n")
 
 
 def assert_that_captures_judge_call_stacks(vm, folder):

@@ -55,6 +55,9 @@ def test_the_public_defaults(name, default, unset):
         ("users", "ann, %domain users", ("ann", "%domain users")),
         ("users", "%students %staff", ("%students", "%staff")),
         ("users", "LAB\\Ann", ("LAB\\Ann",)),
+        ("users", "LAB\ann,LAB\nick,LAB\tom", ("LAB\\ann", "LAB\\nick", "LAB\\tom")),  # as -e delivers them
+        ("users", ["lab\bob"], ("lab\\bob",)),
+        ("users", "ann\nbob", ("ann", "bob")),
         ("users", [20231234], ("20231234",)),
         ("hosts", "gpu:&lab:!ws1", ("gpu:&lab:!ws1",)),
         ("hosts", "jetsons[0]", ("jetsons[0]",)),

@@ -36,9 +36,9 @@ def test_the_package_manager_still_works(host, machine):
 
 
 def test_the_proof_left_nothing(machine):
-    assert (
-        machine.run("find /tmp /dev/shm /home -mindepth 1 -iname '*nsys*' -o -name '*gpulab*'").stdout == ""
-    )
+    # That file is set-up's own, under WSL2.
+    ours = "\\( -iname '*nsys*' -o -name '*gpulab*' \\) ! -name nsys-config.ini"
+    assert machine.run(f"find /tmp /dev/shm /home -mindepth 1 {ours}").stdout == ""
     assert machine.run("find /tmp /dev/shm -mindepth 1 ! -user root").stdout == ""
 
 

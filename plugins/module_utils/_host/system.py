@@ -3,15 +3,15 @@
 import os
 import platform
 import re
-import shlex
 import time
 from pathlib import Path
-from typing import Any, Dict, Optional
+from typing import Any, Dict, Match, Optional
 
 from .. import _commands
 from . import elf
 from .files import ROOT, read_text
 
+SHELL_PIECE = r"""'[^']*'|"(?:\\.|[^"\\])*"|\\.|[^'"\\]"""
 BOOT_ID = "/proc/sys/kernel/random/boot_id"
 # Where each architecture's ABI puts its loader, and so where Nsight's GUI looks for it.
 LOADER_PATHS = {
@@ -30,15 +30,18 @@ PACKAGE_MANAGERS = (
 
 
 def parse_os_release(text: str) -> Dict[str, str]:
-    fields = {}
-    for line in text.splitlines():
-        assignment = re.match(r"\s*(\w+)=(.*)", line)
-        if assignment:
-            try:
-                fields[assignment.group(1)] = " ".join(shlex.split(assignment.group(2), comments=True))
-            except ValueError:
-                continue  # an unclosed quote spoils its own line only
-    return fields
+    """As a shell reads it, which shlex does not. An unclosed quote spoils its own line only."""
+    lines = (
+        re.fullmatch(rf"\s*(\w+)=((?:{SHELL_PIECE})*?)(?:\s+#.*|\s*)", line) for line in text.splitlines()
+    )
+    return {line.group(1): re.sub(SHELL_PIECE, _unquoted, line.group(2)) for line in lines if line}
+
+
+def _unquoted(piece: Match[str]) -> str:
+    text = piece.group()
+    if text.startswith('"'):
+        return re.sub(r'\\([$`"\\])', r"\1", text[1:-1])
+    return text[1:-1] if text.startswith("'") else text[-1]
 
 
 def distribution(root: Path = ROOT) -> Dict[str, Any]:

@@ -32,7 +32,7 @@ def read_lists(folder: Path) -> Dict[str, str]:
     parts = [
         path
         for path in (folder / PARTS).glob("*")
-        if re.fullmatch(r"[\w:-][\w.:-]*\.(list|sources)", path.name)
+        if re.fullmatch(r"[\w:-][\w.:-]*\.(list|sources)", path.name, re.ASCII)
     ]
     return {
         str(path.relative_to(folder)): path.read_bytes().decode(errors="surrogateescape")
@@ -72,7 +72,7 @@ def _deb822_entries(file: str, lines: List[str]) -> Iterator[Entry]:
         types, uris, suites, components = (
             fields.pop(name, "").split() for name in ("types", "uris", "suites", "components")
         )
-        if "deb" in types and fields.pop("enabled", "yes").lower() not in FALSE:
+        if "deb" in types and fields.pop("enabled", "yes").strip().lower() not in FALSE:
             yield from (
                 Entry(file, start, uri, suite, components, fields) for uri in uris for suite in suites
             )

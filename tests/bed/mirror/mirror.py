@@ -13,7 +13,7 @@ from . import apt, rpm
 from .catalog import NVIDIA_KEY, STOCK
 from .deb import build_deb
 from .package import Package
-from .server import serving, web_server
+from .server import Conduct, serving, web_server
 from .signing import Key
 
 # Hosts that cannot use this machine's loopback address know the mirror by this name.
@@ -30,13 +30,14 @@ class Mirror(ExitStack):
         super().__init__()
         self.root = folder / "www"
         self.log = folder / "requests.log"
+        self.conduct = Conduct()
         self._published: set[str] = set()
         self._stocking = {repository: threading.Lock() for repository in STOCK}
 
     def __enter__(self) -> "Mirror":
         self.root.mkdir(parents=True)
         self.log.touch()
-        server = web_server(self.root, self.log)
+        server = web_server(self.root, self.log, self.conduct)
         self.enter_context(serving(server))
         self.port = server.server_port
         self.url = f"http://127.0.0.1:{self.port}"

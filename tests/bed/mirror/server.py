@@ -1,22 +1,47 @@
-"""A web server for a folder, with a request log."""
+"""A web server for a folder, with a request log and the troubles of a real mirror."""
 
+import base64
 import functools
+import re
 import socketserver
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+
+
+@dataclass
+class Conduct:
+    """A test can change these at any time. `missing` and `stalling` are patterns for paths."""
+
+    login: str | None = None  # user:password
+    missing: str | None = None
+    stalling: str | None = None
 
 
 class _Handler(SimpleHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
 
-    def __init__(self, *args, log: Path, **kwargs) -> None:
-        self._log = log
+    def __init__(self, *args, log: Path, conduct: Conduct, **kwargs) -> None:
+        self._log, self._conduct = log, conduct
         super().__init__(*args, **kwargs)
 
     def send_head(self):
+        login, missing, stalling = vars(self._conduct).values()
+        if login and self.headers["Authorization"] != f"Basic {base64.b64encode(login.encode()).decode()}":
+            self.send_response(401)
+            self.send_header("WWW-Authenticate", 'Basic realm="mirror"')
+            self.send_header("Content-Length", "0")
+            return self.end_headers()
+        if missing and re.search(missing, self.path):
+            return self.send_error(404)
+        if stalling and re.search(stalling, self.path):
+            self.log_request(0)
+            self.close_connection = True
+            self.rfile.read()  # Until the client gives up.
+            return None
         # A test can publish twice within the one second that this header resolves.
         del self.headers["If-Modified-Since"]
         return super().send_head()
@@ -29,8 +54,9 @@ class _Handler(SimpleHTTPRequestHandler):
         """The request log has the status."""
 
 
-def web_server(folder: Path, log: Path) -> ThreadingHTTPServer:
-    return ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(_Handler, directory=folder, log=log))
+def web_server(folder: Path, log: Path, conduct: Conduct | None = None) -> ThreadingHTTPServer:
+    handler = functools.partial(_Handler, directory=folder, log=log, conduct=conduct or Conduct())
+    return ThreadingHTTPServer(("127.0.0.1", 0), handler)
 
 
 @contextmanager

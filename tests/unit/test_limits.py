@@ -1,0 +1,58 @@
+"""What never ends costs bounded time and memory."""
+
+import fcntl
+import subprocess
+import sys
+import tracemalloc
+from pathlib import Path
+
+import pytest
+from ansible_collections.gpulab.profiling.plugins.module_utils import _as_user, _commands, _user_files
+from ansible_collections.gpulab.profiling.plugins.module_utils._errors import AnotherRun, Failure
+from ansible_collections.gpulab.profiling.plugins.module_utils._host import files, system
+from ansible_collections.gpulab.profiling.plugins.module_utils._state import turns
+
+from .support import ME
+
+
+@pytest.mark.parametrize("flood", ["yes", "yes >&2", "yes | tr -d '\\n'", "yes & exit 0"])
+def test_a_program_that_prints_without_end_is_ended(script, flood):
+    tracemalloc.start()
+    output = _commands.run([script(flood)], timeout=600)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert (output.status, output.problem) == (None, "printed more than 16 MiB")
+    assert peak < 24 * 2**20
+
+
+def test_a_daemon_that_keeps_the_output_open_is_not_waited_for(script):
+    assert _commands.run([script("sleep 20 & echo done")], timeout=10) == (0, "done\n", "")
+
+
+def test_a_file_without_end_is_read_no_further_than_the_limit():
+    assert len(files.read_text("/dev/zero")) == 16 * 2**20
+    assert len(system.boot_id()) == 36, "/proc/sys refuses large reads"
+    with pytest.raises(Failure, match="larger than 1 MiB"):
+        _user_files.look(Path("/dev/zero"))
+
+
+def test_a_huge_answer_from_a_users_job_is_dropped():
+    (result,) = _as_user.run_jobs([(ME, lambda: {"text": "x" * 9 * 2**20})], 30)
+    assert result == {"error": "gave an answer of more than 8 MiB"}
+
+
+def test_another_run_is_waited_for_within_a_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr(turns, "LOCK_FILE", str(tmp_path / "lock"))
+    monkeypatch.setattr(turns, "OTHER_RUN_SECONDS", 0.3)
+    hold = (
+        f"import fcntl; f = open({turns.LOCK_FILE!r}, 'w'); fcntl.lockf(f, {fcntl.LOCK_EX}); print(); input()"
+    )
+    with subprocess.Popen(
+        [sys.executable, "-uc", hold], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as other:
+        other.stdout.readline()
+        with pytest.raises(AnotherRun), turns.alone():
+            pass
+        other.communicate(b"\n")
+    with turns.alone():
+        assert Path(turns.LOCK_FILE).exists()

@@ -1,0 +1,80 @@
+"""Which ledger entries belong to dropped users and tools."""
+
+import pytest
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules import kernel, take_back
+
+from . import hosts
+from .support import ids
+
+GIVEN = {
+    "member debug:ann": {},
+    "member debug:bob": {},
+    "user_file /home/bob/cuda-project/.vscode/launch.json": {"user": "bob"},
+    "extension /home/ann/.vscode/extensions": {"user": "ann"},
+    "package nsight-systems-cli-2025.3.1": {},
+    "package nsight-compute-2025.3.1": {},
+    "package libglib2.0-0": {"dependency": True},
+    "package libc6:arm64": {},
+    "tree /opt/nvidia/nsight-compute/2024.1.1": {},
+    "file /usr/local/bin/ncu": {},
+    "file /usr/local/bin/viewer": {},
+    "file /etc/apt/sources.list.d/gpulab-profiling-cuda.sources": {},
+    "alternative nsys": {},
+    f"sysctl {kernel.PTRACE.name}": {},
+    f"sysctl {kernel.PARANOID.name}": {},
+    "port 45555/tcp": {},
+}
+ALL_WANTED = {
+    "tools": ["nsys", "ncu", "vscode", "remote_target"],
+    "debug_attach": True,
+    "open_gui_port": True,
+    "launchers": [{"program": "/opt/viewer", "library_path": ["/opt/lib"]}],
+}
+BOBS = ["member debug:bob", "user_file /home/bob/cuda-project/.vscode/launch.json"]
+
+
+def decide(*patches, **settings):
+    listed = [dict(zip(("kind", "name"), key.split(" "), strict=True), **more) for key, more in GIVEN.items()]
+    both = {"ledger": {"list": listed}, "users": [hosts.user("ann"), hosts.user("bob")]}
+    host = hosts.make("debian12", both, *patches, **ALL_WANTED | settings)
+    outcome = take_back.decide(host, host.settings.tools)
+    return sorted(outcome.plan["entries"]), ids(outcome.findings)
+
+
+@pytest.mark.parametrize(
+    ("settings", "expected"),
+    [
+        ({}, []),
+        ({"debug_attach": False}, [f"sysctl {kernel.PTRACE.name}"]),
+        ({"open_gui_port": False}, ["port 45555/tcp"]),
+        ({"launchers": []}, ["file /usr/local/bin/viewer"]),
+        ({"tools": "nsys,ncu,remote_target"}, ["extension /home/ann/.vscode/extensions", BOBS[1]]),
+        (
+            {"tools": "nsys,vscode,remote_target"},
+            [
+                "file /usr/local/bin/ncu",
+                "package libglib2.0-0",
+                "package nsight-compute-2025.3.1",
+                "tree /opt/nvidia/nsight-compute/2024.1.1",
+            ],
+        ),
+    ],
+)
+def test_only_what_was_dropped_is_taken(settings, expected):
+    assert decide(**settings) == (expected, [])
+
+
+@pytest.mark.parametrize(
+    ("patch", "taken"),
+    [
+        ({}, True),
+        ({"directory_answers": True}, True),
+        ({"ledger": {"unknown_users": ["bob"]}}, True),
+        ({"ledger": {"unknown_users": ["bob"]}, "directory_answers": True}, False),
+        ({"directory_answers": False}, False),
+        ({"unknown_users": ["%students"]}, False),
+    ],
+)
+def test_a_user_loses_nothing_while_a_name_is_in_doubt(patch, taken):
+    expected = (BOBS, []) if taken else ([], ["take_back_put_off"])
+    assert decide({"users": [hosts.user("ann")]}, patch) == expected
