@@ -2,12 +2,12 @@ PYTHON ?= python3
 VENV := $(CURDIR)/.venv
 IN_VENV := PATH="$(VENV)/bin:$$PATH"
 
-.PHONY: help provision test test-full test-exhaustive test-gpu lint unit scenarios bed generate
+.PHONY: help provision test test-full test-exhaustive test-gpu bench lint unit scenarios bed generate
 .NOTPARALLEL:
 
 help:
 	@echo 'make provision [INVENTORY=hosts.ini] [ARGS="--check"] [ANSIBLE_CORE=2.16]'
-	@echo 'make test | test-full | test-exhaustive | lint | unit | generate'
+	@echo 'make test | test-full | test-exhaustive | bench | lint | unit | generate'
 	@echo 'make test-gpu INVENTORY=gpu.ini USERS="ann bob"'
 
 provision:
@@ -26,6 +26,9 @@ test-exhaustive: bed
 
 test-gpu:
 	$(IN_VENV) $(PYTHON) -m tests.on_gpu --users $(USERS) --inventory "$(INVENTORY)" $(ARGS)
+
+bench: bed
+	$(IN_VENV) python -m tests.bench $(ARGS)
 
 lint: .venv/installed
 	$(IN_VENV) ruff check

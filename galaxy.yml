@@ -15,6 +15,8 @@ build_ignore:
   - ansible.cfg
   - collections
   - extensions
+  - "*.tar.gz"
+  - "*/__pycache__"
   - Makefile
   - profiling-bundle
   - profiling-report
@@ -22,4 +24,5 @@ build_ignore:
   - requirements-dev.*
   - scripts
   - setup-profiling.yml
-  - tests
+  - tests/[!c]*
+  - tests/checks.py

@@ -3,20 +3,19 @@
   hosts: "{{ lookup('gpulab.profiling.targets') }}"
   gather_facts: false
   become: true
+  serial: "{{ profiling_serial | default(0) }}"
   # A host that fails or drops out must still reach the report.
   ignore_unreachable: true
   tasks:
     - name: Set up and prove
       block:
-        - name: Observe the host and decide
+        # One task, as each costs a process for every host, and most hosts need no more.
+        - name: Observe the host, decide, and prove it if nothing is to change
           gpulab.profiling.assess:
 
-        - name: Apply the plan
+        - name: Apply the plan, then prove it
           ansible.builtin.include_tasks: tasks/apply.yml
           when: ansible_facts.gpulab_profiling_run.plan | length > 0 or ansible_facts.gpulab_profiling_run.awaits_others
-
-        - name: Prove it as an ordinary user
-          gpulab.profiling.prove:
       rescue:
         - name: Keep the failure for the report
           gpulab.profiling.record_failure:

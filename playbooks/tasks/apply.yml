@@ -45,3 +45,6 @@
     name: gpulab.profiling.gpu_counters
     tasks_from: apply
   when: "'gpu_counters' in ansible_facts.gpulab_profiling_run.plan"
+
+- name: Prove it as an ordinary user
+  gpulab.profiling.prove:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, ClassVar
 
-from ..plugin_utils._engine import gathering, together
+from ..plugin_utils._engine import gathering, proving, together
 from ..plugin_utils._engine.action import Step
 from ..plugin_utils._engine.run import Run
 from ..plugin_utils._settings.schema import ALL_ROLES
@@ -53,6 +53,8 @@ class ActionModule(Step):
                 "bundle_choice": gathering.choose,
             }[stage](run)
         run.note_changes()
+        if stage == "start" and not (concerns or run.state.plan or run.state.awaits_others):
+            proving.conclude(run)
         return {"changed": changed}
 
 

@@ -19,10 +19,5 @@ class ActionModule(Step):
         if arguments["trial"]:
             for name in state.plan["tools"]["trials"]:
                 proving.try_new_release(run, name)
-            return
-        if run.check_mode:
-            state.findings = [finding for finding in state.findings if not finding["change"]]
-        elif state.changes:
-            run.look_again()
-            state.applied = not state.plan
-        proving.prove(run)
+        else:
+            proving.conclude(run)

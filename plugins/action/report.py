@@ -48,4 +48,9 @@ class ActionModule(ActionBase):
                 display.display(f"Report: {Path(folder, file.PAGE)}")
             for path, content in saved.items():
                 replay.save(path, content)
+            # As set_stats would. ansible-runner and AWX make job artifacts of it.
+            verdicts = {
+                "gpulab_profiling_verdicts": {name: found["verdict"] for name, found in records.items()}
+            }
+            result["ansible_stats"] = {"data": verdicts, "per_host": False, "aggregate": True}
         return {**result, "changed": False}

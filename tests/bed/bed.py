@@ -10,9 +10,11 @@ from typing import Literal
 
 from . import chroot, container, emulation, fresh, vm
 from .host import Host
+from .images import PODMAN
 from .kinds import KINDS
 from .mirror import MIRROR_NAME, Mirror, file_entry, installer
 from .proxy import Proxy
+from .shell import run
 
 Network = Literal["host", "none", "proxy"]
 
@@ -71,6 +73,19 @@ class Bed(ExitStack):
     def start_all(self, *kinds: str) -> list[Host]:
         with ThreadPoolExecutor(max_workers=3) as pool:
             return list(pool.map(self.start, kinds))
+
+    def copies(self, original: Host, count: int) -> list[Host]:
+        """Start containers with the files and the settings that one has now."""
+        image = f"localhost/gpulab-bed/{original.container}"
+        run(*PODMAN, "commit", original.container, image)
+        self.callback(run, *PODMAN, "rmi", "--force", image)
+        hosts = []
+        for name in (f"copy{number}" for number in range(count)):
+            options = container.ALLOW_PERF_EVENTS
+            starting = container.start(name, image, self._host_folder(name), options, "", isolated=False)
+            hosts.append(self.enter_context(starting))
+            hosts[-1].variables = original.variables | hosts[-1].variables
+        return hosts
 
     def boot(self, node_image: chroot.Chroot, name: str = "vm") -> Host:
         """Start a VM from a copy of a chroot's tree as it is now."""

@@ -49,6 +49,6 @@ def start(
         variables = ssh.login_variables(port)
     log = folder / "container.log"
     with running(container, image, (network, *options), boot, log) as process:
-        host = Host(name, variables)
+        host = Host(name, variables, container=container)
         host.wait_for_login(process, log, seconds=120)
         yield host

@@ -1,7 +1,7 @@
-"""Real slapd and SSSD on a host of the kind `directory`. They talk over a socket inside it."""
+"""Real slapd and SSSD on a host of the kind `directory`."""
 
 from .host import Host
-from .shell import wait_until
+from .shell import free_port, wait_until
 
 
 def start(host: Host, users: dict[str, int], groups: dict[str, tuple[int, list[str]]]) -> None:
@@ -14,7 +14,8 @@ def start(host: Host, users: dict[str, int], groups: dict[str, tuple[int, list[s
     ]
     records += [_group(name, *group) for name, group in groups.items()]
     host.run("slapadd -f /etc/ldap/slapd.conf", stdin="\n\n".join(records).encode())
-    host.run("mkdir -p /run/slapd && slapd -f /etc/ldap/slapd.conf -h ldapi:///")
+    url = f"ldap://127.0.0.1:{free_port()}"
+    host.run(f"slapd -f /etc/ldap/slapd.conf -h {url} && echo ldap_uri = {url} >>/etc/sssd/sssd.conf")
     start_client(host)
     wait_until(lambda: host.run(f"id {next(iter(users))}", check=False).returncode == 0, "SSSD", 30)
 

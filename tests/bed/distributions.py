@@ -1,5 +1,6 @@
 """Small archives of real Debian packages on the mirror, to be a host's only apt source."""
 
+import shutil
 from pathlib import Path
 
 from . import debian
@@ -17,7 +18,10 @@ def use_ubuntu_archive(mirror: Mirror, host: Host) -> None:
     """As on real Ubuntu, each archive lists every architecture but holds only its own."""
     release = {"Origin": "Ubuntu", "Suite": "jammy", "Architectures": " ".join(ARCHITECTURES)}
     for archive, held in (("ubuntu", ("amd64", "i386")), ("ubuntu-ports", ("arm64", "armhf"))):
-        apt.write_suite(mirror.root / archive, _packages(host, *held), release, DISTRIBUTION_KEY)
+        packages = {arch: [] for arch in ARCHITECTURES} | _packages(host, *held)
+        apt.write_suite(mirror.root / archive, packages, release, DISTRIBUTION_KEY)
+        for arch in set(ARCHITECTURES) - set(held):
+            shutil.rmtree(mirror.root / archive / f"dists/jammy/main/binary-{arch}")
     _replace_sources(host, "ubuntu jammy")
 
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from .container import running, unique_name
 from .host import Host
 from .images import PODMAN
+from .release import tracked_files
 from .shell import REPOSITORY, run
 
 # Not the system's bundle, which installing ca-certificates would overwrite.
@@ -21,16 +22,12 @@ CA_BUNDLE = "/etc/pip-ca-bundle.crt"
 
 @dataclass
 class FreshHost(Host):
-    container: str
-
     def clone(self, user: str = "admin") -> str:
         """Copy in what a clone would hold if the work tree were committed, and return its path."""
-        listing = run("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=REPOSITORY)
         archive = io.BytesIO()
         with tarfile.open(fileobj=archive, mode="w") as tar:
-            for name in filter(None, listing.split("\0")):
-                if (REPOSITORY / name).exists():
-                    tar.add(REPOSITORY / name, name, recursive=False)
+            for name in tracked_files():
+                tar.add(REPOSITORY / name, name, recursive=False)
         unpacked = self.run("mkdir clone && cd clone && tar -x && pwd", user, stdin=archive.getvalue())
         return unpacked.stdout.strip()
 
@@ -41,15 +38,15 @@ class FreshHost(Host):
 
 @contextmanager
 def start(name: str, image: str, folder: Path, options: Sequence[str]) -> Iterator[FreshHost]:
-    host = FreshHost(name, {}, unique_name(name))
+    host = FreshHost(name, {}, container=unique_name(name))
     log = folder / "container.log"
     with running(host.container, image, ("--network=host", *options), "", log) as process:
         host.wait_for_login(process, log, seconds=60)
-        _share_route_to_pypi(host)
+        share_route_to_pypi(host)
         yield host
 
 
-def _share_route_to_pypi(host: Host) -> None:
+def share_route_to_pypi(host: Host) -> None:
     settings = {}
     for line in run(sys.executable, "-m", "pip", "config", "list").splitlines():
         key, _, value = line.partition("=")

@@ -2,7 +2,7 @@
 
 import shlex
 import subprocess
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from .shell import BedError, wait_until
@@ -15,6 +15,7 @@ class Host:
 
     name: str
     variables: dict
+    container: str | None = field(default=None, kw_only=True)
 
     def run(
         self, command: str, user: str = "root", *, check: bool = True, stdin: bytes = b""

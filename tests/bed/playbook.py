@@ -37,6 +37,7 @@ def run_playbook(
     args: Sequence[str] = (),
     env: Mapping[str, str] | None = None,
     core: Path = Path(sys.prefix),
+    cwd: Path = REPOSITORY,
 ) -> PlaybookRun:
     """Run a playbook with the ansible-core of the Python environment `core`."""
     with tempfile.TemporaryDirectory(prefix="bed-") as scratch:
@@ -46,7 +47,7 @@ def run_playbook(
         argv = [core / "bin/ansible-playbook", playbook, "-i", inventory, "-e", json.dumps(variables), *args]
         done = subprocess.run(
             argv,
-            cwd=REPOSITORY,
+            cwd=cwd,
             # Connections of its own make each run a new login, as a later run by a user would be.
             env={**os.environ, "ANSIBLE_SSH_CONTROL_PATH_DIR": scratch, **(env or {})},
             stdin=subprocess.DEVNULL,
@@ -56,6 +57,6 @@ def run_playbook(
             check=False,
         )
         print(done.stdout)  # pytest shows it when the test fails.
-        report = REPOSITORY / str(variables["profiling_report_dir"]) / "report.json"
+        report = cwd / str(variables["profiling_report_dir"]) / "report.json"
         parsed = json.loads(report.read_text()) if report.exists() else None
         return PlaybookRun(done.returncode, done.stdout, parsed)

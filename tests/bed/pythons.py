@@ -28,6 +28,11 @@ def ansible_core(version: str) -> Path:
     return cached(f"ansible-core-{version}", _create_core, version)
 
 
+def environment_with(requirement: str) -> Path:
+    """Return a Python environment for a tool whose dependencies could clash with the locked ones."""
+    return cached(requirement.partition("~")[0], _create_environment, sys.executable, requirement)
+
+
 def _create(folder: Path, package: str, prefix: str | None) -> None:
     if not shutil.which("micromamba"):
         raise BedError(f"{package} comes from conda-forge: put micromamba on PATH")
@@ -41,5 +46,9 @@ def _create(folder: Path, package: str, prefix: str | None) -> None:
 
 def _create_core(folder: Path, version: str) -> None:
     python = conda_python(CORES[version]) / "bin/python" if CORES[version] else sys.executable
+    _create_environment(folder, python, f"ansible-core~={version}.0")
+
+
+def _create_environment(folder: Path, python: Path | str, requirement: str) -> None:
     run(python, "-m", "venv", folder)
-    run(folder / "bin/pip", "install", f"ansible-core~={version}.0")
+    run(folder / "bin/pip", "install", requirement)

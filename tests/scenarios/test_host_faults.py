@@ -16,6 +16,14 @@ from .support import entries_of, release_of, set_up
 pytestmark = pytest.mark.slow
 
 MOUNTS = "--cap-add=SYS_ADMIN"
+# MS_RDONLY, MS_REMOUNT and MS_BIND: this mount alone, and not the file system beneath it.
+REMOUNT_READ_ONLY = (
+    b"import ctypes; assert ctypes.CDLL(None).mount(None, b'/', None, 1 | 32 | 4096, None) == 0"
+)
+LATE_PYTHON = """\
+#!/bin/sh
+FAKETIME=-400d LD_PRELOAD=$(echo /usr/lib/*/faketime/libfaketime.so.1) exec python3 "$@"
+"""
 APT_WORKS = 'test -z "$(dpkg --audit)" && apt-get update --error-on=any && apt-get check'
 
 
@@ -34,7 +42,7 @@ def test_faults_that_stop_a_host_leave_it_unchanged(bed, new_ubuntu):
         "clock_wrong": bed.start("ubuntu2204", "late"),
     }
     hosts["package_lock_timeout"].run(hold_lock(900))
-    hosts["read_only"].run("mount -o remount,bind,ro /")
+    hosts["read_only"].run("python3", stdin=REMOUNT_READ_ONLY)
     hosts["dpkg_interrupted"].put("/var/tmp/theirs.deb", build_deb(Package("somebodys-driver")))
     hosts["dpkg_interrupted"].run("dpkg --unpack /var/tmp/theirs.deb")
     hosts["ledger_unreadable"].put("/var/lib/gpulab-profiling/ledger.json", '{"format": 1, "entries": [{"ki')
@@ -42,7 +50,8 @@ def test_faults_that_stop_a_host_leave_it_unchanged(bed, new_ubuntu):
     late = hosts["clock_wrong"]
     late.run("apt-get update && apt-get install --yes libfaketime")
     use_debian_excerpt(bed.mirror, late)
-    late.run("echo -400d >/etc/faketimerc && echo /usr/lib/*/faketime/libfaketime.so.1 >/etc/ld.so.preload")
+    late.put("/usr/bin/late-python", LATE_PYTHON, 0o755)
+    late.variables["ansible_python_interpreter"] = "/usr/bin/late-python"
     before = {cause: host.snapshot() for cause, host in hosts.items()}
 
     entries = entries_of(*hosts.values())

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.bed import run_playbook
-from tests.bed.pythons import ansible_core
+from tests.bed.pythons import NEWEST_CORE, ansible_core
 from tests.checks import findings
 
 from .support import DOCTOR, capture_on, set_up
@@ -41,7 +41,7 @@ def test_root_runs_no_program_and_follows_no_link_of_a_users(ubuntu, tmp_path):
     assert ubuntu.run("stat -c %a /srv/private; ls -A /srv/private").stdout == "700\n"
 
 
-@pytest.mark.parametrize("release", ["2.16", pytest.param("2.19", marks=pytest.mark.exhaustive)])
+@pytest.mark.parametrize("release", ["2.16", NEWEST_CORE])
 def test_a_host_can_neither_run_a_template_nor_choose_a_path_on_the_controller(ubuntu, tmp_path, release):
     template = f"{{{{ lookup('pipe', 'touch {tmp_path}/evaluated') }}}}"
     ubuntu.put("/home/ann/bin/nsys", f'#!/bin/sh\necho "{template}" >&2; exit 1\n', 0o755)

@@ -13,7 +13,12 @@ DPKG_FORMAT = "${db:Status-Status}\t${binary:Package}\t${Version}\t${db:Status-W
 # Somebody's broken source list then does not matter, and no cache is written.
 NO_SOURCES = [
     f"-oDir::{option}"
-    for option in ("Etc::SourceList=/dev/null", "Etc::SourceParts=/dev/null", "Cache=/dev/null")
+    for option in (
+        "Etc::SourceList=/dev/null",
+        "Etc::SourceParts=/dev/null",
+        "Cache::pkgcache=",
+        "Cache::srcpkgcache=",
+    )
 ]
 UNFINISHED = ("half-installed", "unpacked", "half-configured")
 RPM_FORMAT = "%{NAME}\t%{VERSION}-%{RELEASE}\t%{ARCH}\n"

@@ -38,6 +38,8 @@ class AptState:
             "Dir::Cache::pkgcache": "pkgcache.bin",
             "Dir::Cache::srcpkgcache": "srcpkgcache.bin",
             "Acquire::Retries": RETRIES,
+            # apt 2.6 can wait for ever when a delayed retry shares its queue with another download.
+            "Acquire::Retries::Delay": "false",
             "Acquire::http::Timeout": access.timeout,
             "Acquire::https::Timeout": access.timeout,
             "APT::Install-Recommends": "false",
@@ -59,13 +61,13 @@ class AptState:
         return _commands.output_of(["dpkg", question]).split()
 
     def log_in(self, url: str, credentials: str) -> None:
-        user, _, password = credentials.partition(":")
+        user, _, password = map(unquote, credentials.partition(":"))
+        if re.search(r"\s", user + password):  # its auth.conf knows no quotes
+            raise SourceUnavailable("apt cannot log in with a name or password that holds a space")
         server = urlsplit(url)
         # Newer apt sends a password over http only to a machine named with its scheme; older apt knows none.
         machines = (f"{server.scheme}://{server.netloc}", server.netloc)
-        logins = "".join(
-            f'machine {name} login "{unquote(user)}" password "{unquote(password)}"\n' for name in machines
-        )
+        logins = "".join(f"machine {name} login {user} password {password}\n" for name in machines)
         host_logins = HOST_CONFIGURATION / "auth.conf"
         netrc = self.folder / "auth.conf"
         netrc.touch(0o600)

@@ -1,18 +1,35 @@
 """End what dpkg was doing when a run of ours was cut off."""
 
+import contextlib
+import os
+import stat
 from pathlib import Path
-from typing import List
+from typing import Iterator, List
 
 from .. import _commands
 from .._errors import DpkgInterrupted
 from .._host import installed
 from .._host.system import package_manager
 from .._state.ledger import Ledger
+from .._state.store import make_folder
 from .._words import some_of
 from .apt_state import unattended
 from .manager import INSTALL_SECONDS
 
 JOURNAL = Path("/var/lib/dpkg/updates")
+# No package of the system's owns these, so dpkg deletes them with the last of NVIDIA's.
+STANDARD_FOLDERS = ("/opt", "/usr/local", "/usr/local/bin", "/usr/local/lib")
+
+
+@contextlib.contextmanager
+def standard_folders_kept() -> Iterator[None]:
+    folders = [(path, path.stat()) for path in map(Path, STANDARD_FOLDERS) if path.is_dir()]
+    try:
+        yield
+    finally:
+        for path, status in ((path, status) for path, status in folders if not path.exists()):
+            make_folder(path, stat.S_IMODE(status.st_mode))
+            os.chown(str(path), status.st_uid, status.st_gid)
 
 
 def refuse_others_unfinished() -> None:
@@ -36,7 +53,8 @@ def repair() -> None:
     added = {entry["name"] for entry in Ledger().entries("package") if entry["before"] is None}
     hopeless = [name for name in installed.unfinished("apt") if name in added]
     if hopeless:
-        _dpkg(*_permission_to_remove(), "--remove", *hopeless)
+        with standard_folders_kept():
+            _dpkg(*_permission_to_remove(), "--remove", *hopeless)
     output = _dpkg("--configure", "--pending")
     left = installed.unfinished("apt")
     if left:

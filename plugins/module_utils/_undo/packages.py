@@ -12,6 +12,7 @@ from .._host.system import package_manager
 from .._packages import guard
 from .._packages.apt import parse_simulation
 from .._packages.apt_state import AptState
+from .._packages.dpkg_repair import standard_folders_kept
 from .._packages.manager import INSTALL_SECONDS, QUERY_SECONDS, Access
 from .._state.ledger import Record
 from .step import Gone, Stays, Step
@@ -55,6 +56,7 @@ class Packages:
             raise Failure(f"rpm: {refusal.problem}")
         return {installed.rpm_name(name, arch, installed.rpm_architecture()) for name, arch in needing}
 
+    @standard_folders_kept()
     def remove(self) -> None:
         if not self._apt:  # rpm itself keeps an edited configuration file, as .rpmsave
             _commands.output_of(["rpm", "--erase", *_with_arch(set(self.going))], INSTALL_SECONDS)

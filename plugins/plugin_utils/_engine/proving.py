@@ -21,6 +21,17 @@ class CannotProve(Exception):
         self.obstacle = obstacle
 
 
+def conclude(run: Run) -> None:
+    """Check that set-up's changes hold, then prove the tools."""
+    state = run.state
+    if run.check_mode:
+        state.findings = [finding for finding in state.findings if not finding["change"]]
+    elif state.changes:
+        run.look_again()
+        state.applied = not state.plan
+    prove(run)
+
+
 def prove(run: Run) -> None:
     tools = [name for name in run.tools if name in run.state.choices or name not in TOOLS]
     explained = {finding.id for finding in run.state.found}

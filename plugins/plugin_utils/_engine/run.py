@@ -40,6 +40,7 @@ class Run:
         self._templar = action._templar
         self.state = State.of(variables) or State([], "", [])
         self.facts: Facts = variables.get("ansible_facts", {}).get(HOST_FACT, {})
+        self._earlier = self.facts
 
     def begin(self, playbook: str, concerns: Sequence[str] | None = None) -> bool:
         """Start afresh, and say whether this host is one to work on."""
@@ -59,6 +60,8 @@ class Run:
             playbook,
         )
         self.state.excluded = not concerns and self._is_left_out()
+        if playbook == "setup" and not concerns:
+            self._refuse_ignored_serial()
         return not self.state.excluded
 
     def _is_left_out(self) -> bool:
@@ -70,6 +73,12 @@ class Run:
                 Finding("bad_setting", str(error), "Name a host or group of the inventory.")
             ) from error
         return self.variables["inventory_hostname"] not in wanted
+
+    def _refuse_ignored_serial(self) -> None:
+        """A play's batches are fixed before inventory variables are read."""
+        if 0 < self.settings.serial < len(self.variables["ansible_play_batch"]):
+            evidence = "profiling_serial has no effect in an inventory."
+            raise Stop(Finding("bad_setting", evidence, "Give it with -e. Nothing was changed on this host."))
 
     def expand(self, value: Any) -> Any:
         try:
@@ -231,5 +240,6 @@ class Run:
             ]
 
     def as_facts(self) -> Mapping[str, Any]:
-        observed = {HOST_FACT: self.facts} if self.state.observed else {}
+        # Ansible keeps the facts of an earlier task, and is slow to take them again.
+        observed = {HOST_FACT: self.facts} if self.state.observed and self.facts is not self._earlier else {}
         return {**self.remote.learnt_facts, **observed, FACT: vars(self.state)}

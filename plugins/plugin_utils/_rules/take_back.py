@@ -66,7 +66,7 @@ def _is_of_dropped_tool(host: Host, wanted: Collection[str], entry: Facts) -> bo
         return "remote_target" not in wanted or not settings.open_gui_port
     if kind in ("user_file", "extension"):
         return ("nsys" if name.endswith(homes.NSYS_CONFIGURATION) else "vscode") not in wanted
-    if name.startswith((libraries.CUPTI_LINKS, libraries.CUPTI_CONFIGURATION)):
+    if name.startswith((os.path.dirname(libraries.CUPTI_LINKS), libraries.CUPTI_CONFIGURATION)):
         return "cupti" not in wanted
     if kind == "file" and "/nsight-systems/" in name:  # the link to the importer
         return not {"nsys", "nsys_ui"} & set(wanted)

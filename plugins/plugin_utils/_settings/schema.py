@@ -42,6 +42,9 @@ class Settings:
         "The hosts or groups to work on, as an Ansible pattern. Set in the inventory, it leaves "
         "the others listed as `ok` and untouched.",
     )
+    serial: int = setting(
+        0, values.integer(0, 100_000), (), "Set up this many hosts at a time; 0 is all. Give it with `-e`."
+    )
     users: tuple[str, ...] = setting(
         [],
         values.account_names,

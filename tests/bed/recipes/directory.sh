@@ -21,7 +21,6 @@ entry_negative_timeout = 0
 [domain/lab]
 id_provider = ldap
 auth_provider = none
-ldap_uri = ldapi:///
 ldap_search_base = dc=lab
 ldap_id_use_start_tls = false
 enumerate = false

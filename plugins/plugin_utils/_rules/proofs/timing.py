@@ -11,6 +11,7 @@ from ....module_utils._proofs.sampling import WORKLOAD
 from ..findings import Finding
 from ..host import Facts, Host
 from ..tools.catalog import TOOLS
+from . import sampling
 from .table import Proof
 
 ALLOWING = {"busy": "profiling_proof_on_busy_gpu", "display": "profiling_proof_on_display_gpu"}
@@ -60,14 +61,21 @@ def digest(host: Host, proof: Proof) -> str:
 
 
 def kept(host: Host, proof: Proof, name: str) -> Facts | None:
-    """An earlier pass under the same digest."""
+    """An earlier pass under the same digest, or a shortfall that the same kernel would only repeat."""
     if host.settings.prove == "always":
         return None
     wanted = (name, digest(host, proof))
     matching = [
         entry["measured"] for entry in host.facts["proofs"] if (entry["name"], entry["digest"]) == wanted
     ]
-    return next(filter(proof.holds, matching), None)
+    return next((found for found in matching if proof.holds(found) or _is_settled(host, proof, found)), None)
+
+
+def _is_settled(host: Host, proof: Proof, measured: Facts) -> bool:
+    """Samples without call stacks, at a level that withholds them."""
+    level = host.facts["kernel"]["perf_event_paranoid"]["live"] or 0
+    has_samples = proof.name == "nsys" and sampling.grade(measured) == sampling.Grade.SAMPLES
+    return has_samples and level > sampling.LEVEL_FOR_STACKS
 
 
 def obstacle(host: Host, proof: Proof, check_mode: bool) -> Obstacle | None:

@@ -1,0 +1,121 @@
+"""`make bench`: each figure is a ratio within one run. docs/speed.md has the method."""
+
+import argparse
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from tests.bed import Bed, Host
+from tests.checks import capture_as
+from tests.scenarios.support import DEVTOOLS, modules_run
+
+from .measure import Controller, Cost, cost_of, medians
+
+OURS = "gpulab.profiling.setup"
+PING, STOCK = (Path(__file__).with_name(name) for name in ("ping.yml", "stock.yml"))
+USERS = {"profiling_users": ["ann"]}
+APT = "apt-get update && apt-get install --yes --no-install-recommends"
+BY_HAND = {
+    "nvidia": "echo 'deb [trusted=yes] {mirror}/" + f"{DEVTOOLS} /' >>/etc/apt/sources.list"
+    f" && {APT} nsight-systems-cli",
+    "distro": f"sed -i 's/ main/ main contrib non-free/' /etc/apt/sources.list && {APT} nsight-systems"
+    " && ln -s /usr/lib/nsight-systems/host-linux-x64 /usr/lib/x86_64-linux-gnu/nsight-systems/",
+}
+
+
+class Figure(NamedTuple):
+    what: str
+    value: float
+    least: float = 0
+    most: float = float("inf")
+
+
+def set_up_fleet(bed: Bed, controller: Controller, count: int) -> list[Host]:
+    """Copies of one host that both playbooks have set up."""
+    first = bed.start("debian12", "original")
+    first.variables |= USERS | {"profiling_source": "nvidia"}
+    for playbook in (OURS, STOCK, OURS):
+        controller.run(playbook, [first])
+    return bed.copies(first, count)
+
+
+def rerun(controller: Controller, rounds: int) -> Iterator[Figure]:
+    with Bed() as bed:
+        hosts = set_up_fleet(bed, controller, 10)
+        calls = len(modules_run(controller.run(OURS, hosts, "-vvv")[1])) / len(hosts)
+        playbooks = {"ping": PING, "stock": STOCK, "ours": OURS}
+        costs = medians(
+            {name: partial(controller.rerun, book, hosts) for name, book in playbooks.items()}, rounds
+        )
+    yield Figure("Rerun on 10 hosts, against ping", costs["ours"].seconds / costs["ping"].seconds, most=2)
+    yield Figure("The stock playbook, against ours", costs["stock"].seconds / costs["ours"].seconds, least=7)
+    yield Figure("Remote module calls a host", calls, least=1, most=2)
+
+
+def scale(controller: Controller, rounds: int) -> Iterator[Figure]:
+    with Bed() as bed:
+        hosts = set_up_fleet(bed, controller, 100)
+        controller.rerun(OURS, hosts)
+        costs = medians(
+            {count: partial(controller.rerun, OURS, hosts[:count]) for count in (10, 100)}, rounds
+        )
+    yield Figure("Time a host, 100 hosts against 10", costs[100].seconds / costs[10].seconds / 10, most=1.1)
+    yield Figure("Largest controller process at 100 hosts, MB", costs[100].megabytes, most=500)
+
+
+def first_run(source: str, controller: Controller, rounds: int) -> Iterator[Figure]:
+    def on_bare_host(ours: bool) -> Cost:
+        with Bed() as bed:
+            host = bed.start("debian12")
+            host.variables |= USERS | {"profiling_source": source}
+            if ours:
+                return controller.run(OURS, [host])[0]
+            start = time.perf_counter()
+            host.run(BY_HAND[source].format(mirror=bed.mirror.url))
+            capture_as(host, "ann")
+            return Cost(time.perf_counter() - start)
+
+    costs = medians({"by hand": partial(on_bare_host, False), "ours": partial(on_bare_host, True)}, rounds)
+    ratio = costs["ours"].seconds / costs["by hand"].seconds
+    yield Figure(f"First run from the source {source}, against apt and a capture", ratio, most=1.25)
+
+
+def saved_facts(_controller: Controller, rounds: int) -> Iterator[Figure]:
+    def run(count: int) -> Cost:
+        return Cost(*map(float, cost_of([sys.executable, "-m", "tests.bench.saved_facts", count])[1].split()))
+
+    costs = medians({count: partial(run, count) for count in (100, 1000)}, rounds)
+    for what, few, many in zip(("Time", "Memory"), costs[100], costs[1000], strict=True):
+        yield Figure(f"{what} for 1,000 hosts' saved facts, against 100", many / few, most=12)
+
+
+WORKS = {
+    "rerun": rerun,
+    "first-distro": partial(first_run, "distro"),
+    "first-nvidia": partial(first_run, "nvidia"),
+    "scale": scale,
+    "saved-facts": saved_facts,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=WORKS, default=list(WORKS))
+    parser.add_argument("--rounds", type=int, default=5)
+    options = parser.parse_args()
+    missed = []
+    with tempfile.TemporaryDirectory() as folder:
+        controller = Controller(Path(folder))
+        for figure in (found for name in options.only for found in WORKS[name](controller, options.rounds)):
+            meets = figure.least <= figure.value <= figure.most
+            print(f"{figure.what}: {figure.value:.2f}{'' if meets else ' (misses its target)'}", flush=True)
+            missed += [] if meets else [figure]
+    sys.exit(bool(missed))
+
+
+if __name__ == "__main__":
+    main()

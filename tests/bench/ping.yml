@@ -1,0 +1,8 @@
+---
+- name: The floor
+  hosts: all
+  become: true
+  gather_facts: false
+  tasks:
+    - name: Ping
+      ansible.builtin.ping:
