@@ -18,7 +18,7 @@ def use_ubuntu_archive(mirror: Mirror, host: Host) -> None:
     """As on real Ubuntu, each archive lists every architecture but holds only its own."""
     release = {"Origin": "Ubuntu", "Suite": "jammy", "Architectures": " ".join(ARCHITECTURES)}
     for archive, held in (("ubuntu", ("amd64", "i386")), ("ubuntu-ports", ("arm64", "armhf"))):
-        packages = {arch: [] for arch in ARCHITECTURES} | _packages(host, *held)
+        packages = _packages(host, *ARCHITECTURES)
         apt.write_suite(mirror.root / archive, packages, release, DISTRIBUTION_KEY)
         for arch in set(ARCHITECTURES) - set(held):
             shutil.rmtree(mirror.root / archive / f"dists/jammy/main/binary-{arch}")

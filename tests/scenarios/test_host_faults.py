@@ -66,13 +66,11 @@ def test_faults_that_stop_a_host_leave_it_unchanged(bed, new_ubuntu):
     assert (refused.exit_code, "ledger.json is damaged" in refused.output) == (2, True)
 
 
-def test_faults_that_set_up_gets_past(new_ubuntu):
+def test_faults_that_set_up_gets_past(bed, new_ubuntu):
     waiting, broken, hanging = hosts = [
         new_ubuntu(name, prove="never") for name in ("waiting", "broken", "hanging")
     ]
-    broken.put(
-        "/etc/apt/sources.list.d/theirs.list", f"deb http://127.0.0.1:{free_port()}/gone stable main\n"
-    )
+    broken.put("/etc/apt/sources.list.d/theirs.list", f"deb {bed.mirror.url}/gone stable main\n")
     hanging.put("/usr/bin/nvidia-smi", "#!/bin/sh\ntrap '' TERM\nsleep 900\n", 0o755)
     hanging.run("touch /dev/nvidiactl")
     waiting.run(hold_lock(25))

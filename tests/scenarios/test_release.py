@@ -101,8 +101,8 @@ def test_ansible_pull(bed):
         host.put("/srv/origin.bundle", Path(folder, "origin.bundle"))
     host.run("git clone --bare /srv/origin.bundle /srv/origin.git")
 
-    pull = "ansible-pull -U file:///srv/origin.git -d /srv/pulled -i localhost, -e @/etc/lab.json setup-profiling.yml"
-    host.run(f"LC_ALL=C.UTF-8 PATH=/srv/core/bin:$PATH {pull}")
+    pull = "ansible-pull -U file:///srv/origin.git -d /srv/pulled -i localhost, -e @/etc/lab.json"
+    host.run(f"LC_ALL=C.UTF-8 PATH=/srv/core/bin:$PATH {pull} setup-profiling.yml")
 
     entry = json.loads(host.run("cat /srv/pulled/profiling-report/report.json").stdout)["hosts"]["localhost"]
     assert (entry["proofs"][0]["user"], entry["proofs"][0]["report"]) == ("ann", "proof.nsys-rep")

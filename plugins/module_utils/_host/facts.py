@@ -54,7 +54,7 @@ def gather(
     answering = [user for user in ordinary[: shells.MOST_SHELLS] if states.get(user.pw_name) != "hung"]
     with_root = answering + [user for user in listed if user.pw_uid == 0]
     with_files = [name for name in tool_names if name in LAYOUTS]
-    sudo_path = shells.sudo_path()
+    loader_cache, sudo_path = libraries.cache(), shells.sudo_path()
     seen = shells.describe(with_root, tools.commands_of(with_files), sudo_path, shell_setup)
     described_groups = {name: accounts.describe_group(name) for name in groups}
     described_users = accounts.describe_users(listed)
@@ -66,9 +66,9 @@ def gather(
         **gpu.describe(),
         "counters": counters.describe(),
         "cuda": surroundings.cuda(),
-        "libraries": libraries.cached(),
+        "libraries": libraries.cached(loader_cache),
         "library_folders": {
-            "system": libraries.system_folders(),
+            "system": libraries.system_folders(loader_cache),
             "by_user": {
                 user: found["library_path"] for user, found in seen.items() if found.get("library_path")
             },

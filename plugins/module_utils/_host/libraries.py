@@ -66,16 +66,16 @@ def describe_clash(program: str, folders: Sequence[str], environment: Dict[str, 
     }
 
 
-def _cache() -> str:
+def cache() -> str:
     return _commands.run(["ldconfig", "--print-cache"]).stdout
 
 
-def cached() -> Dict[str, str]:
+def cached(listing: str) -> Dict[str, str]:
     """The real file that each of CUDA's libraries leads to with no LD_LIBRARY_PATH."""
     # Of two entries with one name, the loader takes the first.
-    entries = reversed(CACHED.findall(_cache()))
+    entries = reversed(CACHED.findall(listing))
     return {name: os.path.realpath(path) for name, path in entries if os.path.exists(path)}
 
 
-def system_folders() -> List[str]:
-    return sorted(set(re.findall(r" => (/.*)/[^/\n]+$", _cache(), re.MULTILINE)))
+def system_folders(listing: str) -> List[str]:
+    return sorted(set(re.findall(r" => (/.*)/[^/\n]+$", listing, re.MULTILINE)))

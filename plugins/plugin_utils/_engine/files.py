@@ -10,7 +10,6 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from ansible import constants
-from ansible.module_utils.urls import open_url
 
 from ...module_utils._errors import without_credentials
 from ...module_utils._packages.manager import Access
@@ -46,6 +45,8 @@ def checked(file: UserFile, ca_certificate: str | None) -> Path:
 
 def _download(file: UserFile, ca_certificate: str | None) -> Path:
     """Once a run, however many hosts need it. Ansible removes its temporary folder at the end."""
+    from ansible.module_utils.urls import open_url  # slow to import, and seldom needed
+
     folder = Path(constants.DEFAULT_LOCAL_TMP, "gpulab-profiling", file.sha256)
     folder.mkdir(parents=True, exist_ok=True)
     path, partial, url = folder / file.name, folder / "partial", urlsplit(file.src)

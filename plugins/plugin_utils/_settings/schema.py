@@ -345,6 +345,13 @@ class Settings:
 FIELDS = {PREFIX + entry.name: entry for entry in fields(Settings)}
 NO_SUCH_VERSION_SETTINGS = [f"{PREFIX}{tool}_version" for tool in LAYOUTS if tool != "nsys"]
 
+# Parsed once, before Ansible forks for each host. A path depends on the working folder.
+CLEAN_DEFAULTS = {
+    name: entry.metadata["parse"](entry.metadata["default"])
+    for name, entry in FIELDS.items()
+    if entry.metadata["default"] is not None and entry.type != "Path"
+}
+
 
 class BadSettings(Exception):
     def __init__(self, problems: list[str]) -> None:
@@ -369,7 +376,9 @@ def load(variables: Mapping[str, Any], expand: Callable[[Any], Any] = lambda val
 def load_one(name: str, variables: Mapping[str, Any], expand: Callable[[Any], Any]) -> Any:
     described = FIELDS[name].metadata
     value = variables.get(name) if name == "profiling_error" else expand(variables.get(name))
-    value = described["default"] if value is None or value == "" else value
+    if value in (None, "") and name in CLEAN_DEFAULTS:
+        return CLEAN_DEFAULTS[name]
+    value = described["default"] if value in (None, "") else value
     return None if value is None else described["parse"](value)
 
 
