@@ -57,7 +57,9 @@ def main() -> None:
         for name, path in sorted(own.items()):
             changes.write_link(LINKS / name, str(path))
         changes.write_file(CONFIGURATION, f"# Written by gpulab.profiling.\n{LINKS}\n".encode())
-        is_cached = any(Path(path).parent == folder.resolve() for path in libraries.cached(libraries.cache()).values())
+        is_cached = any(
+            Path(path).parent == folder.resolve() for path in libraries.cached(libraries.cache()).values()
+        )
         if (changes.result()["changed"] or not is_cached) and changes.announce("ldconfig", "", "run\n"):
             output_of(["ldconfig"], libraries.LDCONFIG_SECONDS)
     module.exit_json(**changes.result())

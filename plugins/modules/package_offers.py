@@ -18,6 +18,11 @@ options:
     type: list
     elements: str
     required: true
+  patterns:
+    description: Regular expressions, of which a package's whole name must match one.
+    type: list
+    elements: str
+    default: [".*"]
   only:
     description: List only the offers that have one of these specs, to have them simulated.
     type: list
@@ -64,15 +69,18 @@ def main() -> None:
     module = AnsibleModule(
         argument_spec={
             "prefix": {"type": "list", "elements": "str", "required": True},
+            "patterns": {"type": "list", "elements": "str", "default": [".*"]},
             "only": {"type": "list", "elements": "str", "default": []},
             **SOURCE_OPTIONS,
         },
         supports_check_mode=True,
     )
     with reported_by(module), workspace.opened(module.params) as manager:
-        only = module.params["only"]
+        filters = module.params["only"], module.params["patterns"]
         offers = [
-            offer for prefix in module.params["prefix"] for offer in transaction.survey(manager, prefix, only)
+            offer
+            for prefix in module.params["prefix"]
+            for offer in transaction.survey(manager, prefix, *filters)
         ]
     module.exit_json(changed=False, offers=offers, notes=manager.notes)
 

@@ -37,6 +37,10 @@ def test_from_level_3_to_ready_and_through_a_reboot(bed, tmp_path):
     rerun = run_playbook(vm, args=["-vvv"])
     assert (rerun.report["hosts"]["vm"]["verdict"], modules_run(rerun.output)) == ("ready", ["host_facts"])
 
+    vm.run(f"echo 2 >{LEVEL} && rm /etc/sysctl.d/99-zz-gpulab-profiling.conf")
+    repairs = set_up(vm, prove="never")["changes"]
+    assert [change.split()[0] for change in repairs] == ["set", "write"]
+
     vm.run("rm -r /tmp/nvidia")
     vm.reboot()
     assert vm.run("sysctl -n kernel.yama.ptrace_scope").stdout == "0\n"

@@ -18,9 +18,12 @@ from .manager import Change, Manager, Offer
 MOST_SIMULATED = 3
 
 
-def survey(manager: Manager, prefix: str, only: Sequence[str]) -> List[Dict[str, Any]]:
+def survey(
+    manager: Manager, prefix: str, only: Sequence[str], patterns: Sequence[str]
+) -> List[Dict[str, Any]]:
     """The offers. When there are few, each says whether it could be installed."""
     offers = [offer for offer in manager.offers(prefix) if not only or offer.spec in only]
+    offers = [offer for offer in offers if any(re.fullmatch(pattern, offer.name) for pattern in patterns)]
     simulated = len(offers) <= MOST_SIMULATED
     return [
         {**offer._asdict(), "simulation": _trial(manager, offer) if simulated else None} for offer in offers

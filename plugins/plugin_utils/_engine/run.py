@@ -140,8 +140,8 @@ class Run:
 
     def supplier_of(self, tools: Sequence[str]) -> Supplier:
         self.state.surveys = dict(self.state.surveys)
-        prefixes = [prefix for name in tools if name in TOOLS for prefix in TOOLS[name].prefixes]
-        return Supplier(self.remote, self.host, list(dict.fromkeys(prefixes)), self.state.surveys)
+        known = [TOOLS[name] for name in tools if name in TOOLS]
+        return Supplier(self.remote, self.host, known, self.state.surveys)
 
     def others(self) -> Iterator[tuple[str, State]]:
         """Every host of the play that is still going, this one too, as the last task left it."""

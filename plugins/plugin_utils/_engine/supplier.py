@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 from .._rules.host import Host
 from .._rules.sources import BUNDLE, Source
+from .._rules.tools.catalog import Tool
 from . import bundles, files
 from .remote import Remote, describe_failure
 
 
 class Supplier:
-    def __init__(self, remote: Remote, host: Host, prefixes: list[str], surveys: dict[str, Any]) -> None:
-        self._remote, self._host, self._prefixes, self._surveys = remote, host, prefixes, surveys
+    def __init__(self, remote: Remote, host: Host, tools: Sequence[Tool], surveys: dict[str, Any]) -> None:
+        self._remote, self._host, self._surveys = remote, host, surveys
+        self._prefixes = list(dict.fromkeys(prefix for tool in tools for prefix in tool.prefixes))
+        self._patterns = [tool.packages for tool in tools]
         self._pushed: dict[str, list[str]] = {}
 
     def arguments(self, source: Source) -> dict[str, Any]:
@@ -41,7 +45,12 @@ class Supplier:
             prefixes = [
                 prefix for prefix in self._prefixes if spec and spec.startswith(prefix)
             ] or self._prefixes
-            arguments = {"prefix": prefixes, "only": [spec] if spec else [], **self.arguments(source)}
+            arguments: dict[str, Any] = {
+                "prefix": prefixes,
+                "patterns": self._patterns,
+                "only": [spec] if spec else [],
+            }
+            arguments |= self.arguments(source)
             result = self._remote.attempt("package_offers", arguments)
             self._surveys[question] = (
                 {"error": describe_failure(result), "cause": result.get("cause")}
