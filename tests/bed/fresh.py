@@ -1,9 +1,7 @@
 """A newcomer's machine: no sshd and no Ansible, driven by podman exec."""
 
-import ast
 import io
 import ssl
-import sys
 import tarfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -13,8 +11,9 @@ from pathlib import Path
 from .container import running, unique_name
 from .host import Host
 from .images import PODMAN
+from .pythons import pip_configuration, pip_settings
 from .release import tracked_files
-from .shell import REPOSITORY, run
+from .shell import REPOSITORY
 
 # Not the system's bundle, which installing ca-certificates would overwrite.
 CA_BUNDLE = "/etc/pip-ca-bundle.crt"
@@ -47,10 +46,5 @@ def start(name: str, image: str, folder: Path, options: Sequence[str]) -> Iterat
 
 
 def share_route_to_pypi(host: Host) -> None:
-    settings = {}
-    for line in run(sys.executable, "-m", "pip", "config", "list").splitlines():
-        key, _, value = line.partition("=")
-        settings[key.rpartition(".")[2]] = ast.literal_eval(value)
-    host.put(CA_BUNDLE, Path(settings.get("cert") or ssl.get_default_verify_paths().cafile))
-    route = [f"{key} = {settings[key]}" for key in ("index-url", "proxy", "trusted-host") if key in settings]
-    host.put("/etc/pip.conf", "\n".join(["[global]", f"cert = {CA_BUNDLE}", *route, ""]))
+    host.put(CA_BUNDLE, Path(pip_settings().get("cert") or ssl.get_default_verify_paths().cafile))
+    host.put("/etc/pip.conf", pip_configuration(CA_BUNDLE))

@@ -79,7 +79,7 @@ def test_faults_that_set_up_gets_past(bed, new_ubuntu):
 
     assert [release_of(host) for host in hosts] == ["2023.4.4"] * 3
     assert [errors(entry) for entry in entries.values()] == [[], ["gpu_unusable"], []]
-    assert "/gone/" in findings(entries["broken"])["source_note"]
+    assert "/gone" in findings(entries["broken"])["source_note"]
     assert "no answer within 15 s" in findings(entries["hanging"])["gpu_unusable"]
 
 

@@ -12,7 +12,7 @@ import pytest
 from tests.bed import release, run_playbook
 from tests.bed.fresh import share_route_to_pypi
 from tests.bed.playbook import write_inventory
-from tests.bed.pythons import environment_with
+from tests.bed.pythons import environment_with, home_for_ansible_test
 from tests.bed.shell import REPOSITORY, run
 from tests.checks import capture_as
 
@@ -124,7 +124,8 @@ def test_ansible_doc_shows_every_plugin_and_role(installed, tmp_path):
 def test_ansible_test_sanity(installed):
     collection = installed / "ansible_collections/gpulab/profiling"
     version = "{}.{}".format(*sys.version_info)
-    run("ansible-test", "sanity", "--python", version, cwd=collection, env=environment(installed))
+    own = environment(installed) | {"HOME": str(home_for_ansible_test())}
+    run("ansible-test", "sanity", "--python", version, cwd=collection, env=own)
 
 
 def test_galaxy_importer(tmp_path):

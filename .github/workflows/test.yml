@@ -1,0 +1,56 @@
+---
+name: Test
+
+"on":
+  push:
+  pull_request:
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+jobs:
+  test:
+    runs-on: ubuntu-latest
+    timeout-minutes: 90
+    # The test bed needs Debian, and starts containers and a VM of its own.
+    container:
+      image: debian:12
+      options: --privileged --volume /var/lib/containers
+    steps:
+      - run: apt-get update && apt-get install --yes bzip2 ca-certificates curl git make python3 python3-venv
+      - uses: actions/checkout@v4
+      - run: git config --global --add safe.directory "$PWD"
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          micromamba-binary-path: /usr/local/bin/micromamba
+          init-shell: none
+      - run: bash .ci/run
+
+  # Real images and NVIDIA's own servers, so only by hand.
+  live:
+    if: github.event_name == 'workflow_dispatch'
+    runs-on: ubuntu-latest
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - {image: "ubuntu:22.04", prepare: "apt-get update && apt-get install --yes make python3 python3-venv sudo"}
+          - {image: "ubuntu:24.04", prepare: "apt-get update && apt-get install --yes make python3 python3-venv sudo"}
+          - {image: "rockylinux/rockylinux:9", prepare: "dnf install --assumeyes make python3.12 sudo", python: python3.12}
+    container:
+      image: ${{ matrix.image }}
+      options: --cap-add PERFMON
+    env:
+      LC_ALL: C.UTF-8
+      PYTHON: ${{ matrix.python || 'python3' }}
+    steps:
+      - run: ${{ matrix.prepare }}
+      - uses: actions/checkout@v4
+      - run: useradd --create-home ann
+      - name: Set up from NVIDIA's repositories, and prove it
+        run: make provision ARGS="-e profiling_users=ann -e profiling_source=nvidia"
+      - name: A rerun changes nothing
+        run: make provision ARGS="-e profiling_users=ann -e profiling_source=nvidia" | grep ' changed=0 .* failed=0 '
+      - name: Remove it
+        run: .provision/*/bin/ansible-playbook gpulab.profiling.remove | grep '^Removal. 1 clean'
