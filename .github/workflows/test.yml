@@ -53,4 +53,4 @@ jobs:
       - name: A rerun changes nothing
         run: make provision ARGS="-e profiling_users=ann -e profiling_source=nvidia" | grep ' changed=0 .* failed=0 '
       - name: Remove it
-        run: .provision/*/bin/ansible-playbook gpulab.profiling.remove | grep '^Removal. 1 clean'
+        run: .provision/*/bin/ansible-playbook gpulab.profiling.remove

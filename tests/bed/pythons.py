@@ -14,7 +14,8 @@ NEWEST_CORE = "2.22"
 GET_PIP = """\
 import ensurepip, subprocess, sys
 ensurepip.bootstrap()
-subprocess.run([sys.executable, "-m", "pip", "install", *sys.argv[1:]], check=True)
+arguments = [word for word in sys.argv[1:] if word not in ("--no-setuptools", "--no-wheel")]
+subprocess.run([sys.executable, "-m", "pip", "install", *arguments], check=True)
 """
 
 
