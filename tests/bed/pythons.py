@@ -12,8 +12,8 @@ from .shell import BedError, run
 CORES = {"2.16": None, "2.22": "3.13"}
 NEWEST_CORE = "2.22"
 GET_PIP = """\
-import ensurepip, subprocess, sys
-ensurepip.bootstrap()
+import subprocess, sys
+subprocess.run([sys.executable, "-m", "ensurepip"], check=True)
 arguments = [word for word in sys.argv[1:] if word not in ("--no-setuptools", "--no-wheel")]
 subprocess.run([sys.executable, "-m", "pip", "install", *arguments], check=True)
 """
