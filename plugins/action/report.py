@@ -10,6 +10,7 @@ from typing import Any
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
+from ..module_utils._errors import required
 from ..plugin_utils._engine import replay
 from ..plugin_utils._engine.state import HOST_FACT, State
 from ..plugin_utils._report import file, record, summary
@@ -19,7 +20,7 @@ class ActionModule(ActionBase):
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         result: dict[str, Any] = super().run(tmp, task_vars)
         _validation, arguments = self.validate_argument_spec({"write": {"type": "bool", "default": True}})
-        assert task_vars
+        task_vars = required(task_vars)
         now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
         records: dict[str, Any] = {}
         by_folder: dict[str, dict[str, Any]] = collections.defaultdict(dict)

@@ -10,7 +10,7 @@ import subprocess
 import time
 from typing import Callable, Dict, NamedTuple, Optional, Sequence
 
-from ._errors import Failure
+from ._errors import Failure, required
 
 # Fixed, so that root never runs a program from a folder that the calling user put on PATH.
 SYSTEM_PATH = "/usr/sbin:/usr/bin:/sbin:/bin"
@@ -69,9 +69,8 @@ def run(
         )
     except OSError as error:
         return Output(None, "", f"could not start: {error.strerror}")
-    assert process.stdout and process.stderr
-    with process.stdout, process.stderr:
-        received = {process.stdout.fileno(): bytearray(), process.stderr.fileno(): bytearray()}
+    with required(process.stdout) as first, required(process.stderr) as second:
+        received = {first.fileno(): bytearray(), second.fileno(): bytearray()}
         trouble = _receive(process, received, timeout, is_stuck)
     if trouble:
         # Not waited for: a process stuck in a driver or on NFS outlives even SIGKILL.

@@ -2,7 +2,9 @@
 
 import contextlib
 import re
-from typing import Any, Iterator
+from typing import Any, Iterator, Optional, TypeVar
+
+T = TypeVar("T")
 
 
 class Failure(Exception):
@@ -51,6 +53,13 @@ class DiskFull(Failure):
 
 class TooManyUsers(Failure):
     cause = "too_many_users"
+
+
+def required(value: Optional[T]) -> T:
+    """What the caller knows is there. Unlike ``assert``, this outlasts ``python -O``."""
+    if value is None:
+        raise AssertionError("a value that must be there is missing")
+    return value
 
 
 def without_credentials(text: str) -> str:

@@ -36,7 +36,8 @@ from ..module_utils._commands import output_of
 from ..module_utils._host import libraries
 from ..module_utils._host.files import only_root_can_change
 
-LINKS, CONFIGURATION = Path(libraries.CUPTI_LINKS), Path(libraries.CUPTI_CONFIGURATION)
+LINKS = Path(libraries.CUPTI_LINKS)
+CONFIGURATION = Path(libraries.CUPTI_CONFIGURATION)
 OWN_LIBRARIES = ("libcupti.so*", "libnvperf_*.so", "libpcsamplingutil.so", "libcheckpoint.so")
 
 

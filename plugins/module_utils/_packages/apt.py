@@ -55,7 +55,7 @@ class Apt(Manager):
     def _add_repository(self, url: str) -> None:
         suite = self.source.suite or "/"
         if self.access.credentials:
-            self._state.log_in(url, self.access.credentials)
+            self._state.log_in(url, *self.access.login)
         for entry in apt_sources.entries(self._state.lists):
             if apt_sources.same_repository(entry.uri, url) and entry.suite.strip("./") == suite.strip("./"):
                 return  # a second entry with another Signed-By would stop all of apt

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Dict, Iterator, List, NamedTuple, Sequence, Tuple
 
-from .._errors import without_credentials
+from .._errors import required, without_credentials
 
 MAIN_LIST = "sources.list"
 PARTS = "sources.list.d"
@@ -59,7 +59,7 @@ def _one_line_entries(file: str, lines: List[str]) -> Iterator[Entry]:
     for number, line in enumerate(lines):
         found = ONE_LINE.match(line.partition("#")[0])
         if found:
-            _, listed, uri, suite, components = found.groups()
+            _type, listed, uri, suite, components = found.groups()
             options = {
                 DEB822_NAMES.get(name, name) + DEB822_SUFFIXES[operator]: value.strip('"').replace(",", " ")
                 for name, operator, value in re.findall(r"([\w-]*\w)([+-]?)=(\S+)", listed or "")
@@ -93,7 +93,7 @@ def _stanzas(lines: List[str]) -> Iterator[Tuple[int, Dict[str, str]]]:
                 fields[name] += "\n" + line.rstrip()
         else:
             start = start if fields else number
-            name, _, value = line.partition(":")
+            name, _colon, value = line.partition(":")
             name = name.strip().lower()
             fields[name] = value.strip()
 
@@ -118,8 +118,7 @@ def without_architecture(text: str, entry: Entry, arch: str) -> str:
     lines = text.split("\n")
     excluded = [*entry.options.get(REMOVE_FIELD, "").split(), arch]
     if not entry.file.endswith(".sources"):
-        found = ONE_LINE.match(lines[entry.line])
-        assert found, "the entry was read from this line"
+        found = required(ONE_LINE.match(lines[entry.line]))
         kept = [option for option in (found.group(2) or "").split() if not option.startswith("arch-=")]
         options = " ".join([*kept, "arch-=" + ",".join(excluded)])
         lines[entry.line] = f"{found.group(1)} [{options}] {found.string[found.start(3) :]}"

@@ -4,7 +4,7 @@ import re
 import shutil
 from pathlib import Path
 from typing import Dict, List, Sequence
-from urllib.parse import unquote, urlsplit
+from urllib.parse import urlsplit
 
 from .. import _commands
 from .._errors import Failure, SourceUnavailable
@@ -60,8 +60,7 @@ class AptState:
     def _dpkg(question: str) -> List[str]:
         return _commands.output_of(["dpkg", question]).split()
 
-    def log_in(self, url: str, credentials: str) -> None:
-        user, _, password = map(unquote, credentials.partition(":"))
+    def log_in(self, url: str, user: str, password: str) -> None:
         if re.search(r"\s", user + password):  # its auth.conf knows no quotes
             raise SourceUnavailable("apt cannot log in with a name or password that holds a space")
         server = urlsplit(url)

@@ -4,7 +4,6 @@ import re
 import shutil
 from pathlib import Path
 from typing import Dict, List, Sequence, Tuple
-from urllib.parse import unquote
 
 from .. import _commands
 from .._errors import Failure, SourceUnavailable, WrongKey
@@ -47,9 +46,9 @@ class Dnf(RpmManager):
     def release(self) -> str:
         return str(distribution()["version"]).partition(".")[0]
 
-    def with_login(self, repository: Repository, credentials: str) -> Repository:
-        user, _, password = credentials.partition(":")
-        return {**repository, "username": unquote(user), "password": unquote(password)}
+    def with_login(self, repository: Repository) -> Repository:
+        user, password = self.access.login
+        return {**repository, "username": user, "password": password}
 
     def bundle_repository(self, folder: Path) -> Repository:
         rpm_index.write(folder)

@@ -8,7 +8,8 @@ import abc
 import os
 import ssl
 from pathlib import Path
-from typing import Any, Dict, List, NamedTuple, Optional, Sequence
+from typing import Any, Dict, List, NamedTuple, Optional, Sequence, Tuple
+from urllib.parse import unquote
 
 from .._state.ledger import Ledger
 
@@ -46,6 +47,11 @@ class Access(NamedTuple):
     ca_certificate: Optional[str] = None
     timeout: int = SILENCE_SECONDS
     lock_timeout: int = LOCK_SECONDS
+
+    @property
+    def login(self) -> Tuple[str, str]:
+        user, _colon, password = (self.credentials or "").partition(":")
+        return unquote(user), unquote(password)
 
     def use_proxy(self) -> None:
         """apt, libcurl and urllib all read these, and no password then shows on a command line."""

@@ -57,7 +57,7 @@ def _package(path: Path, relations: Sequence[List[str]], required: Set[str]) -> 
 
 def edition_attributes(edition: str) -> Dict[str, str]:
     epoch = re.match(r"(\d+):", edition)
-    version, _, release = edition[epoch.end() if epoch else 0 :].partition("-")
+    version, _dash, release = edition[epoch.end() if epoch else 0 :].partition("-")
     return {
         "epoch": epoch.group(1) if epoch else "0",
         "ver": version,

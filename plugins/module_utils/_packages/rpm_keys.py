@@ -3,7 +3,6 @@
 import http.client
 from pathlib import Path
 from typing import Dict
-from urllib.parse import unquote
 
 from ansible.module_utils import urls
 
@@ -16,13 +15,13 @@ Keyring = Dict[str, bytes]  # by fingerprint
 
 
 def fetch(url: str, access: Access, folder: Path) -> bytes:
-    user, _, password = (access.credentials or "").partition(":")
+    user, password = access.login
     ca_bundle = access.ca_bundle(folder)
     try:
         with urls.open_url(
             url,
-            url_username=unquote(user),
-            url_password=unquote(password),
+            url_username=user,
+            url_password=password,
             force_basic_auth=bool(user),
             unredirected_headers=["Authorization"],
             ca_path=str(ca_bundle) if ca_bundle else None,

@@ -44,7 +44,7 @@ class RpmManager(Manager):
         """The value of $releasever."""
 
     @abc.abstractmethod
-    def with_login(self, repository: Repository, credentials: str) -> Repository: ...
+    def with_login(self, repository: Repository) -> Repository: ...
 
     @abc.abstractmethod
     def bundle_repository(self, folder: Path) -> Repository: ...
@@ -142,7 +142,7 @@ class RpmManager(Manager):
                 str(self.host_repositories / f"{own}.repo"): f"{HEADER}\n{WHY_DISABLED}\n".encode() + kept,
             }
         if self.access.credentials:
-            self.repositories[own] = self.with_login(self.repositories[own], self.access.credentials)
+            self.repositories[own] = self.with_login(self.repositories[own])
         self._own_repository = own
 
     def _write_repositories(self) -> None:

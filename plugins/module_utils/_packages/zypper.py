@@ -7,7 +7,6 @@ import shutil
 import ssl
 from pathlib import Path
 from typing import Dict, Iterator, List, Sequence, Tuple
-from urllib.parse import unquote
 from xml.etree import ElementTree
 
 from .. import _commands
@@ -49,10 +48,10 @@ class Zypper(RpmManager):
     def release(self) -> str:
         return str(distribution()["version"])
 
-    def with_login(self, repository: Repository, credentials: str) -> Repository:
-        user, _, password = credentials.partition(":")
+    def with_login(self, repository: Repository) -> Repository:
+        user, password = self.access.login
         login = self.folder / "login"
-        rpm_repos.write_private(login, f"username={unquote(user)}\npassword={unquote(password)}\n".encode())
+        rpm_repos.write_private(login, f"username={user}\npassword={password}\n".encode())
         return _with_parameter(repository, "https?", f"credentials={login}")
 
     def bundle_repository(self, folder: Path) -> Repository:

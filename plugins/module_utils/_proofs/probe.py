@@ -85,7 +85,8 @@ def main(mode: str, library: str = "") -> None:
         result = subscribe(library) if mode == "subscribe" else {"computed": launch(int(mode == "overrun"))}
     except (OSError, AttributeError) as error:
         result = {"error": str(error)}
-    print(MARK + json.dumps(result), flush=True)
+    sys.stdout.write(f"{MARK}{json.dumps(result)}\n")
+    sys.stdout.flush()
 
 
 if __name__ == "__main__":

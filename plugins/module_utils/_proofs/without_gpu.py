@@ -8,7 +8,7 @@ import threading
 from typing import Any, Dict, List
 
 from .. import _commands, _launcher
-from .._errors import Failure
+from .._errors import Failure, required
 from .._host import elf, homes, libraries, shells, tools
 from .._host.layouts import LAYOUTS
 from .request import Request
@@ -107,12 +107,11 @@ def _sftp_answers(request: Request, environment: Dict[str, str]) -> bool:
     with subprocess.Popen(
         argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=start, bufsize=0
     ) as server:
-        assert server.stdin and server.stdout
         limit = threading.Timer(shells.SHELL_SECONDS, server.kill)
         limit.start()
         with contextlib.suppress(BrokenPipeError):
-            server.stdin.write(SFTP_INIT)
-        answer = server.stdout.read(5) or b""
+            required(server.stdin).write(SFTP_INIT)
+        answer = required(server.stdout).read(5) or b""
         limit.cancel()
         server.kill()
     return answer[:2] == b"\0\0" and answer[4:] == SFTP_VERSION

@@ -19,7 +19,7 @@ CLOSED_NODE = "root 0400"  # as the driver makes its capability nodes
 
 
 def member(entry: Record, _gone: Gone) -> Optional[Step]:
-    name, _, user = entry["name"].partition(":")
+    name, _colon, user = entry["name"].partition(":")
     found = accounts.describe_group(name)
     if not found or not found["local"] or user not in found["members"]:
         return None
@@ -59,7 +59,7 @@ def device(entry: Record, _gone: Gone) -> Optional[Step]:
         return None
     if not ledger.is_ours(entry, now):
         raise Stays(f"it has been set to {now} since")
-    owner, _, mode = before.rpartition(" ")
+    owner, _space, mode = before.rpartition(" ")
 
     def restore() -> None:
         shutil.chown(path, group=int(owner) if owner.isdigit() else owner)
@@ -76,7 +76,7 @@ def port(entry: Record, _gone: Gone) -> Optional[Step]:
 
 
 def alternative_choice(entry: Record, _gone: Gone) -> Optional[Step]:
-    name, _, target = entry["name"].partition(":")
+    name, _colon, target = entry["name"].partition(":")
     if target not in _alternatives.choices(name):
         return None
     remove = partial(output_of, [_alternatives.PROGRAM, "--remove", name, target])

@@ -8,6 +8,7 @@ from collections import defaultdict
 from dataclasses import asdict
 from pathlib import Path
 
+from ...module_utils._errors import required
 from .._rules import choosing, platforms, release_rules, sources
 from .._rules.choice import Choice, Chooser
 from .._rules.findings import Finding, Stop
@@ -89,8 +90,7 @@ def _specs_by_source(run: Run) -> dict[sources.Source, list[str]]:
     by_label = {source.label: source for source in _sources(run)}
     specs = defaultdict(list)
     for choice in run.state.chosen.values():
-        assert choice.offer and choice.source
-        specs[by_label[choice.source]].append(choice.offer["spec"])
+        specs[by_label[required(choice.source)]].append(required(choice.offer)["spec"])
     if any("remote_target" in state.shared["tools"] for _name, state in _same_platform(run)):
         specs[sources.HOST].append(remote_target.NC_PACKAGES[str(run.host.package_manager)])
     return specs

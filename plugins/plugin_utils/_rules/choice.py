@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from ...module_utils._errors import required
 from .._release import Release, numbers
 from . import candidates, failures, release_rules
 from .candidates import Candidate
@@ -161,8 +162,7 @@ class Chooser:
         problem = answer.get("error") or self._why_none_fits(offered, answer.get("notes", []))
         for tried, found in enumerate(fitting[:MOST_TRIALS]):
             simulated = self._simulated(source, found)
-            assert simulated.offer
-            refusal = simulated.offer["simulation"]
+            refusal = required(simulated.offer)["simulation"]
             if not refusal["refusal"]:
                 if self._against(found):
                     self.passed_over.append(
@@ -188,13 +188,13 @@ class Chooser:
         return f"has {releases}, but {self.objection((wished or offered)[0])}"
 
     def _simulated(self, source: Source, found: Candidate) -> Candidate:
-        assert found.offer
-        if found.offer["simulation"]:
+        offer = required(found.offer)
+        if offer["simulation"]:
             return found
-        answer = self._ask(source, found.offer["spec"])
+        answer = self._ask(source, offer["spec"])
         gone = {"refusal": answer.get("error", "it is no longer offered"), "cause": "failed"}
         simulation = answer["offers"][0]["simulation"] if answer.get("offers") else gone
-        return Candidate(found.release, found.build, offer={**found.offer, "simulation": simulation})
+        return Candidate(found.release, found.build, offer={**offer, "simulation": simulation})
 
     def _ask(self, source: Source, spec: str | None) -> dict[str, Any]:
         answer = self.survey(source, spec)
@@ -217,7 +217,6 @@ class Chooser:
         return f" ({'; '.join(others)})" if others else ""
 
     def _take(self, found: Candidate, source: Source) -> Choice:
-        assert found.offer
         limits = sorted({rule.reason for rule in self.rules if rule.effect in ("forbid", "known_bad")})
         reason = f"the newest from {source.label} that fits the host"
         reason += f" and is {self.wish}" if isinstance(self.wish, Release) else ""
@@ -229,7 +228,7 @@ class Chooser:
         return Choice(
             str(found.release),
             reason + self._why_not_others(but=source.label),
-            offer=dict(found.offer),
+            offer=dict(required(found.offer)),
             source=source.label,
             findings=[vars(finding) for finding in noted + self.drawbacks(found)],
         )
@@ -240,8 +239,7 @@ class Chooser:
         return Choice(str(found.release), reason, path=_path(found), replaces=replaces, findings=noted)
 
     def _keep_held(self, found: Candidate) -> Choice:
-        assert found.copy
-        reason = f"the package {found.copy['package']} is held"
+        reason = f"the package {required(found.copy)['package']} is held"
         if self.wish != "latest" and not self.objection(found):
             return self._keep(found, reason)
         evidence = f"{self.tool.label} stays at {found.release}: {reason}."

@@ -30,7 +30,8 @@ INSTALLING = (*NSYS, "loaders")
 
 def setting(default: Any, parse: values.Parser[Any], roles: tuple[str, ...], description: str) -> Any:
     """``default`` is written as a user would write it. ``roles`` are those that it affects."""
-    return field(metadata={"default": default, "parse": parse, "roles": roles, "description": description})
+    metadata = {"default": default, "parse": parse, "roles": roles, "description": description}
+    return field(metadata=metadata)  # pylint: disable=invalid-field-call
 
 
 @dataclass(frozen=True)

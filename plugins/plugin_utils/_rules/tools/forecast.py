@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from ....module_utils._errors import required
 from .. import candidates
 from ..choice import Choice
 from ..findings import Finding, Stop
@@ -32,18 +33,16 @@ def copy_of(host: Host, tool: Tool, choice: Choice) -> Facts:
 
 
 def _forecast(host: Host, tool: Tool, choice: Choice) -> Facts:
-    assert choice.offer
+    offer = required(choice.offer)
     triplet, target, host_folder = FOLDERS[host.arch]
     target = "tegra-armv8" if host.needs_tegra_build and host.arch == "aarch64" else target
-    spec = choice.offer["spec"]
+    spec = offer["spec"]
     names = {
         "triplet": triplet,
-        "target": next(iter(choice.offer["builds"]), target),
+        "target": next(iter(offer["builds"]), target),
         "host": host_folder,
         "release": choice.release,
-        "product": spec.split("/")[-2]
-        if spec.startswith("/")
-        else re.sub(r"-20.*", "", choice.offer["name"]),
+        "product": spec.split("/")[-2] if spec.startswith("/") else re.sub(r"-20.*", "", offer["name"]),
     }
     copy = {"origin": "nvidia", "stray_helper": None, "root_owned": True, "beside": tool.commands[1:]}
     if not candidates.is_distributions(choice.offer):
@@ -57,8 +56,8 @@ def _forecast(host: Host, tool: Tool, choice: Choice) -> Facts:
 
 
 def find_installed(host: Host, tool: Tool, choice: Choice) -> str:
-    assert choice.offer
-    name, spec = choice.offer["name"], choice.offer["spec"]
+    offer = required(choice.offer)
+    name, spec = offer["name"], offer["spec"]
     present = [copy for copy in host.tool(tool).copies if copy["origin"] != "wrapper"]
     # Debian and Ubuntu split a tool among packages.
     copies = [
