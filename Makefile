@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV := $(CURDIR)/.venv
 IN_VENV := PATH="$(VENV)/bin:$$PATH"
+SIDE_BY_SIDE := --numprocesses 3 --maxschedchunk 1
 
 .PHONY: help provision test test-full test-exhaustive test-gpu bench lint unit scenarios bed generate
 .NOTPARALLEL:
@@ -18,11 +19,11 @@ test: lint unit scenarios
 
 test-full: test
 	$(IN_VENV) molecule test --scenario-name fleet
-	$(IN_VENV) pytest tests/scenarios -m "slow and not exhaustive" -n 3
+	$(IN_VENV) pytest tests/scenarios -m "slow and not exhaustive" $(SIDE_BY_SIDE)
 
 test-exhaustive: bed
 	$(IN_VENV) pytest tests/unit --hypothesis-profile exhaustive -n auto
-	$(IN_VENV) pytest tests/scenarios -m exhaustive -n 3
+	$(IN_VENV) pytest tests/scenarios -m exhaustive $(SIDE_BY_SIDE)
 
 test-gpu:
 	$(IN_VENV) $(PYTHON) -m tests.on_gpu --users $(USERS) --inventory "$(INVENTORY)" $(ARGS)
@@ -41,7 +42,7 @@ unit: .venv/installed
 
 scenarios: bed
 	$(IN_VENV) molecule test
-	$(IN_VENV) pytest tests/scenarios -m "not slow" -n 3
+	$(IN_VENV) pytest tests/scenarios -m "not slow" $(SIDE_BY_SIDE)
 
 bed: .venv/installed
 	$(IN_VENV) python -m tests.bed install

@@ -33,8 +33,8 @@ reserved for them.
 A list may also be written `ann,bob` or `"ann bob"`, as `-e` and INI files need. Case does not matter in a
 keyword. An empty value means the default. A path is on the controller, relative to the folder that Ansible
 was started in. A mapping may be written `{a: 1, b: 2}` or `a=1,b=2`. Write a release as `v2025.10`
-where it ends in 1 or 0, since YAML and INI files read `2025.10` as the number 2025.1. On a host's line of an INI
-file, put a name such as `LAB\\ann` in single quotes.
+where it ends in 1 or 0, since YAML and INI files read `2025.10` as the number 2025.1. On a host's line
+of an INI file, put a name such as `LAB\\ann` in single quotes.
 """
 FINDINGS_INTRODUCTION = """\
 A finding has one of these ids, the evidence seen on the host, and a remedy. The ids are stable. A host gets

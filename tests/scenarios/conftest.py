@@ -2,6 +2,13 @@ import pytest
 
 from tests.bed import Bed, use_debian_excerpt
 
+LONGEST = ("test_own_kernel", "test_counters", "test_debians_tools", "test_doctor", "test_release")
+
+
+def pytest_collection_modifyitems(items):
+    """The longest start first, so that no worker is left alone with one at the end."""
+    items.sort(key=lambda item: item.path.stem not in LONGEST)
+
 
 @pytest.fixture
 def bed():

@@ -14,7 +14,9 @@ from .support import release_of, set_up
 pytestmark = pytest.mark.slow
 
 
-@pytest.mark.parametrize("suffix", ["deb", "tar.gz", "run"])
+@pytest.mark.parametrize(
+    "suffix", ["run", *(pytest.param(s, marks=pytest.mark.exhaustive) for s in ("deb", "tar.gz"))]
+)
 def test_a_file_by_url(bed, ubuntu, suffix):
     file = installer(suffix, "2023.4.4")
     shutil.copy(file, bed.mirror.root)

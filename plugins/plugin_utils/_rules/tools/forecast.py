@@ -45,7 +45,7 @@ def _forecast(host: Host, tool: Tool, choice: Choice) -> Facts:
         "product": spec.split("/")[-2] if spec.startswith("/") else re.sub(r"-20.*", "", offer["name"]),
     }
     copy = {"origin": "nvidia", "stray_helper": None, "root_owned": True, "beside": tool.commands[1:]}
-    if not candidates.is_distributions(choice.offer):
+    if not candidates.is_distributions(offer):
         return {**copy, "path": tool.usual_path.format(**names)}
     return {
         **copy,
