@@ -3,7 +3,7 @@
   hosts: "{{ lookup('gpulab.profiling.targets') }}"
   gather_facts: false
   become: true
-  serial: "{{ profiling_serial | default(0) }}"
+  serial: "{{ profiling_serial | default(0) | int }}" # a bad value is refused with the other settings
   # A host that fails or drops out must still reach the report.
   ignore_unreachable: true
   tasks:

@@ -30,7 +30,7 @@ class ActionModule(ActionBase):
             state = State.of(variables)
             if not state or state.excluded:
                 continue
-            name = f"{state.replay_of} (replay)" if state.replay_of else host
+            name = state.replay_of + file.REPLAY if state.replay_of else host
             facts = variables["ansible_facts"].get(HOST_FACT, {})
             records[name] = record.host_record(state, facts, now, self._task.check_mode)
             by_folder[state.report_dir][name] = records[name]

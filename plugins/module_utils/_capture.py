@@ -5,6 +5,7 @@ import glob
 import os
 import re
 import shutil
+import time
 from typing import Any, BinaryIO, Dict, List, NamedTuple, Optional, Sequence
 
 from . import _commands
@@ -18,6 +19,7 @@ from ._proofs.scratch import Scratch
 REPORT_SUFFIXES = (*sampling.REPORT_SUFFIXES, ".ncu-rep", ".nsight-cuprof-report")
 TAIL_BYTES = 65536
 MOST_LOG_MIB = 256
+ENDED_BY_US = (124, 128 + 9, 128 + 15)  # timeout's own status, SIGKILL and SIGTERM
 # The command may print without end, and what it starts may keep a pipe open.
 TO_FILE = 'exec "$@" >"$0" 2>&1'
 
@@ -47,7 +49,9 @@ def run(job: Job, request: Request, report: BinaryIO) -> Dict[str, Any]:
         options = _nsys_options(job, program, stem) if job.tool == "nsys" else _ncu_options(job, stem)
         argv = ["/bin/sh", "-c", TO_FILE, log, *request.prefix, program, *options, *job.command]
         is_flooded = functools.partial(_is_flooded, log)
+        deadline = time.monotonic() + job.duration
         output = _commands.run(argv, job.duration + request.timeout, environment, folder, is_stuck=is_flooded)
+        cut_off = output.status in ENDED_BY_US and time.monotonic() >= deadline
         if is_flooded():
             raise Failure(f"the command printed more than {MOST_LOG_MIB} MiB; send its output to a file")
         written = [path for path in sorted(glob.glob(f"{stem}*")) if path.endswith(REPORT_SUFFIXES)]
@@ -60,6 +64,7 @@ def run(job: Job, request: Request, report: BinaryIO) -> Dict[str, Any]:
             "version": tools.ask_version(program, str(LAYOUTS[job.tool].version)).get("version"),
             "suffix": os.path.splitext(written[0])[1] if written else None,
             "status": output.status,
+            "cut_off": cut_off,
             "output": _tail(log) + output.stderr,
             **(_nsys_counts(f"{stem}.sqlite") if job.tool == "nsys" else _ncu_counts(log)),
         }

@@ -83,8 +83,8 @@ EXAMPLES = r"""
 RETURN = r"""
 measured:
   description:
-    - The report's C(suffix), the command's C(status) and the end of its C(output), and the number of
-      C(kernels).
+    - The report's C(suffix), the command's C(status), whether it was C(cut_off) at O(duration), the end of
+      its C(output), and the number of C(kernels).
     - For nsys also C(samples), C(whole_stacks), C(broken_stacks), and the files in C(breaks_in) and
       C(lacks_symbols). When nothing could be run, only C(error).
   returned: success

@@ -34,6 +34,7 @@ def test_a_users_command_arrives_intact_and_ends_at_the_duration(ubuntu, tmp_pat
     ended = capture_on(ubuntu, tmp_path / "leave", command="leave", duration=3)
 
     assert ended.summary["measured"]["samples"] > 100, "the child was followed"
+    assert "ended at the duration" in ended.run.output
     assert (
         ubuntu.run("grep -ls 'foreve[r]' /proc/[0-9]*/cmdline; ls -d /tmp/gpulab*", check=False).stdout == ""
     )

@@ -9,7 +9,7 @@ from tests.bed import conda_package
 from tests.bed.mirror import cuda_tools
 from tests.checks import findings, proofs
 
-from .support import set_up
+from .support import remove, set_up
 
 pytestmark = pytest.mark.slow
 
@@ -51,6 +51,10 @@ def test_case_b_a_real_vs_code_server_gets_the_extension_and_a_users_own_file_st
     edited = set_up(host, vscode_vsix=vsix, fails=True)
     assert edited["changes"] == []
     assert "/opt/gone/cuda-gdb does not exist" in findings(edited)["proof_failed"]
+
+    assert "launch.json stays: it has been edited since" in remove(host)
+    assert host.run(f"ls {PROJECT}", "ann").stdout.split() == ["c_cpp_properties.json", "launch.json"]
+    assert "nvidia" not in host.run("code-server --list-extensions", "ann").stdout
 
 
 def test_case_a_a_remote_target_gets_nc_and_a_talking_shell_is_found(bed):

@@ -5,8 +5,7 @@ import functools
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
-from http import HTTPStatus
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
 
@@ -14,7 +13,7 @@ from tests.bed import Bed, Host
 from tests.bed.mirror import RPM_DEPENDS, Key, Package, nsys_packages
 from tests.bed.mirror.catalog import DISTRIBUTION_KEY, NVIDIA_KEY, STOCK
 from tests.bed.mirror.rpm import build_rpm
-from tests.bed.mirror.server import serving
+from tests.bed.mirror.server import Conduct, serving, web_server
 
 from .support import call
 
@@ -203,23 +202,10 @@ def test_through_an_authenticating_proxy_with_a_private_authority(lab: Lab) -> N
     assert host.run("grep -rls proxy-secret /etc /var /root", check=False).stdout == ""
 
 
-class PasswordProtected(SimpleHTTPRequestHandler):
-    def send_head(self):
-        if self.headers["Authorization"] == "Basic " + base64.b64encode(b"lab:mirror@secret").decode():
-            return super().send_head()
-        self.send_response(HTTPStatus.UNAUTHORIZED)
-        self.send_header("WWW-Authenticate", 'Basic realm="mirror"')
-        self.end_headers()
-        return None
-
-
-def test_a_mirrors_password_is_used_and_not_kept(lab: Lab) -> None:
-    handler = functools.partial(PasswordProtected, directory=lab.bed.mirror.root)
-    server = ThreadingHTTPServer(("127.0.0.1", 0), handler)
+def test_a_mirrors_password_is_used_and_not_kept(lab: Lab, tmp_path: Path) -> None:
+    server = web_server(lab.bed.mirror.root, tmp_path / "log", Conduct(login="lab:mirror@secret"))
     with serving(server):
-        source, access = (
-            lab.source(f"http://127.0.0.1:{server.server_port}"),
-            {"credentials": "lab:mirror%40secret"},
-        )
+        source = lab.source(f"http://127.0.0.1:{server.server_port}")
+        access = {"credentials": "lab:mirror%40secret"}
         assert TOOL.name in steps(call(lab.host, "packages", specs=[SPEC], source=source, access=access))
     assert lab.host.run("grep -rlsE 'mirror(@|%40)secret' /etc /var /root", check=False).stdout == ""

@@ -163,6 +163,27 @@ def test_a_second_run_replaces_its_own_hosts_and_keeps_the_rest(tmp_path):
     jsonschema.validate(read(folder), SCHEMA)
 
 
+def test_what_is_known_of_a_host_outlasts_runs_that_cannot_observe_it(tmp_path):
+    seen, away = entry(), entry(finding("unreachable"), observed=False, choices={}, proofs=[])
+    for record in (seen, away, away):
+        file.merge(tmp_path, {"a": record})
+    assert read(tmp_path)["hosts"]["a"]["last_seen"]["tools"] == seen["tools"]
+    assert "last observed" in (tmp_path / "report.html").read_text()
+
+    file.merge(tmp_path, {"a": entry(release="2026.1.3")})
+    back = read(tmp_path)["hosts"]["a"]
+    assert (back["last_seen"], back["since_last_run"]["differences"]["nsys"]) == (
+        None,
+        ["2025.3.1", "2026.1.3"],
+    )
+
+
+def test_a_replay_leaves_the_report_with_the_next_run(tmp_path):
+    file.merge(tmp_path, {"a (replay)": entry()})
+    file.merge(tmp_path, {"b": entry()})
+    assert list(read(tmp_path)["hosts"]) == ["b"]
+
+
 def test_runs_that_end_at_once_lose_no_host(tmp_path):
     names = [f"node{number}" for number in range(12)]
     with ThreadPoolExecutor(4) as pool:

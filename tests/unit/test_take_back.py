@@ -15,6 +15,7 @@ GIVEN = {
     "package nsight-compute-2025.3.1": {},
     "package libglib2.0-0": {"dependency": True},
     "package libc6:arm64": {},
+    "package netcat-openbsd": {},
     "tree /opt/nvidia/nsight-compute/2024.1.1": {},
     "file /usr/local/bin/ncu": {},
     "file /usr/local/bin/viewer": {},
@@ -47,6 +48,10 @@ def decide(*patches, **settings):
         ({}, []),
         ({"debug_attach": False}, [f"sysctl {kernel.PTRACE.name}"]),
         ({"open_gui_port": False}, ["port 45555/tcp"]),
+        (
+            {"tools": "nsys,ncu,vscode"},
+            ["package libglib2.0-0", "package netcat-openbsd", "port 45555/tcp"],
+        ),
         ({"launchers": []}, ["file /usr/local/bin/viewer"]),
         ({"tools": "nsys,ncu,remote_target"}, ["extension /home/ann/.vscode/extensions", BOBS[1]]),
         (

@@ -85,6 +85,13 @@ def test_an_unpacked_archive_stays_once_somebody_adds_to_it(ledger, tree, added,
     assert folder.exists() == stays
 
 
+def test_a_group_stays_with_an_edited_udev_rule_that_names_it(ledger, tmp_path):
+    ledger.record(Entry("group", "gpulab-test", None, True))
+    ledger.write_file(tmp_path / "ours.rules", b'GROUP="gpulab-test"')
+    (tmp_path / "ours.rules").write_text('GROUP="gpulab-test", MODE="0640"')
+    assert undo(ledger)[1]["gpulab-test"] == f"{tmp_path}/ours.rules stays, and uses it"
+
+
 def test_a_kind_from_a_newer_release_is_left(ledger):
     ledger.record(Entry("novelty", "thing", None, True))
     assert undo(ledger) == ([], {"thing": "only a newer gpulab.profiling can undo it"})

@@ -58,6 +58,7 @@ def measured(**changes):
         "version": "2025.3.1.90",
         "suffix": ".nsys-rep",
         "status": 0,
+        "cut_off": False,
         "output": "",
     }
     counts = {"samples": 400, "kernels": 0, "whole_stacks": 99, "broken_stacks": 1}
@@ -83,6 +84,7 @@ NO_STACKS = {"whole_stacks": 0, "broken_stacks": 100}
         ),
         ([], "nsys", {"lacks_symbols": "/app"}, "capture_no_symbols", "strip"),
         ([], "nsys", {"status": 3}, "command_failed", "status 3"),
+        ([], "nsys", {"status": 137}, "command_failed", "status 137"),
         (
             [hosts.gpu("9.0", driver="580.1")],
             "nsys",
@@ -116,6 +118,18 @@ def test_a_good_capture_has_no_finding_unless_the_gui_is_older():
     assert capture.judge(hosts.make(), "nsys", measured()) == []
     assert ids(capture.judge(hosts.make(nsys_gui_version="2024.6"), "nsys", measured())) == ["tool_unfit"]
     assert capture.opens_in("nsys", measured()) == "nsys-ui 2025.3.1 or newer"
+
+
+def test_a_command_that_was_ended_at_the_duration_has_not_failed():
+    ended = measured(status=137, cut_off=True)
+    assert capture.judge(hosts.make(), "nsys", ended) == []
+    assert capture.describe("nsys", ended).endswith("ended at the duration")
+
+
+def test_an_option_that_the_tool_refuses_is_not_blamed_on_the_tool():
+    refused = measured(suffix=None, status=1, output="unrecognised option '--nonsense'")
+    [found] = capture.judge(hosts.make(capture_options="--nonsense"), "nsys", refused)
+    assert found.remedy == "Correct profiling_capture_options."
 
 
 OLD_NSYS = """

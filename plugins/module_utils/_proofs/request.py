@@ -30,7 +30,9 @@ class Request(NamedTuple):
     def checked(cls, user: str, **fields: Any) -> "Request":
         request = cls(account_of(user), **fields)
         if not _as_user.can_act_as(request.account):
-            raise Failure(f"only root can act as {user}")
+            raise Failure(
+                f"only root can act as {user}, so this needs sudo; add -K if that asks for a password"
+            )
         if request.account.pw_uid == 0 and not (request.program and only_root_can_change(request.program)):
             raise Failure("as root, program must name a copy that no ordinary user can change")
         return request

@@ -75,6 +75,8 @@ class _Removal:
 
     def _try(self, entry: Record, undo_one: Undo) -> bool:
         try:
+            if entry["kind"] == "group":
+                system.require_unused(entry["name"], self.kept)
             for step in filter(None, [undo_one(entry, self._gone), self._follow_up(entry)]):
                 self._take(step)
         except (Stays, Failure, OSError) as error:

@@ -5,11 +5,12 @@ import pwd
 import shutil
 from functools import partial
 from pathlib import Path
-from typing import Optional
+from typing import Optional, Sequence
 
 from .. import _alternatives
 from .._commands import output_of
 from .._host import accounts, remote_target, sysctl
+from .._host.files import read_text
 from .._state import ledger
 from .._state.ledger import Record
 from .._words import some_of
@@ -36,6 +37,14 @@ def group(entry: Record, gone: Gone) -> Optional[Step]:
     if members:
         raise Stays(f"it has other members: {some_of(members)}")
     return Step(f"delete the group {name}", partial(output_of, ["groupdel", "--", name]))
+
+
+def require_unused(name: str, kept: Sequence[Record]) -> None:
+    """The next group to get its number would inherit what a kept device or udev rule gives this one."""
+    for kind, path in ((entry["kind"], entry["name"]) for entry in kept):
+        owns = kind == "device" and accounts.group_name(os.stat(path).st_gid) == name
+        if owns or (kind == "file" and path.endswith(".rules") and f'"{name}"' in read_text(path)):
+            raise Stays(f"{path} stays, and uses it")
 
 
 def kernel_setting(entry: Record, _gone: Gone) -> Optional[Step]:

@@ -27,7 +27,10 @@ def capture_on(run: Run) -> dict[str, Any]:
     on_host = run.remote.temporary_path("report")
     measured = run.remote.call("run_capture", {**arguments, "dest": on_host})["measured"]
     if "error" in measured:
-        remedy = "Correct the profiling_capture_ settings. If the tool is missing, run set-up."
+        suspects = "the profiling_capture_ settings" + " or profiling_shell_setup" * bool(
+            settings.shell_setup
+        )
+        remedy = f"Correct {suspects}. If the tool is missing, run set-up."
         raise Stop(Finding("capture_impossible", f"As {measured['user']}: {measured['error']}.", remedy))
     run.state.add(capture.judge(run.host, settings.capture_tool, measured))
     return {"changed": True, "msg": _store(run, measured, on_host)}

@@ -35,8 +35,9 @@ def _examine(run: Run) -> None:
 
 
 def _for_a_reader(finding: Finding) -> Finding:
-    return (
-        replace(finding, remedy=f"Run set-up, which will {finding.change}.", change=None)
-        if finding.change
-        else finding
-    )
+    if not finding.change:
+        return finding
+    run_set_up = examination.run_set_up(finding.tool)
+    if finding.id == "ptrace_too_strict":
+        run_set_up = "Run set-up with profiling_debug_attach"
+    return replace(finding, remedy=f"{run_set_up}, which will {finding.change}.", change=None)

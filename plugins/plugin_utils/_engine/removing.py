@@ -53,10 +53,10 @@ def _findings(result: Mapping[str, Any]) -> list[Finding]:
 
 
 def _kept(failed: bool, kind: str, reason: str, names: Sequence[str]) -> Finding:
-    what = f"The {kind.replace('_', ' ')} {some_of(names)}"
+    what = f"The {kind.replace('_', ' ')}{'s' * (len(names) > 1)} {some_of(names)}"
     if failed:
         return Finding(
             "removal_failed", f"{what} could not be undone: {reason}", "Mend that, then run it again."
         )
     remedy = "None is needed if you want it. Otherwise undo it by hand, or clear the cause and run it again."
-    return Finding("left_in_place", f"{what} stays: {reason}", remedy)
+    return Finding("left_in_place", f"{what} {'stay. For each,' if names[1:] else 'stays:'} {reason}", remedy)

@@ -18,6 +18,7 @@ from . import junit, page, record
 NAME = "report.json"
 PAGE = "report.html"
 FORMAT = 1
+REPLAY = " (replay)"  # ends the name of an entry that is no host of the fleet
 
 
 def file_name(host: str) -> str:
@@ -48,9 +49,9 @@ def merge(folder: Path, records: Mapping[str, Any]) -> str | None:
 
 
 def _write(report: Document, earlier: Mapping[str, Any], records: Mapping[str, Any]) -> None:
-    hosts = dict(earlier)
+    hosts = {name: entry for name, entry in earlier.items() if not name.endswith(REPLAY)}
     for name, now in records.items():
-        hosts[name] = {**now, "since_last_run": record.since(earlier[name], now) if name in earlier else None}
+        hosts[name] = record.following(hosts[name], now) if name in hosts else now
     views = {PAGE: page.render(hosts), "junit.xml": junit.render(hosts)}
     report.write(hosts)
     for name, text in views.items():

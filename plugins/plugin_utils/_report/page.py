@@ -72,8 +72,9 @@ def _columns(records: Mapping[str, Record]) -> list[str]:
 def _row(name: str, record: Record, columns: list[str]) -> dict[str, Any]:
     return {
         **record,
+        **(record["last_seen"] or {}),
         "name": name,
-        "system": platform_of(record),
+        "system": platform_of(record["last_seen"] or record),
         "cells": [_cell(record, column) for column in columns],
         "ids": list(dict.fromkeys(finding["id"] for finding in record["findings"])),
     }

@@ -11,6 +11,7 @@ from .._rules.error_lines import ERROR_LINES
 from .._rules.host import Facts
 
 Record = Mapping[str, Any]
+OBSERVED = ("time", "platform", "exposure", "tools")
 
 
 def host_record(state: State, facts: Facts, time: str, check_mode: bool) -> dict[str, Any]:
@@ -29,6 +30,7 @@ def host_record(state: State, facts: Facts, time: str, check_mode: bool) -> dict
         "proofs": state.proofs,
         "error": _error(state),
         "since_last_run": None,
+        "last_seen": None,
     }
 
 
@@ -86,8 +88,17 @@ def _error(state: State) -> dict[str, Any] | None:
     return {"known_as": state.error_lines, "explained_by": list(dict.fromkeys(explaining))}
 
 
-def since(earlier: Record, now: Record) -> dict[str, Any]:
-    """What differs from the host's entry of the run before."""
+def following(earlier: Record, now: Record) -> dict[str, Any]:
+    """A run that could not observe the host keeps what was last known of it."""
+    seen = {field: earlier[field] for field in OBSERVED} if earlier["platform"] else earlier["last_seen"]
+    return {
+        **now,
+        "since_last_run": _since({**earlier, **(seen or {}), "time": earlier["time"]}, now),
+        "last_seen": None if now["platform"] else seen,
+    }
+
+
+def _since(earlier: Record, now: Record) -> dict[str, Any]:
     before, after = ({finding["id"] for finding in record["findings"]} for record in (earlier, now))
     seen = earlier["platform"] and now["platform"]
     values = [_comparable(record) if seen else {"verdict": record["verdict"]} for record in (earlier, now)]

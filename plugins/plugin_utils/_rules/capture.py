@@ -15,21 +15,12 @@ from .tools.catalog import TOOLS
 MOST_BROKEN_SHARE = 0.2
 FEWEST_STACKS = 5  # below this, a share means nothing
 STACK_FLAGS = "-g -funwind-tables -fno-omit-frame-pointer"
-ENDED_AT_DURATION = (124, 128 + 9, 128 + 15)  # timeout's own status, SIGKILL and SIGTERM
 
 
 def judge(host: Host, tool: str, measured: Facts) -> list[Finding]:
     said = excerpt(measured["output"])
     if not measured["suffix"]:
-        known = causes.by_message(host, measured["output"], f"{tool} wrote no report: {said}")
-        if tool == "nsys" and not known:
-            return [sampling.no_report({**measured, "said": said})]
-        return [
-            known
-            or Finding(
-                "no_report", f"{tool} wrote no report: {said}", "ncu writes one only if a kernel runs."
-            )
-        ]
+        return [_no_report(host, tool, measured, said)]
     findings = _exit_status(measured, said) + _too_new_for_gui(host, tool, measured)
     if tool == "nsys":
         findings += _samples(host, measured)
@@ -44,7 +35,7 @@ def describe(tool: str, measured: Facts) -> str:
         stacks = measured["whole_stacks"] + measured["broken_stacks"]
         parts = [f"{measured['samples']} samples", *(parts if measured["kernels"] else [])]
         parts += [f"{1 - _broken_share(measured):.0%} of {stacks} call stacks whole"] if stacks else []
-    return ", ".join(parts)
+    return ", ".join(parts + ["ended at the duration"] * measured["cut_off"])
 
 
 def opens_in(tool: str, measured: Facts) -> str:
@@ -60,8 +51,20 @@ def _broken_share(measured: Facts) -> float:
     return float(measured["broken_stacks"] / max(1, measured["whole_stacks"] + measured["broken_stacks"]))
 
 
+def _no_report(host: Host, tool: str, measured: Facts, said: str) -> Finding:
+    evidence = f"{tool} wrote no report: {said}"
+    known = causes.by_message(host, measured["output"], evidence)
+    if known:
+        return known
+    if host.settings.capture_options and re.search(r"(?i)\b(option|argument)", measured["output"]):
+        return Finding("no_report", evidence, "Correct profiling_capture_options.")
+    if tool == "nsys":
+        return sampling.no_report({**measured, "said": said})
+    return Finding("no_report", evidence, "ncu writes one only if a kernel runs.")
+
+
 def _exit_status(measured: Facts, said: str) -> list[Finding]:
-    if measured["status"] in (0, *ENDED_AT_DURATION):
+    if measured["status"] == 0 or measured["cut_off"]:
         return []
     ending = "did not end" if measured["status"] is None else f"ended with status {measured['status']}"
     return [
@@ -136,7 +139,7 @@ def _broken_stacks(host: Host, measured: Facts, lower_the_level: str | None) -> 
         )
     if lower_the_level:
         evidence += " Some kernels give none at this perf_event_paranoid."
-        return Finding("capture_broken_stacks", evidence, f"{rebuild} If it is: {lower_the_level}")
+        return Finding("capture_broken_stacks", evidence, f"{lower_the_level} If they stay broken: {rebuild}")
     return Finding("capture_broken_stacks", evidence, rebuild)
 
 

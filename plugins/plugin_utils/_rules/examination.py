@@ -42,10 +42,15 @@ def _copy_in_use(chooser: Chooser, present: Presence) -> Choice | None:
     return Choice(str(found.release), "it is the one installed", found.copy["path"], findings=findings)
 
 
+def run_set_up(tool: str | None) -> str:
+    """The doctor also examines the tool of an error line, which the settings may lack."""
+    return "Run set-up" if tool in (None, "nsys") else f"Run set-up with {tool} in profiling_tools"
+
+
 def _lacking(tool: Tool, present: Presence) -> Finding:
     broken = present.copy(present.provers or present.default)
     if not broken:
-        return Finding("tool_missing", f"{tool.label} is not installed.", "Run set-up.")
+        return Finding("tool_missing", f"{tool.label} is not installed.", f"{run_set_up(tool.name)}.")
     why = broken["error"] or "a part of it is missing, or its release is unknown"
     evidence = f"{broken['path']} is on PATH, and does not work: {why}"
-    return Finding("tool_broken", evidence, "Run set-up, which installs one that works.")
+    return Finding("tool_broken", evidence, f"{run_set_up(tool.name)}, which installs one that works.")

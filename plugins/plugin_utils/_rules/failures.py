@@ -14,7 +14,7 @@ REMEDIES = {
     "bad_file": "Fetch the file again, or correct its entry in profiling_files.",
     "driver_at_risk": "Take it from a source whose package leaves the driver alone: set profiling_source "
     "to nvidia, or list a file in profiling_files.",
-    "source_unavailable": f"Mend the mirror or the route to it, {AGAIN}.",
+    "source_unavailable": f"Mend the mirror or the route to it, or correct profiling_nvidia_url, {AGAIN}.",
     "ledger_unreadable": "Restore the file from a backup, or upgrade this collection. If you move it away "
     "instead, set-up works again, and removal no longer knows the earlier changes.",
     "another_run": f"Let it finish, {AGAIN}.",

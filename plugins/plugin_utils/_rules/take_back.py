@@ -14,6 +14,7 @@ from .findings import Finding
 from .host import Facts, Host
 from .outcome import Outcome
 from .tools.catalog import TOOLS
+from .tools.remote_target import NC_PACKAGES
 
 
 def decide(host: Host, wanted: Collection[str]) -> Outcome:
@@ -57,6 +58,8 @@ def _put_off(users: list[str], why: str) -> Finding:
 
 def _is_of_dropped_tool(host: Host, wanted: Collection[str], entry: Facts) -> bool:
     kind, name, settings = entry["kind"], entry["name"], host.settings
+    if kind == "package" and name in NC_PACKAGES.values() and not entry.get("dependency"):
+        return "remote_target" not in wanted
     if kind in ("package", "tree"):
         is_a_tool = kind == "tree" or any(tool.match(name) for tool in TOOLS.values())
         return is_a_tool and not entry.get("dependency") and not _serves(host, wanted, entry)

@@ -145,8 +145,8 @@ def command(value: Any) -> tuple[str, ...]:
 
 
 def _word(value: Any) -> str:
-    """Exactly as it is, spaces and all."""
-    if isinstance(value, bool) or not isinstance(value, str | int | float):
+    """Exactly as it is, spaces and all. As a number, 1.10 has lost a digit."""
+    if isinstance(value, bool) or not isinstance(value, str | int):
         raise ValueError(f"YAML read a word as {value!r}; put it in quotes")
     return "".join(str(value))
 

@@ -77,7 +77,7 @@ def _shortfall(host: Host, measured: Facts, as_root: Facts | None) -> list[Findi
             Finding(
                 "tegra_needs_root",
                 evidence,
-                f"{sudo} On newer L4T this may do instead. {lower}" if lower else sudo,
+                f"{sudo} On newer L4T a lower level may do instead. {lower}" if lower else sudo,
             )
         ]
     if reached == Grade.SAMPLES:
