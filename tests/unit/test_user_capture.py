@@ -19,6 +19,8 @@ LIBC, BROKEN = "/usr/lib/libc.so.6", ("[Broken backtraces]", "[Broken backtraces
 WHOLE = [("work", "/app"), ("main", "/app"), ("__libc_start_main@@GLIBC_2", LIBC), ("_start", "/app"), BROKEN]
 THREAD = [("work", "/app"), ("0x7f01", LIBC), ("0x7f02", LIBC), BROKEN]
 CUT = [("memcpy", LIBC), ("fill", "/libfast.so"), BROKEN]
+INJECTION = [("0x7f03", "/opt/nsys/target-linux-x64/libToolsInjection64.so"), BROKEN]
+LOADING = [("open", "[kernel.kallsyms]"), ("_dl_map_object", "/usr/lib/ld-linux-x86-64.so.2"), BROKEN]
 
 
 def with_stack(stack):
@@ -33,6 +35,8 @@ def with_stack(stack):
         (with_stack(WHOLE) * 3 + with_stack(CUT), (3, 1, "/libfast.so", None)),
         (with_stack(WHOLE) * 3 + [[("fill", "/libfast.so")]] * 8, (3, 2, "/libfast.so", None)),
         ([[("0x5501", "/app")]] * 8, (0, 2, "/app", "/app")),
+        (with_stack(WHOLE) + (with_stack(INJECTION) + with_stack(LOADING)) * 9, (1, 0, None, None)),
+        ([[("0x7f04", "/usr/lib/libutil.so.1")]], (0, 0, None, None)),
         ([], (0, 0, None, None)),
     ],
 )
@@ -82,6 +86,7 @@ NO_STACKS = {"whole_stacks": 0, "broken_stacks": 100}
             "capture_broken_stacks",
             "regression",
         ),
+        ([], "nsys", NO_STACKS | {"breaks_in": LIBC}, "capture_broken_stacks", "--backtrace=fp"),
         ([], "nsys", {"lacks_symbols": "/app"}, "capture_no_symbols", "strip"),
         ([], "nsys", {"status": 3}, "command_failed", "status 3"),
         ([], "nsys", {"status": 137}, "command_failed", "status 137"),

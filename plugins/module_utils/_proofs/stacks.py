@@ -17,7 +17,10 @@ ORDER BY frame.id, frame.stackDepth
 # nsys ends even a whole stack with "[Broken backtraces]", so a stack is judged by where it gets to.
 ROOT_SYMBOL = re.compile(r"_start$|__libc_start_|start_thread|_*clone3?$|thread_start|\[Max depth\]")
 SYSTEM_MODULE = re.compile(r"^\[|/(libc|libpthread|ld)[-.][^/]*$")
-NVIDIAS_MODULE = re.compile(r"/target-linux-|/lib(cu|nv)[^/]*$")  # which nobody else can rebuild
+NVIDIAS_MODULE = re.compile(r"/lib(cu|nv)[^/]*$")
+PROFILERS_MODULE = re.compile(r"/target-linux-")
+LOADER = re.compile(r"/ld[-.][^/]*$")
+FEWEST_SAMPLES_FOR_NAMES = 8
 
 
 class Frame(NamedTuple):
@@ -35,23 +38,38 @@ def measure(export: str) -> Dict[str, Any]:
     for stack in _stacks(export):
         top = stack[0]
         quarters_without_stack[top.module] += 1 if len(stack) == 1 else 1 - SAMPLES_PER_STACK
+        if _is_overhead(stack):
+            continue
         if len(stack) > 1 and _is_whole(stack):
             whole += 1
         elif len(stack) > 1:
             broken[next((frame for frame in stack[::-1] if frame.module[:1] != "["), top).module] += 1
-        if not SYSTEM_MODULE.search(top.module) and not NVIDIAS_MODULE.search(top.module):
+        if is_users_to_build(top.module):
             own[top.module] += 1
             unnamed[top.module] += top.unresolved
     # A stack that fails at its first step looks like the three samples in four that get none.
     for module, quarters in quarters_without_stack.items():
-        broken[module] += max(0, quarters) // SAMPLES_PER_STACK
-    busiest = max(own, key=own.__getitem__, default=None)
+        if not PROFILERS_MODULE.search(module) and not LOADER.search(module):
+            broken[module] += max(0, quarters) // SAMPLES_PER_STACK
+    busiest = next((name for name, count in own.most_common(1) if count >= FEWEST_SAMPLES_FOR_NAMES), None)
     return {
         "whole_stacks": whole,
         "broken_stacks": sum(broken.values()),
         "breaks_in": max(+broken, key=broken.__getitem__, default=None),
         "lacks_symbols": busiest if busiest and 2 * unnamed[busiest] > own[busiest] else None,
     }
+
+
+def is_users_to_build(module: str) -> bool:
+    return not any(others.search(module) for others in (SYSTEM_MODULE, NVIDIAS_MODULE, PROFILERS_MODULE))
+
+
+def _is_overhead(stack: List[Frame]) -> bool:
+    """The loader's and nsys's own work, which on a slow host can outweigh a short program."""
+    others = [frame.module for frame in stack if not SYSTEM_MODULE.search(frame.module)]
+    if others:
+        return all(map(PROFILERS_MODULE.search, others))
+    return any(LOADER.search(frame.module) for frame in stack)
 
 
 def _stacks(export: str) -> Iterator[List[Frame]]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from ...module_utils._commands import excerpt
+from ...module_utils._proofs.stacks import is_users_to_build
 from .._release import Release
 from . import release_rules
 from .findings import Finding
@@ -132,6 +133,8 @@ def _broken_stacks(host: Host, measured: Facts, lower_the_level: str | None) -> 
         f"{measured['breaks_in']}."
     )
     rebuild = f"Build {measured['breaks_in']} with {STACK_FLAGS}."
+    if not is_users_to_build(measured["breaks_in"]):
+        rebuild = "Try --backtrace=fp in profiling_capture_options, or another release of nsys."
     known_bad = _against(host, "nsys", measured, "known_bad")
     if known_bad:
         return Finding(

@@ -7,7 +7,8 @@ static __attribute__((noinline)) long descend(int depth)
     volatile long turns = 0;
     if (depth)
         return descend(depth - 1) + turns;
-    while (clock() < CLOCKS_PER_SEC)
+    /* From now, as nsys's start-up counts as this process's time. */
+    for (clock_t end = clock() + 2 * CLOCKS_PER_SEC; clock() < end;)
         for (int turn = 0; turn < 1000000; turn++)
             turns++;
     return turns;
