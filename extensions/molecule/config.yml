@@ -15,7 +15,6 @@ ansible:
   env:
     ANSIBLE_COLLECTIONS_PATH: ${MOLECULE_PROJECT_DIRECTORY}/collections
     ANSIBLE_DIFF_ALWAYS: "true"
-    ANSIBLE_LOG_PATH: ${MOLECULE_EPHEMERAL_DIRECTORY}/ansible.log
     # A scenario that sets BED_ANSIBLE_CORE gets that core linked in here.
     PATH: ${MOLECULE_EPHEMERAL_DIRECTORY}/core/bin:${PATH}
   playbooks:

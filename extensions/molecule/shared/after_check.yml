@@ -1,5 +1,5 @@
 ---
-- name: Record what check mode left and said
+- name: Record what check mode left
   hosts: localhost
   gather_facts: false
   vars:
@@ -10,10 +10,3 @@
         argv: ["{{ ansible_playbook_python }}", -m, tests.bed, snapshot, --dir, "{{ ephemeral }}/bed", checked]
         chdir: "{{ lookup('env', 'MOLECULE_PROJECT_DIRECTORY') }}"
       changed_when: true
-
-    - name: Keep the output so far, which holds the diffs
-      ansible.builtin.copy:
-        src: "{{ ephemeral }}/ansible.log"
-        dest: "{{ ephemeral }}/bed/check.log"
-        mode: "0644"
-      diff: false

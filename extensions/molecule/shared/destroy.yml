@@ -15,4 +15,4 @@
       ansible.builtin.file:
         path: "{{ ephemeral }}/{{ item }}"
         state: absent
-      loop: [inventory/bed.json, ansible.log, core]
+      loop: [inventory/bed.json, core]

@@ -8,6 +8,6 @@
   tasks:
     - name: Compare the hosts with their first snapshots
       ansible.builtin.command:
-        argv: ["{{ ansible_playbook_python }}", -m, pytest, extensions/molecule/shared/after_removal.py]
+        argv: [pytest, extensions/molecule/shared/after_removal.py]
         chdir: "{{ lookup('env', 'MOLECULE_PROJECT_DIRECTORY') }}"
       changed_when: false

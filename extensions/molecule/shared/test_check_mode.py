@@ -21,10 +21,7 @@ def test_the_planned_changes_are_those_made(reported):
 
 
 def test_the_diff_names_every_package_and_file(bed_folder, name, machine):
-    log = re.sub(r"\x1b\[[\d;]*m", "", (bed_folder / "check.log").read_text())  # molecule forces colour
-    # Ansible shows a task's diff, and then whose it was.
-    results = re.findall(r"(--- before.*?)changed: \[(\w+)\]", log, re.DOTALL)
-    diff = "".join(text for text, host in results if host == name)
+    diff = re.sub(r"\x1b\[[\d;]*m", "", (bed_folder / f"{name}.diff").read_text())  # molecule forces colour
     package_blocks = re.findall(r"\+\+\+ after: packages\n@@.*\n((?:[-+]\S+ \S+\n)+)", diff)
     foretold = {package.partition(":")[0] for package in re.findall(r"\+(\S+) ", "".join(package_blocks))}
 

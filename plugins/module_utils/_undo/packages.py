@@ -1,5 +1,6 @@
 """Remove the packages that we added and nothing else needs, and the keys and architectures with them."""
 
+import contextlib
 import re
 from functools import partial
 from pathlib import Path
@@ -58,8 +59,8 @@ class Packages:
 
     @standard_folders_kept()
     def remove(self) -> None:
-        if not self._apt:  # rpm itself keeps an edited configuration file, as .rpmsave
-            _commands.output_of(["rpm", "--erase", *_with_arch(set(self.going))], INSTALL_SECONDS)
+        if not self._apt:
+            _erase_rpms(_with_arch(set(self.going)))
             return
         spared = self._spared | _with_edited_settings(self.going)
         if spared & set(self.going):
@@ -67,6 +68,16 @@ class Packages:
         states = installed.dpkg_states()
         purged = [name for name in self.going if name not in spared and name in states]
         self._apt.output_of("apt-get", *REMOVE, "purge", *purged, timeout=INSTALL_SECONDS)
+
+
+def _erase_rpms(names: List[str]) -> None:
+    """rpm itself keeps an edited configuration file, as .rpmsave. Unlike dpkg, it leaves empty parents."""
+    paths = _commands.output_of(["rpm", "--query", "--list", *names]).splitlines()
+    _commands.output_of(["rpm", "--erase", *names], INSTALL_SECONDS)
+    parents = {parent for path in paths for parent in Path(path).parents if str(parent).startswith("/opt/")}
+    for parent in sorted(parents, reverse=True):
+        with contextlib.suppress(OSError):  # gone already, or in use
+            parent.rmdir()
 
 
 def _described(name: str, described: Dict[str, installed.Package]) -> Optional[installed.Package]:
