@@ -178,6 +178,12 @@ def test_what_is_known_of_a_host_outlasts_runs_that_cannot_observe_it(tmp_path):
     )
 
 
+def test_the_page_shows_a_symptom_that_only_one_host_of_a_group_has(tmp_path):
+    cause = finding("paranoid_too_strict")
+    file.merge(tmp_path, {"a": entry(cause), "b": entry(cause, finding("no_call_stacks", "No stacks."))})
+    assert "As a result: No stacks." in (tmp_path / "report.html").read_text()
+
+
 def test_a_replay_leaves_the_report_with_the_next_run(tmp_path):
     file.merge(tmp_path, {"a (replay)": entry()})
     file.merge(tmp_path, {"b": entry()})

@@ -11,7 +11,7 @@
         chdir: "{{ lookup('env', 'MOLECULE_PROJECT_DIRECTORY') }}"
       changed_when: true
 
-    - name: Forget the hosts, the log and the scenario's ansible-core
+    - name: Forget the hosts and the scenario's ansible-core
       ansible.builtin.file:
         path: "{{ ephemeral }}/{{ item }}"
         state: absent

@@ -103,7 +103,9 @@ def _findings(records: Mapping[str, Record]) -> list[dict[str, Any]]:
         group["hosts"][host] = None
         lead, run, command = finding["remedy"].partition(" run: ")
         case = {**finding, "advice": f"{lead} run:" if run else lead, "command": command, "hosts": {}}
-        group["cases"].setdefault((finding["evidence"], finding["remedy"]), case)["hosts"][host] = None
+        case = group["cases"].setdefault((finding["evidence"], finding["remedy"]), case)
+        case["hosts"][host] = None
+        case["symptoms"] = list({one["id"]: one for one in finding["symptoms"] + case["symptoms"]}.values())
     return sorted(
         groups.values(),
         key=lambda group: (
