@@ -64,10 +64,16 @@ def run(job: Job, request: Request, report: BinaryIO) -> Dict[str, Any]:
             "version": tools.ask_version(program, str(LAYOUTS[job.tool].version)).get("version"),
             "suffix": os.path.splitext(written[0])[1] if written else None,
             "status": output.status,
-            "cut_off": cut_off,
+            "cut_off": cut_off or (output.status == 0 and _collected_throughout(f"{stem}.sqlite", job)),
             "output": _tail(log) + output.stderr,
             **(_nsys_counts(f"{stem}.sqlite") if job.tool == "nsys" else _ncu_counts(log)),
         }
+
+
+def _collected_throughout(export: str, job: Job) -> bool:
+    """nsys also exits 0 when it has ended a command, or the children that outlived it."""
+    nanoseconds = sampling.select(export, "duration", "ANALYSIS_DETAILS")
+    return bool(max(nanoseconds, default=0) > 0.95e9 * job.duration)
 
 
 def _is_flooded(log: str) -> bool:

@@ -52,7 +52,7 @@ def test_case_b_a_real_vs_code_server_gets_the_extension_and_a_users_own_file_st
     assert edited["changes"] == []
     assert "/opt/gone/cuda-gdb does not exist" in findings(edited)["proof_failed"]
 
-    assert "launch.json stays: it has been edited since" in remove(host)
+    assert "launch.json stays: its user has edited it" in remove(host)
     assert host.run(f"ls {PROJECT}", "ann").stdout.split() == ["c_cpp_properties.json", "launch.json"]
     assert "nvidia" not in host.run("code-server --list-extensions", "ann").stdout
 
