@@ -101,6 +101,7 @@ def test_an_install_that_fails_halfway_is_taken_back(new_ubuntu):
 def test_a_mirror_that_is_down_stalls_or_lacks_a_listed_file(bed, new_ubuntu, kind):
     host = new_ubuntu() if kind == "ubuntu2204" else bed.start(kind)
     host.variables |= {"profiling_source": "nvidia", "profiling_network_timeout": 1}
+    bed.mirror.conduct.stalls_midway = kind == "sles15"  # libzypp's clock starts at the first byte
     set_up(host, tools=[])
     before = host.snapshot()
 

@@ -34,13 +34,16 @@ def boot_assignments(name: str, root: Path = ROOT) -> List[Dict[str, Any]]:
     key = _as_path(name)
     explicit: List[Dict[str, Any]] = []
     by_pattern: List[Dict[str, Any]] = []
+    patterns: Dict[str, str] = {}
     exempt_from_patterns = False
     for path in _files_in_order(root):
         for found, value in _parse(read_text(_resolve(root, path))):
             if found == key:
                 exempt_from_patterns = True
                 explicit = [] if value is None else [*explicit, {"file": path, "value": _number(value)}]
-            elif value is not None and _matches(found, key):
+            # A pattern that is repeated with its value keeps its earlier place in the order.
+            elif value is not None and _matches(found, key) and patterns.get(found) != value:
+                patterns[found] = value
                 by_pattern.append({"file": path, "value": _number(value)})
     from_files = explicit if exempt_from_patterns else by_pattern
     # The kernel refuses a value that is no number, and systemd tries only the last one.

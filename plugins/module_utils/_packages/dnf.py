@@ -118,8 +118,11 @@ def _checked(output: _commands.Output) -> str:
     if untrusted:
         raise WrongKey(f"dnf: {untrusted.group()}. If you trust its signer, add the key with rpm --import")
     said = re.sub(r"(?m)^No matches found for the following disable plugin.*", "", output.stderr)
-    kind = SourceUnavailable if "Error downloading packages" in said else Failure
-    raise kind(f"dnf: {output._replace(stderr=said).problem}")
+    if "Error downloading packages" in said:
+        # Its error may say only that all mirrors were tried.
+        answers = re.findall(r"(?m)^\[MIRROR\] (.+?) *$", output.stdout)
+        raise SourceUnavailable(f"dnf: {_commands.excerpt(answers[-1] if answers else said)}")
+    raise Failure(f"dnf: {output._replace(stderr=said).problem}")
 
 
 def parse_ignored(stderr: str) -> Dict[str, str]:

@@ -27,6 +27,7 @@ INSTALL = ("install", "--no-recommends", "--oldpackage", "--no-force-resolution"
 # The others from 100 up are failures too; these ask for a reboot or for zypper's restart.
 SUCCESS = (0, 102, 103)
 NOTHING_FOUND = 104
+NOT_DOWNLOADED = re.compile(r"not found on medium|Timeout exceeded when accessing|Download \(curl\) error")
 CERTIFICATE = re.compile(r"-+BEGIN CERTIFICATE-+.+?-+END CERTIFICATE-+", re.DOTALL)
 
 
@@ -145,7 +146,9 @@ def _write_authorities(private: str, folder: Path) -> None:
 def _checked(output: _commands.Output) -> str:
     if output.status in SUCCESS:
         return output.stdout
-    error = WrongKey if "Signature verification failed" in output.stdout else Failure
+    if "Signature verification failed" in output.stdout:
+        raise WrongKey(f"zypper: {explain(output)}")
+    error = SourceUnavailable if NOT_DOWNLOADED.search(output.stdout) else Failure
     raise error(f"zypper: {explain(output)}")
 
 

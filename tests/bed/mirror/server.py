@@ -19,6 +19,7 @@ class Conduct:
     login: str | None = None  # user:password
     missing: str | None = None
     stalling: str | None = None
+    stalls_midway: bool = False
 
 
 class _Handler(SimpleHTTPRequestHandler):
@@ -29,7 +30,7 @@ class _Handler(SimpleHTTPRequestHandler):
         super().__init__(*args, **kwargs)
 
     def send_head(self):
-        login, missing, stalling = vars(self._conduct).values()
+        login, missing, stalling, stalls_midway = vars(self._conduct).values()
         if login and self.headers["Authorization"] != f"Basic {base64.b64encode(login.encode()).decode()}":
             self.send_response(401)
             self.send_header("WWW-Authenticate", 'Basic realm="mirror"')
@@ -39,6 +40,8 @@ class _Handler(SimpleHTTPRequestHandler):
             return self.send_error(404)
         if stalling and re.search(stalling, self.path):
             self.log_request(0)
+            if stalls_midway:
+                self.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Length: 100000\r\n\r\n" + bytes(1000))
             self.close_connection = True
             self.rfile.read()  # Until the client gives up.
             return None
