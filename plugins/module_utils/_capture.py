@@ -51,7 +51,7 @@ def run(job: Job, request: Request, report: BinaryIO) -> Dict[str, Any]:
         is_flooded = functools.partial(_is_flooded, log)
         deadline = time.monotonic() + job.duration
         output = _commands.run(argv, job.duration + request.timeout, environment, folder, is_stuck=is_flooded)
-        cut_off = output.status in ENDED_BY_US and time.monotonic() >= deadline
+        cut_off = _was_cut_off(output.status, deadline, job, f"{stem}.sqlite")
         if is_flooded():
             raise Failure(f"the command printed more than {MOST_LOG_MIB} MiB; send its output to a file")
         written = [path for path in sorted(glob.glob(f"{stem}*")) if path.endswith(REPORT_SUFFIXES)]
@@ -64,14 +64,16 @@ def run(job: Job, request: Request, report: BinaryIO) -> Dict[str, Any]:
             "version": tools.ask_version(program, str(LAYOUTS[job.tool].version)).get("version"),
             "suffix": os.path.splitext(written[0])[1] if written else None,
             "status": output.status,
-            "cut_off": cut_off or (output.status == 0 and _collected_throughout(f"{stem}.sqlite", job)),
+            "cut_off": cut_off,
             "output": _tail(log) + output.stderr,
             **(_nsys_counts(f"{stem}.sqlite") if job.tool == "nsys" else _ncu_counts(log)),
         }
 
 
-def _collected_throughout(export: str, job: Job) -> bool:
-    """nsys also exits 0 when it has ended a command, or the children that outlived it."""
+def _was_cut_off(status: Optional[int], deadline: float, job: Job, export: str) -> bool:
+    if status != 0:
+        return status in ENDED_BY_US and time.monotonic() >= deadline
+    # nsys also exits 0 when it has ended a command, or the children that outlived it.
     nanoseconds = sampling.select(export, "duration", "ANALYSIS_DETAILS")
     return bool(max(nanoseconds, default=0) > 0.95e9 * job.duration)
 

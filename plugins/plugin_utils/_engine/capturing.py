@@ -27,10 +27,8 @@ def capture_on(run: Run) -> dict[str, Any]:
     on_host = run.remote.temporary_path("report")
     measured = run.remote.call("run_capture", {**arguments, "dest": on_host})["measured"]
     if "error" in measured:
-        suspects = "the profiling_capture_ settings" + " or profiling_shell_setup" * bool(
-            settings.shell_setup
-        )
-        remedy = f"Correct {suspects}. If the tool is missing, run set-up."
+        or_shell = " or profiling_shell_setup" if settings.shell_setup else ""
+        remedy = f"Correct the profiling_capture_ settings{or_shell}. If the tool is missing, run set-up."
         raise Stop(Finding("capture_impossible", f"As {measured['user']}: {measured['error']}.", remedy))
     run.state.add(capture.judge(run.host, settings.capture_tool, measured))
     return {"changed": True, "msg": _store(run, measured, on_host)}

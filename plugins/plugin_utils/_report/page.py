@@ -70,11 +70,11 @@ def _columns(records: Mapping[str, Record]) -> list[str]:
 
 
 def _row(name: str, record: Record, columns: list[str]) -> dict[str, Any]:
+    known = {**record, **(record["last_seen"] or {})}
     return {
-        **record,
-        **(record["last_seen"] or {}),
+        **known,
         "name": name,
-        "system": platform_of(record["last_seen"] or record),
+        "system": platform_of(known),
         "cells": [_cell(record, column) for column in columns],
         "ids": list(dict.fromkeys(finding["id"] for finding in record["findings"])),
     }
