@@ -184,6 +184,13 @@ def test_the_page_shows_a_symptom_that_only_one_host_of_a_group_has(tmp_path):
     assert "As a result: No stacks." in (tmp_path / "report.html").read_text()
 
 
+def test_an_entry_without_last_seen_is_kept(tree):
+    older = {field: value for field, value in entry().items() if field != "last_seen"}
+    folder = tree({"report.json": json.dumps({"format": 1, "hosts": {"a": older}})})
+    assert file.merge(folder, {"b": entry()}) is None
+    assert read(folder)["hosts"]["a"] == entry()
+
+
 def test_a_replay_leaves_the_report_with_the_next_run(tmp_path):
     file.merge(tmp_path, {"a (replay)": entry()})
     file.merge(tmp_path, {"b": entry()})

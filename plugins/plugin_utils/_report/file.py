@@ -49,7 +49,9 @@ def merge(folder: Path, records: Mapping[str, Any]) -> str | None:
 
 
 def _write(report: Document, earlier: Mapping[str, Any], records: Mapping[str, Any]) -> None:
-    hosts = {name: entry for name, entry in earlier.items() if not name.endswith(REPLAY)}
+    hosts = {
+        name: {"last_seen": None, **entry} for name, entry in earlier.items() if not name.endswith(REPLAY)
+    }
     for name, now in records.items():
         hosts[name] = record.following(hosts[name], now) if name in hosts else now
     views = {PAGE: page.render(hosts), "junit.xml": junit.render(hosts)}
