@@ -24,7 +24,7 @@ options:
     type: str
     default: nsys
     choices:
-      nsys: Count the CPU samples and call stacks in a report. A capture that hangs is made again.
+      nsys: Count the CPU samples and call stacks in a report. A capture that hangs or crashes is made again.
       nsys_gpu: Count the probe's kernels in a report.
       ncu: Read a counter of the probe's kernel.
       cuda_gdb: Stop inside the probe's kernel.

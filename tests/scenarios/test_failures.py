@@ -50,6 +50,17 @@ def test_an_nsys_that_exits_0_and_writes_nothing(bed, ubuntu):
     assert (entry["verdict"], errors(entry)) == ("not_ready", ["no_report"])
 
 
+def test_one_crash_of_the_real_agent_does_not_fail_the_host(ubuntu):
+    await_workload = "until pgrep -u ann -f '^/bin/sh -c descend'; do sleep 0.02; done"
+    ubuntu.put("/root/crash", f"{await_workload}; pkill -SEGV -u ann -f -- --start-agent")
+    ubuntu.run("setsid sh /root/crash >/dev/null 2>&1 &")
+    entry = set_up(ubuntu)
+    assert errors(entry) == []
+    assert entry["proofs"][0]["crashes"] >= 1
+    assert entry["proofs"][0]["samples"] >= 10
+    assert ubuntu.run("pgrep -u ann -r RSD -f 'nsys|descend'", check=False).stdout == ""
+
+
 def test_a_package_that_would_touch_the_driver(bed, ubuntu):
     tool = nsys_packages("2025.3.1", depends=("cuda-drivers",))
     bed.mirror.publish(DEVTOOLS, [*tool, Package("cuda-drivers")])

@@ -8,6 +8,7 @@ from ansible_collections.gpulab.profiling.plugins.module_utils._host import shel
 from ansible_collections.gpulab.profiling.plugins.module_utils._host.files import read_text
 from ansible_collections.gpulab.profiling.plugins.module_utils._proofs import sampling
 from ansible_collections.gpulab.profiling.plugins.module_utils._proofs.request import Request
+from ansible_collections.gpulab.profiling.plugins.module_utils._proofs.table import PROOFS
 
 from .support import ME
 
@@ -31,6 +32,15 @@ def test_a_stall_is_tried_again_and_leaves_nothing(script, tmp_path):
     assert (measured["report"], measured["stalls"]) == ("proof.nsys-rep", 1)
     assert read_text(f"/proc/{agent.read_text().strip()}/cmdline") == ""
     assert not Path(folder.read_text().strip()).exists()
+
+
+@pytest.mark.parametrize(("crashes", "report"), [(0, "proof.nsys-rep"), (2, "proof.nsys-rep"), (3, None)])
+def test_a_crash_of_the_agent_gets_three_tries(script, tmp_path, crashes, report):
+    tries = tmp_path / "tries"
+    crash = "echo 'Connection to Agent lost. This is most likely a bug.' >&2; exit 1"
+    nsys = script(f"echo >>{tries}; if [ $(wc -l <{tries}) -le {crashes} ]; then {crash}; fi; {WRITE_REPORT}")
+    measured = PROOFS["nsys"](Request(ME, 120, nsys))
+    assert (measured["report"], measured["crashes"]) == (report, crashes)
 
 
 def test_a_hang_before_the_workload_is_a_timeout_and_no_stall(script):

@@ -136,5 +136,5 @@ def prefix_obstacle(request: Request, environment: Dict[str, str], folder: str) 
 
 def _complaints(said: str) -> str:
     lines = [line[:400] for line in said.splitlines() if not re.search(rf"\d%|{probe.MARK}|Thread 0x", line)]
-    errors = [line for line in lines if re.search(r"(?i)error|fail|unable|insufficient|disabled", line)]
+    errors = [line for line in lines if re.search(r"(?i)error|fail|unable|insufficient|disabled|lost", line)]
     return _commands.excerpt("\n".join(errors or lines))

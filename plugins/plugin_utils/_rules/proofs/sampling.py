@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import enum
 
+from ....module_utils._proofs.crashes import AGENT_LOST
 from ....module_utils._proofs.sampling import DEEP_FRAMES
 from .. import kernel
 from ..findings import Finding
@@ -117,6 +118,11 @@ def no_report(measured: Facts) -> Finding:
         return Finding("nsys_importer_missing", evidence, remedy)
     if measured.get("stalls"):
         return Finding("no_report", f"{evidence}. It hung {measured['stalls']} times.", STALL_REMEDY)
+    if AGENT_LOST in said:
+        remedy = (
+            "nsys crashed. Run it again; if it keeps crashing, choose another with profiling_nsys_version."
+        )
+        return Finding("no_report", evidence, remedy)
     if "no answer within" in said:
         return Finding("no_report", evidence, "On a slow host, raise profiling_proof_timeout.")
     return Finding(
