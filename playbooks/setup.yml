@@ -13,9 +13,12 @@
         - name: Observe the host, decide, and prove it if nothing is to change
           gpulab.profiling.assess:
 
+        - name: Go on to the report if that is all # unlike a skipped task, meta costs no process
+          ansible.builtin.meta: end_host
+          when: not ansible_facts.gpulab_profiling_run.has_work | default(true)
+
         - name: Apply the plan, then prove it
           ansible.builtin.include_tasks: tasks/apply.yml
-          when: ansible_facts.gpulab_profiling_run.plan | length > 0 or ansible_facts.gpulab_profiling_run.awaits_others
       rescue:
         - name: Keep the failure for the report
           gpulab.profiling.record_failure:

@@ -7,5 +7,9 @@
       gpulab.profiling.report:
       run_once: true
 
+    - name: Pass hosts by their verdict
+      ansible.builtin.meta: end_host
+      when: not ansible_facts.gpulab_profiling_run.fails | default(true)
+
     - name: Fail hosts by their verdict
       gpulab.profiling.verdict:

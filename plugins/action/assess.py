@@ -53,7 +53,7 @@ class ActionModule(Step):
                 "bundle_choice": gathering.choose,
             }[stage](run)
         run.note_changes()
-        if stage == "start" and not (concerns or run.state.plan or run.state.awaits_others):
+        if stage == "start" and not (concerns or run.state.has_work):
             proving.conclude(run)
         return {"changed": changed}
 

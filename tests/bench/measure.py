@@ -62,6 +62,8 @@ class Controller:
                 "ANSIBLE_COLLECTIONS_PATH": str(self._collections),
                 "ANSIBLE_SSH_CONTROL_PATH_DIR": sockets,
             }
+            # Only ansible-core would have bytecode, which pip compiles.
+            environment.pop("PYTHONDONTWRITEBYTECODE", None)
             argv = [Path(sys.prefix, "bin/ansible-playbook"), playbook, "-i", "hosts.json", *arguments]
             return cost_of(argv, cwd=self._folder, env=environment)
 

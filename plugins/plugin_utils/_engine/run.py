@@ -242,4 +242,4 @@ class Run:
     def as_facts(self) -> Mapping[str, Any]:
         # Ansible keeps the facts of an earlier task, and is slow to take them again.
         observed = {HOST_FACT: self.facts} if self.state.observed and self.facts is not self._earlier else {}
-        return {**self.remote.learnt_facts, **observed, FACT: vars(self.state)}
+        return {**self.remote.learnt_facts, **observed, FACT: self.state.as_fact()}

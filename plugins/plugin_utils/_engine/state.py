@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, fields
 from typing import Any
 
 from .._rules import findings, root_causes
@@ -46,7 +46,15 @@ class State:
     @classmethod
     def of(cls, variables: Mapping[str, Any]) -> State | None:
         stored = variables.get("ansible_facts", {}).get(FACT)
-        return cls(**stored) if stored else None
+        return cls(**{part.name: stored[part.name] for part in fields(cls)}) if stored else None
+
+    def as_fact(self) -> dict[str, Any]:
+        """With the answers that the playbooks' conditions need."""
+        return {**vars(self), "has_work": self.has_work, "fails": self.fails}
+
+    @property
+    def has_work(self) -> bool:
+        return bool(self.plan or self.awaits_others)
 
     @property
     def chosen(self) -> dict[str, Choice]:
