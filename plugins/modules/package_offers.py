@@ -8,7 +8,7 @@ short_description: List what a package source offers, without changing the host
 version_added: 0.1.0
 description:
   - Reads the source into a temporary package state, with apt, dnf or zypper, and lists its packages.
-  - Where a prefix has three or fewer, it also simulates the installation of each.
+  - It also simulates the installation of the newest package that each of O(patterns) matches.
 extends_documentation_fragment:
   - gpulab.profiling.common
   - gpulab.profiling.common.source

@@ -78,10 +78,12 @@ def test_looking_changes_nothing_and_survives_a_broken_repository(lab: Lab) -> N
     looked = call(lab.host, "package_offers", prefix="nsight-", source=lab.source())
     checked = call(lab.host, "packages", specs=[SPEC], source=lab.source(), check_mode=True)
 
-    offers = {
-        offer["spec"]: (offer["location"], offer["simulation"]["refusal"]) for offer in looked["offers"]
+    locations = {offer["spec"]: offer["location"] for offer in looked["offers"]}
+    assert locations == dict.fromkeys([OLDER_SPEC, SPEC], lab.source()["url"])
+    refusals = {
+        offer["spec"]: offer["simulation"]["refusal"] for offer in looked["offers"] if offer["simulation"]
     }
-    assert offers == dict.fromkeys([OLDER_SPEC, SPEC], (lab.source()["url"], None))
+    assert refusals == {SPEC: None}
     assert ["repository broken" in note for note in looked["notes"]] == [True]
     assert steps(checked) == {"glib2": (None, "2.68.4-1"), TOOL.name: (None, "2.0-1")}
     assert before.changed_files(lab.host.snapshot()) == []

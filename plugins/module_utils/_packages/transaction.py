@@ -3,7 +3,7 @@
 import contextlib
 import re
 from pathlib import Path
-from typing import Any, Dict, List, Sequence
+from typing import Any, Dict, List, Sequence, Tuple
 
 from .._changes import Changes
 from .._errors import Failure, without_credentials
@@ -14,20 +14,25 @@ from .._undo import removal
 from . import dpkg_repair, guard
 from .manager import Change, Manager, Offer
 
-# One simulation takes a second or two, and NVIDIA offers dozens of releases.
-MOST_SIMULATED = 3
-
 
 def survey(
     manager: Manager, prefix: str, only: Sequence[str], patterns: Sequence[str]
 ) -> List[Dict[str, Any]]:
-    """The offers. When there are few, each says whether it could be installed."""
+    """The offers. Those asked for, or else each pattern's newest, say whether they could be installed."""
     offers = [offer for offer in manager.offers(prefix) if not only or offer.spec in only]
-    offers = [offer for offer in offers if any(re.fullmatch(pattern, offer.name) for pattern in patterns)]
-    simulated = len(offers) <= MOST_SIMULATED
+    matches = [[offer for offer in offers if re.fullmatch(pattern, offer.name)] for pattern in patterns]
+    # One simulation takes a second or two, and NVIDIA offers dozens of releases.
+    likeliest = [max(matching, key=_likelihood) for matching in matches if matching]
     return [
-        {**offer._asdict(), "simulation": _trial(manager, offer) if simulated else None} for offer in offers
+        {**offer._asdict(), "simulation": _trial(manager, offer) if only or offer in likeliest else None}
+        for offer in offers
+        if any(offer in matching for matching in matches)
     ]
+
+
+def _likelihood(offer: Offer) -> Tuple[List[int], int]:
+    """Of one version, the longest name is the versioned CLI package. A wrong guess costs one more survey."""
+    return [int(number) for number in re.findall(r"\d+", offer.version)], len(offer.name)
 
 
 def _trial(manager: Manager, offer: Offer) -> Dict[str, Any]:
