@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tests.bed import Bed, Host
-from tests.checks import capture_as
+from tests.checks import CAPTURE, capture_as
 from tests.scenarios.support import DEVTOOLS, modules_run
 
 from .measure import Controller, Cost, cost_of, medians
 
 OURS = "gpulab.profiling.setup"
-PING, STOCK = (Path(__file__).with_name(name) for name in ("ping.yml", "stock.yml"))
+PING, STOCK, COMMANDS = (Path(__file__).with_name(f"{name}.yml") for name in ("ping", "stock", "commands"))
 USERS = {"profiling_users": ["ann"]}
 APT = "apt-get update && apt-get install --yes --no-install-recommends"
 BY_HAND = {
@@ -68,20 +68,23 @@ def scale(controller: Controller, rounds: int) -> Iterator[Figure]:
 
 
 def first_run(source: str, controller: Controller, rounds: int) -> Iterator[Figure]:
-    def on_bare_host(ours: bool) -> Cost:
+    def on_bare_host(playbook: object) -> Cost:
         with Bed() as bed:
             host = bed.start("debian12")
-            host.variables |= USERS | {"profiling_source": source}
-            if ours:
-                return controller.run(OURS, [host])[0]
+            install = BY_HAND[source].format(mirror=bed.mirror.url)
+            host.variables |= USERS | {"profiling_source": source, "install": install, "capture": CAPTURE}
+            if playbook:
+                return controller.run(playbook, [host])[0]
             start = time.perf_counter()
-            host.run(BY_HAND[source].format(mirror=bed.mirror.url))
+            host.run(install)
             capture_as(host, "ann")
             return Cost(time.perf_counter() - start)
 
-    costs = medians({"by hand": partial(on_bare_host, False), "ours": partial(on_bare_host, True)}, rounds)
-    ratio = costs["ours"].seconds / costs["by hand"].seconds
-    yield Figure(f"First run from the source {source}, against apt and a capture", ratio, most=1.25)
+    playbooks = {"by hand": None, "commands": COMMANDS, "ours": OURS}
+    costs = medians({name: partial(on_bare_host, book) for name, book in playbooks.items()}, rounds)
+    ratios = {name: cost.seconds / costs["by hand"].seconds for name, cost in costs.items()}
+    yield Figure(f"First run from the source {source}, against apt and a capture", ratios["ours"], most=1.25)
+    yield Figure("A playbook of just those commands, against the same", ratios["commands"])
 
 
 def saved_facts(_controller: Controller, rounds: int) -> Iterator[Figure]:
