@@ -18,6 +18,8 @@ plugin_routing:
       action_plugin: gpulab.profiling.without_facts
     shared_files:
       action_plugin: gpulab.profiling.without_facts
+    sources_off:
+      action_plugin: gpulab.profiling.without_facts
     tegra_debug_nodes:
       action_plugin: gpulab.profiling.without_facts
     tool_link:

@@ -32,6 +32,7 @@ DRIFTS = {
     "rm /usr/local/bin/nsys": "link /usr/local/bin/nsys",
     "chown bob /tmp/nvidia": "open /tmp/nvidia to all users",
     "echo '# edited' >>/etc/tmpfiles.d/gpulab-profiling.conf": "write /etc/tmpfiles.d/gpulab-profiling.conf",
+    "sed -i '/^Enabled/d' /etc/apt/sources.list.d/gpulab-profiling-*": "disable /etc/apt/sources.list.d/",
     "dpkg --purge nsight-systems-cli-2023.4.4": "install nsight-systems-cli-2023.4.4",
 }
 

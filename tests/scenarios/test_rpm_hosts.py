@@ -106,6 +106,19 @@ def test_install_then_rerun_then_downgrade(lab: Lab) -> None:
     assert lab.host.snapshot().packages[TOOL.name] == "1.0-1"
 
 
+def test_our_repository_is_disabled_again(lab: Lab) -> None:
+    call(lab.host, "packages", specs=[SPEC], source=lab.source())
+    file = f"{REPO_FOLDERS[lab.kind]}/gpulab-profiling-nvidia.repo"
+    enable, listing = {
+        "rhel9": (f"sed -i s/^enabled=0/enabled=1/ {file}", "dnf repolist --enabled"),
+        "sles15": ("zypper modifyrepo --enable gpulab-profiling-nvidia", "zypper repos --show-enabled-only"),
+    }[lab.kind]
+    assert "gpulab-profiling" in lab.host.run(f"{enable} >&2 && {listing}").stdout
+
+    assert [call(lab.host, "sources_off")["changed"] for _ in range(2)] == [True, False]
+    assert "gpulab-profiling" not in lab.host.run(listing).stdout
+
+
 def test_a_wrong_key_or_an_unreadable_repository_is_refused(lab: Lab) -> None:
     before = lab.host.snapshot()
     absent = lab.source() | {"url": f"{lab.bed.mirror.url}/absent"}

@@ -117,7 +117,7 @@ def facts(system):
         "libraries": {},
         "library_folders": {"system": ["/usr/lib"], "by_user": {}},
         "processes": {"stale_logins": [], "dcgm": [], "package_lock": None},
-        "repositories": {"conflicts": [], "nvidia": []},
+        "repositories": {"conflicts": [], "nvidia": [], "ours_enabled": []},
         "slurm": None,
         "display": {"name": None, "reachable": False, "authority": False},
         "shared_files": {

@@ -1,11 +1,11 @@
-"""The host's apt sources, as far as they can break NVIDIA's repositories or all of apt."""
+"""The host's package sources, as far as they can break NVIDIA's repositories, all of apt or the driver."""
 
 import re
 from pathlib import Path
 from typing import Any, Dict, Iterable, List, Optional
 
 from .._errors import without_credentials
-from .._packages import apt_sources, keys
+from .._packages import apt_sources, keys, own_sources
 from .files import ROOT
 
 NVIDIAS_PATHS = re.compile(r"/compute/cuda/repos/|/devtools/repos/|/jetson/")
@@ -30,7 +30,15 @@ def describe(root: Path = ROOT) -> Dict[str, Any]:
             for entry in entries
             if NVIDIAS_PATHS.search(entry.uri)
         ],
+        "ours_enabled": _ours_enabled(root),
     }
+
+
+def _ours_enabled(root: Path) -> List[str]:
+    try:
+        return [f"/{path.relative_to(root)}" for path in own_sources.switched_on(root)]
+    except PermissionError:
+        return []
 
 
 def _disagree(signed_by: List[Optional[str]]) -> bool:

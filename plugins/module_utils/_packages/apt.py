@@ -12,19 +12,9 @@ from .._host import installed
 from .._state.ledger import Entry, Ledger
 from . import apt_additions, apt_sources, keys
 from .apt_state import HOST_CONFIGURATION, AptState
-from .manager import (
-    HEADER,
-    INSTALL_SECONDS,
-    QUERY_SECONDS,
-    WHY_DISABLED,
-    Access,
-    Change,
-    Manager,
-    Offer,
-    Source,
-)
+from .manager import INSTALL_SECONDS, QUERY_SECONDS, Access, Change, Manager, Offer, Source
+from .own_sources import COMPONENTS_LIST, HEADER, OUR_LIST, WHY_DISABLED
 
-OUR_LIST = "sources.list.d/gpulab-profiling-{}.sources"
 OUR_KEYRING = "/etc/apt/keyrings/gpulab-profiling-{}.gpg"
 DRIVER_PIN = "/etc/apt/preferences.d/gpulab-profiling-driver"
 # With --yes, apt fails rather than change a held package. A downgrade happens only for a version named.
@@ -75,9 +65,7 @@ class Apt(Manager):
     def _add_components(self) -> None:
         added = apt_additions.add_components(self._state, self.source.components)
         if added:
-            self.notes.append(
-                f"enables {' and '.join(added)} in {HOST_CONFIGURATION / apt_additions.COMPONENTS_LIST}"
-            )
+            self.notes.append(f"{HOST_CONFIGURATION / COMPONENTS_LIST} enables {' and '.join(added)}")
         pin = apt_additions.driver_pin(added)
         if pin:
             self._extra_files[DRIVER_PIN] = pin.encode()

@@ -6,11 +6,9 @@ from .._host import installed
 from . import apt_sources, guard
 from .apt_sources import Entry, same_repository, stanza
 from .apt_state import AptState
-from .manager import HEADER
+from .own_sources import ARCHITECTURES_LIST, COMPONENTS_LIST, HEADER
 
 DISTRIBUTION_ORIGINS = ("Debian", "Ubuntu")
-COMPONENTS_LIST = "sources.list.d/gpulab-profiling-components.sources"
-ARCHITECTURES_LIST = "sources.list.d/gpulab-profiling-architectures.sources"
 
 
 def _loaded(entry: Entry, indexes: List[Dict[str, str]]) -> List[Dict[str, str]]:

@@ -20,8 +20,6 @@ LOCK_SECONDS = 300
 SILENCE_SECONDS = 30
 RETRIES = 2
 PARTIAL = ".gpulab-profiling-partial"  # an unpacked archive, on its way in or out
-HEADER = "# Written by gpulab.profiling."
-WHY_DISABLED = "# Off, so that upgrades take nothing from it. Set-up enables it for its own installs only."
 
 
 class Source(NamedTuple):

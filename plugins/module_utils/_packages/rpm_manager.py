@@ -12,7 +12,8 @@ from .._errors import SourceUnavailable, without_credentials
 from .._host import installed
 from .._state.ledger import Entry, Ledger
 from . import keys, rpm_files, rpm_keys, rpm_repos
-from .manager import HEADER, WHY_DISABLED, Access, Change, Manager, Offer, Source
+from .manager import Access, Change, Manager, Offer, Source
+from .own_sources import HEADER, WHY_DISABLED
 from .rpm_files import Rpm
 from .rpm_repos import Repository
 

@@ -222,7 +222,7 @@ class Chooser:
         reason += f" and is {self.wish}" if isinstance(self.wish, Release) else ""
         reason += f", given that {' and '.join(limits)}" if limits else ""
         noted = [
-            Finding("source_note", f"{source.label}: {note}", "None is needed.")
+            Finding("source_note", f"To install from {source.label}: {note}", "None is needed.")
             for note in self.survey(source, None)["notes"]
         ]
         return Choice(

@@ -69,6 +69,7 @@ KINDS = {
     "tool_trial_failed": _fault("A new release did worse than the old one, which stays in use.", "error"),
     "fleet_release_impossible": _warning("No one release is available to all hosts."),
     "source_note": _note("What using the package source involved."),
+    "source_enabled": _warning("A repository of ours is enabled, so an upgrade could take a driver from it."),
     "driver_libraries_added": _note("The driver's user-space libraries came to a host without a driver."),
     "paranoid_too_strict": _warning(
         "`perf_event_paranoid` is above the ceiling, now or at the next boot.", "limited"

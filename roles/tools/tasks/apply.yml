@@ -3,6 +3,11 @@
   ansible.builtin.include_tasks: install.yml
   when: "'installs' in tools_plan"
 
+# After the install, which may have been planned from one of them.
+- name: Disable our repositories again
+  gpulab.profiling.sources_off:
+  when: "'sources_off' in tools_plan"
+
 - name: Put the importer where nsys looks for it
   gpulab.profiling.tool_link:
     path: "{{ item.path }}"

@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from ..choice import Choice
+from ..findings import curable
 from ..host import Host
 from ..outcome import Outcome
 from . import command, forecast, launchers, remote_target, sharing, vscode
@@ -16,7 +17,7 @@ def decide(
     host: Host, names: Collection[str], choices: Mapping[str, Choice], with_launchers: bool
 ) -> Outcome:
     parts = [command.decide(host, TOOLS[name], choice) for name, choice in choices.items()]
-    parts.append(sharing.decide(host, choices))
+    parts += [sharing.decide(host, choices), _own_sources(host)]
     if "vscode" in names and "cuda_gdb" in choices:
         parts.append(
             vscode.decide(host, forecast.copy_of(host, TOOLS["cuda_gdb"], choices["cuda_gdb"])["path"])
@@ -29,6 +30,15 @@ def decide(
     if "installs" in whole.plan:
         whole.plan["installs"] = _by_source(whole.plan["installs"])
     return whole
+
+
+def _own_sources(host: Host) -> Outcome:
+    files = host.facts["repositories"]["ours_enabled"]
+    findings = [
+        curable("source_enabled", f"Upgrades can take packages from {file}.", f"disable {file}")
+        for file in files
+    ]
+    return Outcome(findings, {"sources_off": files})
 
 
 def _by_source(installs: list[dict[str, Any]]) -> list[dict[str, Any]]:

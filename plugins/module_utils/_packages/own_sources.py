@@ -1,0 +1,67 @@
+"""The source files that the collection writes, and keeping its repositories switched off."""
+
+import configparser
+import re
+from pathlib import Path
+from typing import Callable, Dict, Match, NamedTuple
+
+from . import apt_sources, rpm_repos
+
+HEADER = "# Written by gpulab.profiling."
+WHY_DISABLED = "# Off, so that upgrades take nothing from it. Set-up enables it for its own installs only."
+OUR_LIST = "sources.list.d/gpulab-profiling-{}.sources"
+# These two extend the distribution's own sources, and stay on.
+COMPONENTS_LIST = OUR_LIST.format("components")
+ARCHITECTURES_LIST = OUR_LIST.format("architectures")
+
+
+class Format(NamedTuple):
+    is_on: Callable[[str], bool]
+    entry: str  # a pattern for the text of one repository
+    switch: str  # a pattern for its line that says on or off
+    off: str
+
+
+def _repo_is_on(text: str) -> bool:
+    try:
+        return bool(rpm_repos.enabled(text))
+    except configparser.Error:  # nor can the package manager read it
+        return False
+
+
+DEB822 = Format(
+    lambda text: bool(apt_sources.entries({OUR_LIST: text})),
+    entry=r"(?m)^[^#\s].*\n?(?:^.*\S.*\n?)*",
+    switch=r"(?im)^enabled[ \t]*:.*",
+    off="Enabled: no",
+)
+REPO = Format(
+    _repo_is_on, entry=r"(?m)^\[.*\n?(?:^(?!\[).*\n?)*", switch=r"(?m)^enabled[ \t]*=.*", off="enabled=0"
+)
+FORMATS = {
+    f"etc/apt/{OUR_LIST.format('*')}": DEB822,
+    "etc/yum.repos.d/gpulab-profiling-*.repo": REPO,
+    "etc/zypp/repos.d/gpulab-profiling-*.repo": REPO,
+}
+
+
+def switched_on(root: Path) -> Dict[Path, bytes]:
+    """Our repositories' files that somebody has enabled, each with the content that disables it again."""
+    found = {}
+    for pattern, kind in FORMATS.items():
+        for path in sorted(root.glob(pattern)):
+            if path.is_file() and not str(path).endswith((COMPONENTS_LIST, ARCHITECTURES_LIST)):
+                text = path.read_bytes().decode(errors="surrogateescape")
+                if kind.is_on(text):
+                    found[path] = apt_sources.encode(_switched_off(text, kind))
+    return found
+
+
+def _switched_off(text: str, kind: Format) -> str:
+    """Other edits, such as a new address, are kept."""
+
+    def switch_off(entry: Match[str]) -> str:
+        changed, count = re.subn(kind.switch, kind.off, entry.group())
+        return changed if count else f"{changed.rstrip()}\n{kind.off}\n"
+
+    return re.sub(kind.entry, switch_off, text)

@@ -1,0 +1,41 @@
+#!/usr/bin/python
+# Copyright (c) gpulab.profiling maintainers
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+DOCUMENTATION = r"""
+module: sources_off
+short_description: Disable the repositories that the collection added
+version_added: 0.1.0
+description:
+  - Set-up leaves its repositories disabled, so that no upgrade takes a GPU driver from them.
+    This disables one again that somebody has enabled, and keeps the file's other edits.
+  - Records the change in the host's ledger. The host's own repositories are left alone.
+extends_documentation_fragment:
+  - gpulab.profiling.common
+  - gpulab.profiling.common.diff
+"""
+
+EXAMPLES = r"""
+- name: Keep upgrades away from NVIDIA's repository
+  gpulab.profiling.sources_off:
+"""
+
+RETURN = r""" # """
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils._changes import changing
+from ..module_utils._host.files import ROOT
+from ..module_utils._packages import own_sources
+
+
+def main() -> None:
+    module = AnsibleModule(argument_spec={}, supports_check_mode=True)
+    with changing(module) as changes:
+        for path, content in own_sources.switched_on(ROOT).items():
+            changes.write_file(path, content)
+    module.exit_json(**changes.result())
+
+
+if __name__ == "__main__":
+    main()
