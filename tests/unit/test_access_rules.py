@@ -80,4 +80,4 @@ def test_an_unknown_account_or_group_is_only_a_warning():
         "There is no account bbo.",
         "There is no group %studnets.",
     ]
-    assert verdict(ids(found)) == "ready"
+    assert verdict(ids(found)) == "limited"

@@ -18,7 +18,8 @@ from .support import ids
     ("found", "expected"),
     [
         ([], "ready"),
-        (["user_unknown", "paranoid_more_open", "platform_unknown"], "ready"),
+        (["home_unusable", "paranoid_more_open", "platform_unknown"], "ready"),
+        (["user_unknown"], "limited"),
         (["paranoid_in_container"], "limited"),
         (["tegra_needs_root", "user_unknown"], "limited"),
         (["proof_not_run", "paranoid_in_container"], "unproved"),

@@ -143,7 +143,7 @@ KINDS = {
     "capture_broken_stacks": _warning("More than a fifth of a capture's call stacks are broken.", "limited"),
     "capture_no_symbols": _warning("The busiest file of a capture has no function names."),
     "command_failed": _warning("The captured command ended with an error.", "limited"),
-    "user_unknown": _warning("A listed account or group does not exist."),
+    "user_unknown": _warning("A listed account or group does not exist.", "limited"),
     "directory_unreachable": _warning("The host's directory of accounts does not seem to answer.", "limited"),
     "home_unusable": _warning("A listed user's home is absent, closed to them, or hangs."),
     "home_closed_to_root": _note("Root cannot write to a listed user's home, as on NFS."),
