@@ -113,7 +113,8 @@ def no_report(measured: Facts) -> Finding:
     )
     if "importer" in said.lower():
         remedy = (
-            "Link the host-linux-* folder that holds QdstrmImporter beside this nsys's target-linux-* folder."
+            "Reinstall that nsys's package. If QdstrmImporter is in a host-linux-* folder elsewhere, link "
+            "that folder beside this nsys's target-linux-* folder instead."
         )
         return Finding("nsys_importer_missing", evidence, remedy)
     if measured.get("stalls"):
