@@ -14,6 +14,7 @@ build_ignore:
   - .*
   - ansible.cfg
   - collections
+  - context
   - extensions
   - "*.tar.gz"
   - "*/__pycache__"
