@@ -10,7 +10,7 @@ from .._errors import Failure, SourceUnavailable, WrongKey
 from .._host import rpm_locks
 from .._host.files import read_text
 from .._host.system import distribution
-from . import rpm_index
+from . import rpm_index, rpm_repos
 from .manager import INSTALL_SECONDS, QUERY_SECONDS, REFRESH_SECONDS, RETRIES
 from .rpm_files import Rpm
 from .rpm_manager import RpmManager
@@ -40,7 +40,7 @@ UNTRUSTED = re.compile(r"Public key for \S+ is not installed|Package \S+ is not 
 
 
 class Dnf(RpmManager):
-    host_repositories = Path("/etc/yum.repos.d")
+    host_repositories = rpm_repos.DNF_FOLDER
     tools_only = {"includepkgs": " ".join(TOOL_PACKAGES)}  # noqa: RUF012
 
     def release(self) -> str:

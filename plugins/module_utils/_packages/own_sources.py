@@ -9,7 +9,8 @@ from . import apt_sources, rpm_repos
 
 HEADER = "# Written by gpulab.profiling."
 WHY_DISABLED = "# Off, so that upgrades take nothing from it. Set-up enables it for its own installs only."
-OUR_LIST = "sources.list.d/gpulab-profiling-{}.sources"
+OUR_NAME = "gpulab-profiling-{}"
+OUR_LIST = f"{apt_sources.PARTS}/{OUR_NAME}.sources"
 # These two extend the distribution's own sources, and stay on.
 COMPONENTS_LIST = OUR_LIST.format("components")
 ARCHITECTURES_LIST = OUR_LIST.format("architectures")
@@ -39,17 +40,17 @@ REPO = Format(
     _repo_is_on, entry=r"(?m)^\[.*\n?(?:^(?!\[).*\n?)*", switch=r"(?m)^enabled[ \t]*=.*", off="enabled=0"
 )
 FORMATS = {
-    f"etc/apt/{OUR_LIST.format('*')}": DEB822,
-    "etc/yum.repos.d/gpulab-profiling-*.repo": REPO,
-    "etc/zypp/repos.d/gpulab-profiling-*.repo": REPO,
+    f"/etc/apt/{OUR_LIST}": DEB822,
+    f"{rpm_repos.DNF_FOLDER}/{OUR_NAME}.repo": REPO,
+    f"{rpm_repos.ZYPPER_FOLDER}/{OUR_NAME}.repo": REPO,
 }
 
 
 def switched_on(root: Path) -> Dict[Path, bytes]:
     """Our repositories' files that somebody has enabled, each with the content that disables it again."""
     found = {}
-    for pattern, kind in FORMATS.items():
-        for path in sorted(root.glob(pattern)):
+    for template, kind in FORMATS.items():
+        for path in sorted(root.glob(template.format("*").lstrip("/"))):
             if path.is_file() and not str(path).endswith((COMPONENTS_LIST, ARCHITECTURES_LIST)):
                 text = path.read_bytes().decode(errors="surrogateescape")
                 if kind.is_on(text):

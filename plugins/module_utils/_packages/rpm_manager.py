@@ -13,7 +13,7 @@ from .._host import installed
 from .._state.ledger import Entry, Ledger
 from . import keys, rpm_files, rpm_keys, rpm_repos
 from .manager import Access, Change, Manager, Offer, Source
-from .own_sources import HEADER, WHY_DISABLED
+from .own_sources import HEADER, OUR_NAME, WHY_DISABLED
 from .rpm_files import Rpm
 from .rpm_repos import Repository
 
@@ -128,7 +128,7 @@ class RpmManager(Manager):
     def _add_repository(self, url: str) -> None:
         own = next((name for name in self.repositories if self._location(name) == url.rstrip("/")), None)
         if own is None:
-            own = f"gpulab-profiling-{self.source.name}"
+            own = OUR_NAME.format(self.source.name)
             key_file = f"/etc/pki/rpm-gpg/RPM-GPG-KEY-{own}"
             repository = {
                 "name": "NVIDIA developer tools",

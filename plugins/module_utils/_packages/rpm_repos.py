@@ -8,6 +8,8 @@ from typing import Dict
 from .._errors import without_credentials
 
 Repository = Dict[str, str]
+DNF_FOLDER = Path("/etc/yum.repos.d")
+ZYPPER_FOLDER = Path("/etc/zypp/repos.d")
 FALSE = ("0", "no", "false", "off")
 
 

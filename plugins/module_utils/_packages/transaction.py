@@ -13,6 +13,7 @@ from .._state.ledger import Entry
 from .._undo import removal
 from . import dpkg_repair, guard
 from .manager import Change, Manager, Offer
+from .versions import build_number
 
 
 def survey(
@@ -32,7 +33,7 @@ def survey(
 
 def _likelihood(offer: Offer) -> Tuple[List[int], int]:
     """Of one version, the longest name is the versioned CLI package. A wrong guess costs one more survey."""
-    return [int(number) for number in re.findall(r"\d+", offer.version)], len(offer.name)
+    return build_number(offer.version), len(offer.name)
 
 
 def _trial(manager: Manager, offer: Offer) -> Dict[str, Any]:

@@ -32,7 +32,7 @@ CERTIFICATE = re.compile(r"-+BEGIN CERTIFICATE-+.+?-+END CERTIFICATE-+", re.DOTA
 
 
 class Zypper(RpmManager):
-    host_repositories = Path("/etc/zypp/repos.d")
+    host_repositories = rpm_repos.ZYPPER_FOLDER
     # zypper cannot limit a repository to some names, but it can rank it below all others (99).
     tools_only = {"priority": "199"}  # noqa: RUF012
 

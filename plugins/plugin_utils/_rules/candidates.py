@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...module_utils._host.layouts import LAYOUTS
+from ...module_utils._packages.versions import build_number
 from .._release import Release
 from .host import Facts, Host
 from .tools.catalog import Tool
@@ -58,8 +59,7 @@ def offered(offers: Sequence[Facts], tool: Tool, with_gui: bool = False) -> list
         ):
             continue
         from_server_source = is_distributions(offer) or bool(SERVER_REPOSITORY.search(offer["location"]))
-        build_number = [int(number) for number in re.findall(r"\d+", offer["version"])]
-        order = (release, ("-cli" in offer["name"]) != with_gui, build_number)
+        order = (release, ("-cli" in offer["name"]) != with_gui, build_number(offer["version"]))
         found.append((order, Candidate(release, _build(offer["builds"], from_server_source), offer=offer)))
     return [candidate for _order, candidate in sorted(found, key=lambda pair: pair[0], reverse=True)]
 
