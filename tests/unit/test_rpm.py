@@ -194,3 +194,17 @@ def test_zyppers_summary():
 )
 def test_zyppers_errors(stdout, expected):
     assert zypper.explain(Output(4, stdout, "last words")) == expected
+
+
+def test_a_download_does_not_give_zypper_the_cache_of_the_replaced_database(tree):
+    manager = zypper.Zypper.__new__(zypper.Zypper)
+    manager.root = tree({f"var/cache/zypp/solv/{name}/solv": "" for name in ("@System", "baseos")})
+    cached = []
+
+    def stand_in_zypper(*_arguments, **_options):
+        cached.extend(path.parent.name for path in manager.root.rglob("solv/*/solv"))
+        return Output(0, "", "")
+
+    manager._in_root = stand_in_zypper
+    manager.download_into_root(["glib2"])
+    assert cached == ["baseos"]

@@ -98,6 +98,8 @@ class Zypper(RpmManager):
         _checked(_commands.run(argv, INSTALL_SECONDS, environment))
 
     def download_into_root(self, targets: Sequence[str]) -> Path:
+        # The database was just replaced. If its inode and size recur, libsolv trusts this cache, and fails.
+        shutil.rmtree(str(self.in_root(CACHE) / "solv/@System"), ignore_errors=True)
         _checked(self._in_root(*INSTALL, "--download-only", *targets, timeout=INSTALL_SECONDS))
         return self.in_root(CACHE) / "packages"
 
