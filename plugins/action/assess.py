@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import gc
 from collections.abc import Mapping
 from typing import Any
 
@@ -63,12 +64,14 @@ MODULES: dict[str, tuple[Step, dict[str, Any]]] = {
     "examine": (doctor.examine, {}),
     "capture": (capture.profile, {}),
     "bundle": (bundle.gather, {}),
-    "record_failure": (lambda run: run.state.stop(_failure_of_task(run.play.written)), {}),
+    "record_failure": (lambda run: run.fail(_failure_of_task(run.play.written)), {}),
 }
 
 
 class ActionModule(ActionBase):
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> Result:
+        # This process ends with the task. Collecting would go through all that it inherited, many times over.
+        gc.disable()
         result: Result = super().run(tmp, task_vars)
         step, options = MODULES[self._task.action.rpartition(".")[2]]
         _validation, arguments = self.validate_argument_spec(options)
