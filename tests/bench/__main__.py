@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tests.bed import Bed, Host
+from tests.bed.mirror import CURRENT, nsys_packages
 from tests.checks import CAPTURE, capture_as
 from tests.scenarios.support import DEVTOOLS, modules_run
 
@@ -83,6 +84,8 @@ def first_run(source: str, controller: Controller, rounds: int) -> Iterator[Figu
     def on_bare_host(playbook: object) -> Cost:
         with Bed(caches_bytecode=False) as bed:
             host = bed.start("debian12")
+            if source == "nvidia":
+                bed.mirror.publish(DEVTOOLS, nsys_packages(CURRENT, whole=True))
             install = BY_HAND[source].format(mirror=bed.mirror.url)
             host.variables |= USERS | {"profiling_source": source, "install": install, "capture": CAPTURE}
             if playbook:

@@ -23,7 +23,8 @@ def _build(folder: Path, package: Package, _recipe: tuple) -> None:
         for name, command in (("postinst", package.after_install), ("prerm", package.before_removal)):
             (root / "DEBIAN" / name).write_text(f"#!/bin/sh\nset -e\n{command}\n")
             (root / "DEBIAN" / name).chmod(0o755)
-        run("dpkg-deb", "--root-owner-group", "-Zzstd", "-z1", "--build", root, folder / _file_name(package))
+        packer = "-Zxz" if package.nsys and package.nsys.whole else "-Zzstd"
+        run("dpkg-deb", "--root-owner-group", packer, "-z1", "--build", root, folder / _file_name(package))
 
 
 def _control(package: Package) -> str:

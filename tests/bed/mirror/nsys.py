@@ -33,6 +33,7 @@ class Nsys:
     arch: str = "amd64"
     tegra_target: str | None = None  # The target folder's name on a Jetson.
     writes_report: bool = True
+    whole: bool = False  # Untrimmed and packed with xz, for the benchmark.
 
     @property
     def version(self) -> str:
@@ -44,6 +45,8 @@ class Nsys:
 
     @property
     def binaries(self) -> Path:
+        if self.whole:
+            return real_tools.whole_nsys(self.release)
         return real_tools.nsys(BEHIND_STAND_INS if self.tegra_target else self.release, self.arch)
 
     @property

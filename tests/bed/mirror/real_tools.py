@@ -41,6 +41,19 @@ def nsys_with_stats(release: str) -> Path:
     return _nsight_compute(release) / "nsys-with-stats"
 
 
+def whole_nsys(release: str) -> Path:
+    """Return the same with nothing trimmed from the target folder. Like NVIDIA's CLI, it has no GUI."""
+    return cached(f"whole-nsys-{release}", _whole_nsys, release, nsys(release, "amd64"))
+
+
+def _whole_nsys(folder: Path, release: str, trimmed: Path) -> None:
+    shutil.copytree(trimmed / "host-linux-x64", folder / "host-linux-x64")
+    with conda.files_of(f"nsight-compute {release}.*") as files:
+        [target] = files.glob("nsight-compute*/host/target-linux-x64")
+        shutil.copytree(target, folder / target.name, symlinks=True)
+    run("chmod", "-R", "go-w", folder)
+
+
 def ncu(release: str) -> Path:
     """Return a folder that holds the script ncu, and what that starts."""
     return _nsight_compute(release) / "ncu"
