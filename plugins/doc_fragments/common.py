@@ -96,6 +96,11 @@ options:
         description: The seconds to wait for another package manager.
         type: int
         default: 300
+      run_id:
+        description:
+          - For the collection's roles. Calls with one value share the package indexes that they download.
+          - The indexes stay in C(/var/tmp) until the caller, or a call with another value, removes them.
+        type: str
 """
 
     LOCK = r"""

@@ -24,6 +24,9 @@ def test_a_rerun_asks_no_source_and_then_repairs_each_drift_and_nothing_else(bed
     host = new_ubuntu(launchers=[launcher])
     set_up(host)
     requests, settled = bed.mirror.requests(), host.snapshot()
+    indexes = [request.path for request in requests if "/Packages" in request.path]
+    assert (len(indexes), len(set(indexes))) == (2, 2), "a first run downloads each index once"
+    assert host.run("ls /var/tmp").stdout == ""
 
     rerun = run_playbook(host, args=["-vvv"])
 

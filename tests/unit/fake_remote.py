@@ -30,7 +30,7 @@ class FakeHost:
     def __init__(self, *recordings, facts=(), name="lab", check_mode=False, **settings):
         self.name, self.check_mode, self.answers = name, check_mode, recorded(*recordings)
         self.written = {f"profiling_{key}": value for key, value in {"users": "ann", **settings}.items()}
-        self.calls, self.logged, self.fleet = [], [], [self]
+        self.calls, self.logged, self.discarded, self.fleet = [], [], [], [self]
         self.state = self.facts = None
         self.as_typed = {}
         for result in self.answers.get("host_facts", ()):
@@ -80,6 +80,9 @@ class FakeHost:
     def fetch(self, remote, local):
         """A stand-in for the file: an empty archive."""
         tarfile.open(local, "w").close()
+
+    def discard(self, remote):
+        self.discarded.append(remote)
 
     def log(self, details):
         self.logged.append(details)

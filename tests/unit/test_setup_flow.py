@@ -36,10 +36,27 @@ def test_a_first_run_installs_the_current_nsys_then_its_library_and_proves_it():
     assert host.options_of("tool_proof")[0]["keep"]["name"] == "nsys"
 
 
+@pytest.mark.parametrize("install", [None, {"failed": True, "msg": "dpkg broke"}], ids=["works", "fails"])
+def test_the_package_modules_share_their_indexes_until_the_run_ends(install):
+    host = FakeHost("first-run")
+    host.answers["packages"][1] = install or host.answers["packages"][1]
+    host.take(setup.assess)
+    assert host.discarded == []
+
+    install_planned(host)
+    host.take(setup.conclude)
+
+    assert {options["access"]["run_id"] for _, options in host.calls if "access" in options} == {
+        host.state.id
+    }
+    assert host.discarded == [f"/var/tmp/gpulab-profiling-packages-run-{host.state.id}"]
+
+
 def test_a_rerun_is_one_step_and_one_module_call():
     host = FakeHost("rerun")
     assert host.take(setup.assess) == {"changed": False}
     assert (host.modules, host.state.as_fact()["has_work"]) == (["host_facts"], False)
+    assert host.discarded == []
 
     host.take(setup.conclude)
     assert [proof.get("reused") for proof in host.state.proofs] == [True, None], "the second needs a GPU"

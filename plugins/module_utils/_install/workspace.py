@@ -21,17 +21,23 @@ PACKAGE_SUFFIXES = (".deb", ".rpm")
 @contextlib.contextmanager
 def opened(params: Dict[str, Any]) -> Iterator[Manager]:
     source, access = Source(**params["source"]), Access(**params["access"])
+    if access.run_id and not access.run_id.isalnum():
+        raise Failure("access.run_id may hold only letters and digits")
     access.use_proxy()
     _turns.wait_for_package_lock(access.lock_timeout)
     dpkg_repair.refuse_others_unfinished()
     scratch.refuse_full_disk()
     back_end = _back_end(source)
-    with scratch.folder(runs_programs=back_end is Archive) as folder:
+    with scratch.folder(runs_programs=back_end is Archive, run_id=access.run_id) as folder:
         if source.kind == "bundle":
             source = source._replace(files=bundle.unpack(source.files[0], folder / "bundle"))
         manager = back_end(source, access, folder)
-        manager.refresh()
-        yield manager
+        try:
+            manager.refresh()
+            yield manager
+        finally:
+            if manager.indexes:
+                scratch.hand_on(manager.indexes, folder)
 
 
 def _back_end(source: Source) -> Type[Manager]:

@@ -10,12 +10,13 @@ from .. import _commands
 from .._errors import BadFile, SourceUnavailable, without_credentials, without_secrets
 from .._state.ledger import Entry, Ledger
 from . import apt_additions, apt_libraries, apt_sources, keys
-from .apt_state import HOST_CONFIGURATION, AptState
+from .apt_state import HOST_CONFIGURATION, HOST_INDEXES, AptState
 from .manager import INSTALL_SECONDS, QUERY_SECONDS, Access, Change, Manager, Offer, Source
 from .own_sources import COMPONENTS_LIST, HEADER, OUR_LIST, WHY_DISABLED
 
 OUR_KEYRING = "/etc/apt/keyrings/gpulab-profiling-{}.gpg"
 DRIVER_PIN = "/etc/apt/preferences.d/gpulab-profiling-driver"
+DPKG_STATUS = Path("/var/lib/dpkg/status")
 # With --yes, apt fails rather than change a held package. A downgrade happens only for a version named.
 INSTALL = ("install", "--yes", "--allow-downgrades")
 KEEP_SETTINGS = ("-o", "Dpkg::Options::=--force-confold")
@@ -24,11 +25,13 @@ KEEP_SETTINGS = ("-o", "Dpkg::Options::=--force-confold")
 class Apt(Manager):
     def __init__(self, source: Source, access: Access, folder: Path) -> None:
         super().__init__(source, access, folder)
+        self.copy_indexes(HOST_INDEXES, folder / "lists", but=("partial", "auxfiles", "lock"))
         self._state = AptState(folder, access, use_host_lists=source.kind != "bundle")
         self._lists_before = dict(self._state.lists)
         self._architectures_before = list(self._state.architectures)
         self._extra_files: Dict[str, bytes] = {}
         self._file_offers: List[Offer] = []
+        self._simulations: Dict[object, str] = {}
 
     def refresh(self) -> None:
         if self.source.kind == "repository":
@@ -105,7 +108,11 @@ class Apt(Manager):
         return offers
 
     def simulate(self, specs: Sequence[str]) -> List[Change]:
-        return parse_simulation(self._state.output_of("apt-get", "--simulate", *INSTALL, *specs))
+        # One takes seconds, and its answer holds until dpkg changes something.
+        question = (*specs, DPKG_STATUS.stat().st_mtime_ns)
+        if question not in self._simulations:
+            self._simulations[question] = self._state.output_of("apt-get", "--simulate", *INSTALL, *specs)
+        return parse_simulation(self._simulations[question])
 
     def host_files(self) -> Dict[str, bytes]:
         changed = {
@@ -160,7 +167,7 @@ def parse_policy(text: str) -> List[Offer]:
             name, version = heading.group(1), None
         elif row:
             version = row.group(1) if int(row.group(2)) >= 0 else None
-        elif place and version and place.group(1) != "/var/lib/dpkg/status":
+        elif place and version and place.group(1) != str(DPKG_STATUS):
             offers.append(Offer(name, version, f"{name}={version}", without_credentials(place.group(1))))
     return offers
 

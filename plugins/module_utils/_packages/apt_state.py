@@ -1,7 +1,6 @@
 """A private apt state: the host's configuration and dpkg database, with our own lists and indexes."""
 
 import re
-import shutil
 from pathlib import Path
 from typing import Dict, List, Optional, Sequence
 from urllib.parse import urlsplit
@@ -56,17 +55,14 @@ class AptState:
             "Acquire::Retries::Delay": "false",
             "Acquire::http::Timeout": access.timeout,
             "Acquire::https::Timeout": access.timeout,
+            "APT::List-Cleanup": "false",  # a later call may use a source that this one does not
             "APT::Install-Recommends": "false",
             "APT::Get::AutomaticRemove": "false",
             "DPkg::Lock::Timeout": access.lock_timeout,
         }
         for name in (apt_sources.PARTS, "lists/partial", "cache/archives/partial"):
             (folder / name).mkdir(parents=True)
-        if use_host_lists:
-            # Indexes that are still current need no second download.
-            for index in HOST_INDEXES.glob("*_*"):
-                shutil.copy2(str(index), str(folder / "lists"))
-        else:
+        if not use_host_lists:
             self._options["APT::Default-Release"] = ""  # apt refuses one that no source has
         ca_bundle = access.ca_bundle(folder, _configured_bundle()) if access.ca_certificate else None
         if ca_bundle:

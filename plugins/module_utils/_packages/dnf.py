@@ -92,10 +92,7 @@ class Dnf(RpmManager):
     def load(self) -> Dict[str, str]:
         if not self.repositories:
             return {}
-        if CACHE.is_dir() and self.source.kind != "bundle":
-            # Indexes that are still current need no second download.
-            ignored = shutil.ignore_patterns("packages", "*.pid", "*.rpm", "S.*")
-            shutil.copytree(str(CACHE), str(self.in_root(CACHE)), symlinks=True, ignore=ignored)
+        self.copy_indexes(CACHE, self.in_root(CACHE), but=("packages", "*.pid", "*.rpm", "S.*", "@System*"))
         # With repo_gpgcheck it asks before it takes a repository's keys into the cache, which is private.
         output = self._query("makecache", "--refresh", answer="yes", timeout=REFRESH_SECONDS)
         if output.status != 0:

@@ -6,13 +6,14 @@ A back end works in a private folder with its own copy of the host's source list
 
 import abc
 import os
+import shutil
 from pathlib import Path
 from typing import Any, Dict, List, NamedTuple, Optional, Sequence, Tuple
 from urllib.parse import unquote
 
 from .._state.ledger import Ledger
 from .._types.ledger import LedgerKind
-from . import authorities
+from . import authorities, scratch
 
 QUERY_SECONDS = 300
 REFRESH_SECONDS = 900
@@ -46,6 +47,7 @@ class Access(NamedTuple):
     ca_certificate: Optional[str] = None
     timeout: int = SILENCE_SECONDS
     lock_timeout: int = LOCK_SECONDS
+    run_id: Optional[str] = None  # the calls of one run share the indexes that they download
 
     @property
     def login(self) -> Tuple[str, str]:
@@ -88,6 +90,18 @@ class Manager(abc.ABC):
     def __init__(self, source: Source, access: Access, folder: Path) -> None:
         self.source, self.access, self.folder = source, access, folder
         self.notes: List[str] = []  # for the report, such as another repository that is broken
+        self.indexes: Optional[Path] = None  # the private copy, if it is worth handing on
+
+    def copy_indexes(self, of_host: Path, to: Path, but: Sequence[str]) -> None:
+        """Those that are still current need no second download. A bundle uses none."""
+        if self.source.kind == "bundle":
+            return
+        self.indexes = to
+        handed_on = self.folder / scratch.HANDED_ON
+        origin = handed_on if handed_on.is_dir() else of_host
+        if origin.is_dir():
+            ignored = shutil.ignore_patterns("lost+found", *but)
+            shutil.copytree(str(origin), str(to), symlinks=True, ignore=ignored)
 
     @abc.abstractmethod
     def refresh(self) -> None:
@@ -153,6 +167,7 @@ SOURCE_OPTIONS: Dict[str, Any] = {
             "ca_certificate": {"type": "str"},
             "timeout": {"type": "int", "default": SILENCE_SECONDS},
             "lock_timeout": {"type": "int", "default": LOCK_SECONDS},
+            "run_id": {"type": "str"},
         },
     },
 }

@@ -5,7 +5,7 @@ import os
 import shutil
 import tempfile
 from pathlib import Path
-from typing import Iterator
+from typing import Iterator, Optional
 
 from .._errors import DiskFull
 from .._host.temporary import is_noexec
@@ -14,27 +14,66 @@ PARENT = Path("/var/tmp")
 # Hardening guides mount /var/tmp noexec. An archive is installed below /opt, so that must run programs.
 PARENT_FOR_PROGRAMS = Path("/opt")
 PREFIX = "gpulab-profiling-packages-"
+# Below a work folder: the package indexes that the run's earlier call left, and that its next call gets.
+HANDED_ON = "handed-on/indexes"
 # Below this, indexes fail with misleading errors, and dpkg may fail to write its own database.
 LEAST_FREE_MB = 100
 
 
 @contextlib.contextmanager
-def folder(runs_programs: bool = False) -> Iterator[Path]:
+def folder(runs_programs: bool = False, run_id: Optional[str] = None) -> Iterator[Path]:
     parent = PARENT_FOR_PROGRAMS if runs_programs and is_noexec(str(PARENT)) else PARENT
     os.umask(0o022)  # what is installed must be readable by every user, whatever root's habit
-    remove_abandoned()
-    with tempfile.TemporaryDirectory(prefix=f"{PREFIX}{os.getpid()}-", dir=str(parent)) as made:
+    with _temporary_folder(parent) as made:
         os.chmod(made, 0o755)  # apt downloads as the user _apt
-        yield Path(made)
+        with _handed_on(Path(made, HANDED_ON).parent, run_id):
+            remove_abandoned()
+            yield Path(made)
+
+
+def between_calls(run_id: str) -> Path:
+    """Where a run's indexes wait. The controller removes them when the run ends."""
+    return PARENT / f"{PREFIX}run-{run_id}"
+
+
+@contextlib.contextmanager
+def _handed_on(own: Path, run_id: Optional[str]) -> Iterator[None]:
+    """If a move fails, the indexes are downloaded again, and nothing else is lost."""
+    with contextlib.suppress(OSError):
+        if run_id and _is_ours(between_calls(run_id)):
+            between_calls(run_id).rename(own)
+    own.mkdir(0o700, exist_ok=True)
+    try:
+        yield
+    finally:
+        with contextlib.suppress(OSError):
+            if run_id:
+                own.rename(between_calls(run_id))
+
+
+def hand_on(indexes: Path, work_folder: Path) -> None:
+    shutil.rmtree(str(work_folder / HANDED_ON), ignore_errors=True)
+    with contextlib.suppress(OSError):
+        indexes.rename(work_folder / HANDED_ON)
 
 
 def remove_abandoned() -> None:
-    """Those of runs that were cut off."""
+    """The folders of runs that were cut off, and the indexes of other runs."""
     for path in (*PARENT.glob(f"{PREFIX}*"), *PARENT_FOR_PROGRAMS.glob(f"{PREFIX}*")):
         pid = path.name[len(PREFIX) :].partition("-")[0]
         with contextlib.suppress(OSError):
-            if path.lstat().st_uid == os.geteuid() and not os.path.exists(f"/proc/{pid}"):
-                shutil.rmtree(str(path))
+            if _is_ours(path) and not os.path.exists(f"/proc/{pid}"):
+                # Moved first, so that a run that is still going gets all of its indexes or none.
+                with _temporary_folder(path.parent) as claimed:
+                    path.rename(Path(claimed, "abandoned"))
+
+
+def _temporary_folder(parent: Path) -> "tempfile.TemporaryDirectory[str]":
+    return tempfile.TemporaryDirectory(prefix=f"{PREFIX}{os.getpid()}-", dir=str(parent))
+
+
+def _is_ours(path: Path) -> bool:
+    return path.lstat().st_uid == os.geteuid()
 
 
 def refuse_full_disk() -> None:

@@ -19,9 +19,9 @@ from .rpm_repos import Repository
 
 CACHE = Path("/var/cache/zypp")
 COOKIE_JAR = Path("/var/lib/YaST2/cookies")
-# Settings, locks and credentials; the product, for $releasever; indexes that need no second download.
-COPIED = ("/etc/zypp", "/etc/products.d", "/var/cache/zypp/raw", "/var/cache/zypp/solv")
-NOT_COPIED = ("repos.d", "services.d", "@System")
+# Settings, locks and credentials; the product, for $releasever.
+COPIED = ("/etc/zypp", "/etc/products.d")
+NOT_COPIED = ("repos.d", "services.d")
 # zypper deletes a repository whose service it does not know, and a service would rewrite our copy.
 DROPPED_OPTIONS = ("service", "gpgkey")
 INSTALL = ("install", "--no-recommends", "--oldpackage", "--no-force-resolution")
@@ -41,6 +41,7 @@ class Zypper(RpmManager):
         for original in filter(Path.is_dir, map(Path, COPIED)):
             ignored = shutil.ignore_patterns(*NOT_COPIED)
             shutil.copytree(str(original), str(self.in_root(original)), symlinks=True, ignore=ignored)
+        self.copy_indexes(CACHE, self.in_root(CACHE), but=("packages", "pubkeys", "zypper", "@System"))
         shutil.copytree(str(self.host_database), str(self.in_root(self.host_database)))
         self._authorities = folder / "authorities"
         if access.ca_certificate:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import re
 from collections.abc import Callable, Mapping
@@ -101,6 +102,12 @@ class AnsibleRemote:
 
     def fetch(self, remote: str, local: Path) -> None:
         self._action._connection.fetch_file(remote, str(local))
+
+    def discard(self, remote: str) -> None:
+        with contextlib.suppress(AnsibleError):
+            self._action._low_level_execute_command(
+                self._action._connection._shell.remove(remote, recurse=True)
+            )
 
     def download(self, file: UserFile, ca_certificate: str | None) -> Path:
         return downloads.download(file, ca_certificate)

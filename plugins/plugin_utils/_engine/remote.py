@@ -32,6 +32,9 @@ class Remote(Protocol):
 
     def fetch(self, remote: str, local: Path) -> None: ...
 
+    def discard(self, remote: str) -> None:
+        """Remove a folder that a module left for a later step, if the host still answers."""
+
     def download(self, file: UserFile, ca_certificate: str | None) -> Path:
         """Fetch a URL to the controller."""
 

@@ -10,6 +10,7 @@ from typing import Any, Callable, NamedTuple, Optional
 
 from ...module_utils._catalog import ToolName
 from ...module_utils._errors import required, without_secrets
+from ...module_utils._packages import scratch
 from ...module_utils._types.facts import Facts, HostFacts
 from .._model.findings import Finding, Stop
 from .._model.plan import ALL_ROLES, Role, has_role
@@ -102,6 +103,21 @@ class Run:
         offset = round(facts["system"]["time"] - time.time())
         self.admit({**facts, "clock_offset": offset, "is_controller": self.remote.is_controller})
 
+    def share_indexes(self) -> str | None:
+        """The id by which set-up's package modules hand their indexes on, so that each is downloaded once."""
+        self.state.note_indexes(are_left=self.state.playbook == "setup")
+        return self.state.id if self.state.left_indexes else None
+
+    def fail(self, reason: Finding) -> None:
+        """For a task that failed between two steps."""
+        self.state.stop(reason)
+        self.tidy_up()
+
+    def tidy_up(self) -> None:
+        if self.state.left_indexes and self.state.concluded:
+            self.remote.discard(str(scratch.between_calls(self.state.id)))
+            self.state.note_indexes(are_left=False)
+
     def admit(self, facts: Facts) -> None:
         self.facts = facts
         self.state.note_observed(saved_facts.settings_to_save(self.settings, self.play.written))
@@ -153,6 +169,8 @@ def continues(step: Step) -> Step:
         except Exception as error:  # a bug of ours
             run.remote.log(without_secrets(traceback.format_exc()))
             run.state.stop(failures.crash(error))
+        finally:
+            run.tidy_up()
         return None
 
     return guarded

@@ -71,6 +71,7 @@ class State:
     excluded: bool = False  # by profiling_hosts in the inventory
     observed: bool = False  # the host's facts are of this run, and not from a cache
     awaits_others: bool = False
+    left_indexes: bool = False  # a package module left them on the host, for the next one
     took_back: bool = False
     applied: bool = False
     concluded: bool = False
@@ -152,6 +153,9 @@ class State:
 
     def note_survey(self, question: str, answer: Survey) -> None:
         self.surveys = {**self.surveys, question: answer}
+
+    def note_indexes(self, are_left: bool) -> None:
+        self.left_indexes = are_left
 
     def add(self, more: Iterable[Finding], lasting: bool = False) -> None:
         added = list(more)

@@ -33,6 +33,7 @@ class Supplier:
             "ca_certificate": settings.ca_file,
             "timeout": settings.network_timeout,
             "lock_timeout": settings.lock_timeout,
+            "run_id": self._run.share_indexes(),
         }
         described = {**source.arguments, "files": self._files(source), "architectures": architectures}
         return {"source": described, "access": access}
