@@ -8,7 +8,7 @@ LONGEST = (
     "test_every_terminal",
     "test_debians_tools",
     "test_doctor",
-    "test_capture_launchers",
+    "test_cluster",
     "test_upgrade",
     "test_release",
 )

@@ -53,7 +53,7 @@ def of_run(run: Run, errors: Sequence[ErrorLine] = ()) -> Answer:
         if (cause.explains(errors) if errors else _is_worth_telling(cause))
     ]
     host_fails = any(found.id == "gpu_unusable" for found in findings) or state.verdict == "error"
-    if state.observed and run.settings.prove == "never":
+    if _is_quick(run):
         host_fails |= state.verdict == "not_ready" or any(found.id in LIKELY_FATAL for found in findings)
     return {
         "format": FORMAT,
@@ -81,7 +81,13 @@ def of_failure(user: str) -> Answer:
     }
 
 
+def _is_quick(run: Run) -> bool:
+    return run.state.observed and run.settings.prove == "never"
+
+
 def _concerns_user(run: Run, finding: Finding) -> bool:
+    if finding.id == "proof_not_run" and _is_quick(run):
+        return False
     return finding.id not in OF_THE_GROUP or run.host.is_tegra or run.settings.gpu_counters == "users"
 
 
@@ -101,13 +107,14 @@ def _tool(run: Run, name: str) -> ToolAnswer:
     faults = [
         f for f in run.state.findings if f.tool == name and f.severity == "error" and (f.users or not ran)
     ]
+    results = [_result(proof["name"], proof["result"], proof in ran) for proof in proofs]
     status: Status = "works" if all(proof["status"] == "passed" for proof in ran) else "limited"
     return {
         "status": "fails" if faults or not (copy or ran) else status if ran else "not proved",
         "path": on_path["path"] if on_path else copy["path"] if copy else None,
         "real_path": copy["path"] if copy else None,
         "release": str(release) if release else None,
-        "results": [_result(proof["name"], proof["result"], proof in ran) for proof in proofs],
+        "results": ["The quick check runs no test program."] if _is_quick(run) else results,
     }
 
 

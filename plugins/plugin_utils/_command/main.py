@@ -28,7 +28,7 @@ from .._rules.host import Host
 from .._rules.roles.tools.own_command import SHARED_SETTINGS
 from .._settings import records, schema, values
 from . import answers, capture, metrics, monitor
-from .local import LocalRemote
+from .local import LocalRemote, caller
 
 WORKS, FAILS, BAD_USE, INTERRUPTED = 0, 1, 2, 130
 MOST_LOG_MIB = 8

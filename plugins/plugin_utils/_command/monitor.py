@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import pwd
 import sys
 import time
 from collections.abc import Callable
@@ -21,6 +22,12 @@ MOST_SECONDS = 3000  # within the time that systemd allows
 PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 
+def use_plain_environment(account: pwd.struct_passwd) -> None:
+    os.environ.clear()
+    name = account.pw_name
+    os.environ.update(PATH=PATH, HOME=account.pw_dir, USER=name, LOGNAME=name, LANG="C.UTF-8")
+
+
 def monitor(user: str, file: Path, examine: Callable[[], Answer]) -> None:
     """No start-up file is read, so that one user's mistake raises no alert about the host."""
     account = account_of(user)
@@ -30,8 +37,7 @@ def monitor(user: str, file: Path, examine: Callable[[], Answer]) -> None:
         raise Failure(f"{file.parent} is not a folder that this user can write to")
 
     def as_user() -> Answer:
-        os.environ.clear()
-        os.environ.update(PATH=PATH, HOME=account.pw_dir, USER=user, LOGNAME=user, LANG="C.UTF-8")
+        use_plain_environment(account)
         return examine()
 
     [result] = _as_user.run_jobs([(account, as_user)], MOST_SECONDS)

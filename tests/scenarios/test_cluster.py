@@ -1,11 +1,16 @@
-"""Captures through the real Slurm, Open MPI, Podman, Docker and Apptainer, as an ordinary user."""
+"""Captures through the real Slurm, Open MPI, Podman, Docker and Apptainer, as an ordinary user.
+
+And the manual's health check, under that Slurm.
+"""
+
+import re
 
 import pytest
 from ansible_collections.gpulab.profiling.plugins.plugin_utils._engine import command_file
 
 from tests.bed import Bed, conda, stand_ins
 from tests.bed.mirror import CURRENT, real_tools
-from tests.bed.shell import wait_until
+from tests.bed.shell import REPOSITORY, wait_until
 from tests.checks import findings
 
 from .support import TRAIN, capture_in_shell, capture_on, left_by_captures, run_capture
@@ -93,3 +98,24 @@ def test_a_program_in_a_plain_image_gives_its_own_samples(host, preparation, com
 
     assert done.returncode == 3
     assert "descend (spin)" in first_observation(stored)
+
+
+def test_the_manuals_health_check_drains_a_node_whose_nsys_is_gone(cluster):
+    [script] = re.findall(r"(?s)```sh\n(#!/bin/sh\n.*?)```", (REPOSITORY / "docs/site.md").read_text())
+    cluster.put("/srv/check", script, 0o755)
+    # One at a time: on a busy machine, checks that are 2 s apart pile up.
+    cluster.put("/srv/counted", "#!/bin/sh\nflock -n /srv -c '/srv/check; echo >>/run/checks'\n", 0o755)
+    settings = "HealthCheckProgram=/srv/counted\nHealthCheckInterval=2"
+    cluster.run(f"echo '{settings}' >>/etc/slurm/slurm.conf && scontrol reconfigure")
+
+    def state():
+        return cluster.run("sinfo --noheader --format '%t %E'").stdout.strip()
+
+    try:
+        wait_until(lambda: cluster.run("cat /run/checks", check=False).stdout, "a first check", 90)
+        assert state() == "idle none"
+        cluster.run("mv /usr/local/bin/nsys /srv/")
+        wait_until(lambda: state() == "drain gpulab-profiling doctor", "the node to drain", 90)
+    finally:
+        cluster.run("sed -i /^HealthCheck/d /etc/slurm/slurm.conf && scontrol reconfigure; flock /srv true")
+        cluster.run("mv /srv/nsys /usr/local/bin/; scontrol update nodename=localhost state=resume; true")
