@@ -41,10 +41,19 @@ def test_help_has_examples_and_the_version_is_the_collections(command):
     [
         ((), b"", "usage:"),
         (("doctor", "--tools", "nsight"), b"", "nsight"),
+        (("capture", "--slow", "--", "true"), b"", "usage: gpulab-profiling capture"),
+        (("capture", "--tool", "ncu", "--", "true"), b"", "doctor --tools ncu"),
         (("doctor", "--save-facts", "/etc/passwd"), b"", "exists already"),
         (("explain",), b"x" * (2**23 + 1), "larger than 8 MiB"),
     ],
-    ids=["no command", "an unknown tool", "a file in the way", "a huge log"],
+    ids=[
+        "no command",
+        "an unknown tool",
+        "an unknown option",
+        "no profiler",
+        "a file in the way",
+        "a huge log",
+    ],
 )
 def test_bad_use_is_refused_with_its_cause(command, arguments, text, words):
     status, said = command(*arguments, text=text)

@@ -34,6 +34,10 @@ def capture(job: Job, name: str | None, observe: Callable[[], Host]) -> int:
     for verb in ("export", "stats"):
         if taken(job.options, [f"--{verb}"])[0]:
             raise Failure(f"the result of --{verb} would be lost; run `nsys {verb}` on the report instead")
+    if not shutil.which(job.tool):
+        raise Failure(
+            f"{job.tool} is not on PATH; `gpulab-profiling doctor --tools {job.tool}` says how to get it"
+        )
     if not sampling.HAS_SQLITE:
         raise Failure(f"{sys.executable} lacks the sqlite3 module, which reads the report")
     with _files(named_in_options or name) as files:

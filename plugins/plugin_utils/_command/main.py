@@ -76,7 +76,9 @@ def main(arguments: Sequence[str], version: str) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    options = _parser(version).parse_args(_with_options_attached(arguments))
+    options, unknown = _parser(version).parse_known_args(_with_options_attached(arguments))
+    if unknown:  # parse_args would show the usage of the whole command
+        options.parser.error(f"unrecognized arguments: {' '.join(unknown)}")
     try:
         status: int = options.action(options)
     except (Failure, OSError) as error:
@@ -91,14 +93,16 @@ def _parser(version: str) -> argparse.ArgumentParser:
     plain = argparse.RawDescriptionHelpFormatter
     parser = argparse.ArgumentParser("gpulab-profiling", None, DESCRIPTION, EXAMPLES, formatter_class=plain)
     parser.add_argument("--version", action="version", version=f"%(prog)s {version}")
-    parser.set_defaults(action=lambda _options: parser.exit(BAD_USE, parser.format_help()))
+    parser.set_defaults(parser=parser, action=lambda _options: parser.exit(BAD_USE, parser.format_help()))
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
 
     def command(name: str, purpose: str, description: str) -> argparse.ArgumentParser:
         examples = "".join(line for line in EXAMPLES.splitlines(True) if f" {name}" in line or line[0] != " ")
-        return commands.add_parser(
+        own = commands.add_parser(
             name, help=purpose, description=description, epilog=examples, formatter_class=plain
         )
+        own.set_defaults(parser=own)
+        return own
 
     capturing = command("capture", "profile a program, and say what is slow", CAPTURE)
     capturing.set_defaults(action=_capture)
@@ -195,6 +199,9 @@ def _doctor(options: argparse.Namespace) -> int:
     target: Path | None = options.save_facts
     if target and (os.path.lexists(target) or not os.access(target.parent, os.W_OK)):
         raise Failure(f"{target} {'exists already' if os.path.lexists(target) else 'cannot be written'}")
+    if options.quick and os.geteuid() == 0:
+        # A health check. Slurm gives it no PATH, and cron and sudo one without /usr/local/bin.
+        monitor.use_plain_environment(caller())
     settings: dict[str, object] = {"profiling_tools": options.tools} if options.tools else {}
     run = _examined({**settings, "profiling_prove": "never" if options.quick else "always"})
     answer = answers.of_run(run)

@@ -6,7 +6,7 @@ import re
 from typing import Literal
 
 from .....module_utils._types.tools import Copy, Lookup, OnPath
-from .....module_utils._words import some_of
+from .....module_utils._words import all_of, some_of
 from ...._model.findings import Finding
 from ...._model.tool import Tool
 from ...host import Host, Presence
@@ -62,7 +62,7 @@ def _problems(present: Presence, command: str, lookup: Lookup, wanted: Copy) -> 
                 state = other and (f"which fails: {other['error']}" if other["error"] else other["version"])
                 result = f"{command} is {found['path']}" + (f" ({state})" if state else "")
                 routes_by_result.setdefault((result, found["path"]), []).append(where)
-    return [(f"{result} {' and '.join(places)}", path) for (result, path), places in routes_by_result.items()]
+    return [(f"{result} {all_of(places)}", path) for (result, path), places in routes_by_result.items()]
 
 
 def _only_wraps(other: Copy, wanted: Copy) -> bool:
