@@ -21,7 +21,7 @@ def compile_once(source, filename, mode, flags=0, dont_inherit=False, *more, **o
     import _blake2
 
     path = os.path.join(FOLDER, _blake2.blake2b(sys.version.encode() + source, digest_size=16).hexdigest())
-    if os.path.exists(path):
+    if os.access(path, os.R_OK):
         with open(path, "rb") as file:
             code = marshal.loads(file.read())
         _imp._fix_co_filename(code, filename)
@@ -31,6 +31,7 @@ def compile_once(source, filename, mode, flags=0, dont_inherit=False, *more, **o
         partial = f"{path}.{os.urandom(8).hex()}"
         with open(partial, "wb") as file:
             file.write(marshal.dumps(code))
+        os.chmod(partial, 0o644)  # All hosts share it, whatever their umask.
         os.rename(partial, path)
     return code
 
