@@ -97,7 +97,8 @@ class ActionModule(ActionBase):
         # Ansible keeps the facts of an earlier task, and is slow to take them again.
         observed = {} if run.facts is facts else {HOST_FACT: run.facts}
         learnt = {**remote.learnt_facts, **observed, FACT: {**run.state.as_fact(), "run_id": RUN_ID}}
-        learnt[VERDICT_FACT] = run.state.verdict if run.state.concluded else None
+        # A part of set-up says nothing of whether users can profile.
+        learnt[VERDICT_FACT] = run.state.verdict if run.state.concluded and run.state.is_whole else None
         return {"changed": False, **result, "ansible_facts": learnt}
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from ansible_collections.gpulab.profiling.plugins.plugin_utils._engine.state import State
 from ansible_collections.gpulab.profiling.plugins.plugin_utils._model.choice import Choice
 from ansible_collections.gpulab.profiling.plugins.plugin_utils._model.findings import Finding
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._model.plan import ALL_ROLES
 from ansible_collections.gpulab.profiling.plugins.plugin_utils._report import record
 
 from . import hosts
@@ -31,7 +32,7 @@ def entry(*found, patch=None, check_mode=False, release="2025.3.1", time="2026-1
     fail_on = list(hosts.make().settings.fail_on)
     state = State(
         fields.pop("playbook", "setup"),
-        [],
+        list(ALL_ROLES),
         "",
         fail_on,
         **{"observed": True, "choices": choices, "proofs": [PASSED | {"release": release}], **fields},

@@ -260,7 +260,9 @@ def test_the_one_role_gives_one_verdict_the_report_and_the_play_back(run_site, r
 )
 def test_tags_choose_the_concerns(run_site, replaying, args, changes):
     host = replaying("new", "first-run")
-    run_site(as_a_role(tags=["gpus"]), host, args=args.split())
+    show = {"ansible.builtin.debug": {"msg": "then {{ ansible_facts.gpulab_profiling_verdict or 'none' }}"}}
+    done = run_site(as_a_role(show | {"tags": ["always"]}, tags=["gpus"]), host, args=args.split())
+    assert "then none" in done.output, "a part of set-up gives later tasks no verdict"
     assert set(calls_of(host)) == (set() if changes is None else {"host_facts", *changes})
 
 

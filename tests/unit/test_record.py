@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import jsonschema
 import pytest
 from ansible_collections.gpulab.profiling.plugins.plugin_utils._engine.state import State
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._model.choice import Choice
 from ansible_collections.gpulab.profiling.plugins.plugin_utils._model.plan import ALL_ROLES
 from ansible_collections.gpulab.profiling.plugins.plugin_utils._report import closing, file
 from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules.roles import debug_access
@@ -23,19 +24,24 @@ def stored(folder):
 
 
 def close(folder, *ids, users=("ann", "bob"), check_mode=False, name="a", **fields):
-    """Return the summary."""
+    """Return all that is shown."""
     usual = {"playbook": "setup", "concerns": ALL_ROLES, "fail_on": [], "observed": True}
+    usual["settings"] = {"profiling_tools": ["nsys"]}
+    usual["choices"] = {"nsys": Choice("2026.1.0", "it fits")}
     state, shown = State(report_dir=str(folder), **usual | fields), []
     state.add(map(finding, ids))
     facts = hosts.make("debian12", {"users": list(map(hosts.user, users))}).facts
-    closing.close({name: (state, facts)}, check_mode, True, SimpleNamespace(display=shown.append))
-    return shown[0]
+    screen = SimpleNamespace(display=shown.append, warning=shown.append)
+    closing.close({name: (state, facts)}, check_mode, True, screen)
+    return "\n".join(shown)
 
 
 def test_a_finding_keeps_its_date_through_a_run_that_cannot_reach_the_host(tmp_path):
     old, new = finding("dcgm_running"), finding("tmp_full")
     released = {
-        name: value for name, value in entry(old, time=MONDAY).items() if name not in ("standing", "users")
+        name: value
+        for name, value in entry(old, time=MONDAY).items()
+        if name not in ("standing", "users", "complete")
     }
     (tmp_path / "report.json").write_text(json.dumps({"format": 1, "hosts": {"a": released}}))
 
@@ -61,6 +67,8 @@ def test_the_summary_says_what_is_new_and_only_that_fails_the_run(tmp_path):
     [
         ({"check_mode": True}, "a (check)"),
         ({"playbook": "doctor", "users": ["bob"]}, "a (partial)"),
+        ({"playbook": "doctor", "users": ["admin"]}, "a (partial)"),
+        ({"playbook": "doctor", "settings": {"profiling_tools": ["ncu"]}}, "a (partial)"),
         ({"concerns": ["kernel"]}, "a (partial)"),
         ({"replay_of": "a"}, "a (replay)"),
     ],
@@ -69,7 +77,7 @@ def test_a_lesser_run_stands_beside_the_record_until_the_next_run(tmp_path, run,
     close(tmp_path, "tmp_full")
     record, facts = stored(tmp_path)["a"], (tmp_path / "facts/a.json").read_text()
 
-    close(tmp_path, **run)
+    assert "Gone" not in close(tmp_path, **run)
 
     assert (stored(tmp_path)["a"], sorted(stored(tmp_path))) == (record, ["a", name])
     assert (tmp_path / "facts/a.json").read_text() == facts
@@ -77,11 +85,25 @@ def test_a_lesser_run_stands_beside_the_record_until_the_next_run(tmp_path, run,
     assert {name: entry["findings"] for name, entry in stored(tmp_path).items()} == {"a": []}
 
 
+def test_a_run_that_stops_early_ends_no_finding(tmp_path):
+    close(tmp_path, "tmp_full")
+    assert "Gone" not in close(tmp_path, "tool_unavailable", stopped=True)
+
+    news = close(tmp_path, "tmp_full", fail_on=["new"])
+
+    assert ("Gone since the last run: tool_unavailable" in news, "New" in news) == (True, False)
+    assert not stored(tmp_path)["a"]["fails"]
+
+
 def test_a_retired_host_is_dropped_but_not_by_a_dry_run(tmp_path):
     close(tmp_path, name="old")
     close(tmp_path, retired=["old"], check_mode=True)
     assert "old" in stored(tmp_path)
-    close(tmp_path, retired=["old"])
+    shown = close(tmp_path, retired=["old", "a"])
+    assert ("Dropped from the report: old\n" in shown, "a is in profiling_retired_hosts" in shown) == (
+        True,
+        True,
+    )
     assert list(stored(tmp_path)) == ["a"]
 
 

@@ -40,9 +40,16 @@ def close(
     for folder in sorted(folders):
         own = {host: state for host, (state, _facts) in hosts.items() if state.report_dir == folder}
         retired = set() if check_mode else {name for state in own.values() for name in state.retired}
+        dropped = sorted(retired.intersection(earlier[folder]).difference(own))
         warning = file.merge(Path(folder), dict(outcomes[host] for host in own), retired)
         if warning:
             screen.warning(warning)
+        if dropped:
+            screen.display(summary.printable(f"Dropped from the report: {', '.join(dropped)}"))
+        for name in sorted(retired.intersection(own)):
+            screen.warning(
+                f"{name} is in profiling_retired_hosts, but stays in the report while runs include it."
+            )
         screen.display(f"Report: {file.place(Path(folder), file.PAGE)}")
     for host, (state, facts) in hosts.items():
         if state.report_dir in folders and facts and state.observed and not state.replay_of:
@@ -58,9 +65,8 @@ def _outcome(host: str, state: State, now: Record, before: Record | None) -> Out
         return Outcome(state.replay_of + file.REPLAY, now)
     entry = host
     if before:
-        is_of_some = (
-            state.playbook == "doctor" and now["platform"] and set(now["users"]) < set(before["users"])
-        )
+        is_of_some = state.playbook == "doctor" and state.observed and not _covers(state, now, before)
+        now = {**now, "complete": now["complete"] and not is_of_some}
         if now["check_mode"] and not before["check_mode"]:
             entry += file.DRY_RUN
         elif is_of_some or not state.is_whole:
@@ -69,3 +75,9 @@ def _outcome(host: str, state: State, now: Record, before: Record | None) -> Out
     return Outcome(
         entry, {**now, "fails": now["fails"] or ("new" in state.fail_on and record.has_new_problem(now))}
     )
+
+
+def _covers(state: State, now: Record, before: Record) -> bool:
+    """A doctor may have been given other users or tools than set-up was."""
+    tools = state.settings.get("profiling_tools", ())
+    return set(now["users"]) >= set(before["users"]) and set(tools) >= set(before["tools"])

@@ -69,6 +69,7 @@ class Record(Seen):
     since_last_run: Since | None
     last_seen: Seen | None
     users: list[str]
+    complete: bool  # whether the run looked at everything, so that a finding that it lacks is gone
     standing: dict[str, str]  # since when each finding has stood, by ``key_of``
 
 
@@ -95,6 +96,7 @@ def host_record(state: State, facts: Facts | None, time: str, check_mode: bool) 
         "since_last_run": None,
         "last_seen": None,
         "users": [user["name"] for user in facts["users"]] if facts and state.observed else [],
+        "complete": state.observed and state.is_whole and not state.stopped and not check_mode,
         "standing": dict.fromkeys(map(key_of, findings), time),
     }
 
@@ -113,7 +115,10 @@ def has_new_problem(record: Record) -> bool:
 def migrated(stored: Record) -> Record:
     """An entry of an earlier release, whose findings have stood since that entry's time at least."""
     standing = dict.fromkeys(map(key_of, stored["findings"]), stored["time"])
-    return cast(Record, {"last_seen": None, "users": [], "standing": standing, **stored})
+    complete = bool(stored["platform"]) and not stored["check_mode"]
+    return cast(
+        Record, {"last_seen": None, "users": [], "complete": complete, "standing": standing, **stored}
+    )
 
 
 def reported(cause: root_causes.Cause, acknowledged: str | None = None) -> ReportedFinding:
@@ -173,7 +178,7 @@ def _error(state: State) -> dict[str, list[str]] | None:
 
 
 def following(earlier: Record, now: Record) -> Record:
-    """A run that could not observe the host keeps what was last known of it."""
+    """Only a complete run ends a finding. One that could not observe the host keeps what was last seen."""
     seen = earlier["last_seen"]
     if earlier["platform"]:
         seen = Seen(
@@ -191,20 +196,13 @@ def following(earlier: Record, now: Record) -> Record:
             name: [old.get(name), new.get(name)] for name in {**old, **new} if old.get(name) != new.get(name)
         },
         "new_findings": sorted({f["id"] for f in now["findings"] if key_of(f) not in earlier["standing"]}),
-        # Of a host that was not reached, nothing is known to be gone.
-        "gone_findings": sorted(before - after) if now["platform"] else [],
+        "gone_findings": sorted(before - after) if now["complete"] else [],
     }
     standing = {**now["standing"], **earlier["standing"]}
-    if now["platform"]:
-        return {**now, "since_last_run": since, "standing": {key: standing[key] for key in now["standing"]}}
-    # A run that could not look ends no finding.
-    return {
-        **now,
-        "since_last_run": since,
-        "standing": standing,
-        "last_seen": seen,
-        "users": earlier["users"],
-    }
+    if now["complete"]:
+        standing = {key: standing[key] for key in now["standing"]}
+    followed: Record = {**now, "since_last_run": since, "standing": standing}
+    return followed if now["platform"] else {**followed, "last_seen": seen, "users": earlier["users"]}
 
 
 def _comparable(seen: Seen) -> dict[str, object]:
