@@ -30,8 +30,14 @@ def read(path: str) -> Optional[str]:
     return text if text.startswith(HEADER) else None
 
 
-def resolve(path: str) -> Optional[str]:
-    """The file that a command ends in, through links and our launchers. None when there is none."""
+def target(path: str) -> str:
+    """Where a command leads, through links and our launchers."""
     with contextlib.suppress(IndexError, ValueError):  # not ours, or edited past reading
         path = shlex.split((read(path) or "").partition("\nexec ")[2])[0]
-    return os.path.realpath(path) if os.path.exists(path) else None
+    return os.path.realpath(path)
+
+
+def resolve(path: str) -> Optional[str]:
+    """The file that a command ends in. None when there is none."""
+    found = target(path)
+    return found if os.path.exists(found) else None

@@ -1,6 +1,7 @@
 """Unattended checks, with the real nsys, systemd, node_exporter, Prometheus and promtool."""
 
 import json
+import re
 import subprocess
 
 import pytest
@@ -37,33 +38,36 @@ def test_the_alert_rules_pass_their_tests():
 
 
 def test_the_metrics_and_the_quick_check_follow_the_host(ubuntu):
-    assert "systemd is not running" in findings(set_up(ubuntu, monitoring=True))["monitoring_impossible"]
+    advice = findings(set_up(ubuntu, monitoring=True, metrics_dir="/srv"))["monitoring_impossible"]
+    [for_cron] = re.findall("systemd is not running.* `(.+)`", advice)
     ubuntu.run("echo export TMPDIR=/absent >>.profile; echo export TMPDIR=/absent >>.bashrc", "ann")
 
     def check():
-        ubuntu.run("gpulab-profiling monitor --user ann /srv/health.prom")
-        metrics = ubuntu.run("cat /srv/health.prom", "bob").stdout
+        assert ubuntu.run(f"env -i {for_cron}").stdout == ""
+        metrics = ubuntu.run("cat /srv/gpulab_profiling.prom", "bob").stdout
         subprocess.run(
             [prometheus.program("promtool"), "check", "metrics"], input=metrics, text=True, check=True
         )
-        return metrics, ubuntu.run("gpulab-profiling doctor --quick", check=False).returncode
+        return metrics, ubuntu.run("env -i /usr/local/bin/gpulab-profiling doctor --quick", check=False)
 
     def without_time(metrics):
         return [line for line in metrics.splitlines() if "timestamp" not in line]
 
-    metrics, status = check()
-    assert ("\ngpulab_profiling_works 1\n" in metrics, status) == (True, 0)
+    metrics, quick = check()
+    assert ("\ngpulab_profiling_works 1\n" in metrics, quick.returncode) == (True, 0)
+    assert "profiling_prove" not in quick.stdout
     assert f'gpulab_profiling_tool_info{{tool="nsys",release="{CURRENT}"}} 1' in metrics
     typed = ubuntu.run("gpulab-profiling doctor --format prometheus", "bob").stdout
     assert without_time(typed) == without_time(metrics)
 
-    ubuntu.run(BREAK)
-    metrics, status = check()
-    assert ("\ngpulab_profiling_works 0\n" in metrics, 'id="tool_damaged"' in metrics, status) == (
-        True,
-        True,
-        1,
-    )
+    ubuntu.run("chmod 700 /opt/nvidia")
+    metrics, quick = check()
+    assert ('id="tool_broken"' in metrics, "chmod o+rx /opt/nvidia`" in quick.stdout) == (True, True)
+
+    ubuntu.run(f"chmod 755 /opt/nvidia; {BREAK}")
+    metrics, quick = check()
+    assert ("\ngpulab_profiling_works 0\n" in metrics, 'id="tool_damaged"' in metrics) == (True, True)
+    assert (quick.returncode, ": fails" in quick.stdout, "[tool_damaged]" in quick.stdout) == (1, True, True)
 
 
 @pytest.mark.exhaustive

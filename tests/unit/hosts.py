@@ -180,6 +180,7 @@ def _absent(commands):
             f"{folder}/{name}": None for name in commands for folder in ("/usr/local/bin", "/usr/bin")
         },
         "launchers": {},
+        "closed_folder": None,
     }
 
 

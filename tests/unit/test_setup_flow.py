@@ -286,3 +286,22 @@ def test_a_sites_own_variable_with_our_prefix_is_a_warning_that_outlasts_the_cha
     install_planned(host)
     host.take(setup.conclude)
     assert ("profiling_enabled" in host.found["setting_unknown"].evidence, host.state.fails) == (True, False)
+
+
+def test_a_host_downloads_for_itself_where_no_bundle_can_be_made():
+    host = FakeHost("first-run", download_once=True)
+    host.answers["package_download"] = [{"failed": True, "msg": "apt: libffi8 is not installable"}]
+    host.once = lambda _key, name, fetch: fetch(name)
+    host.take(setup.assess)
+    install_planned(host)
+    host.take(setup.conclude)
+    assert (host.state.applied, host.options_of("packages")[0]["source"]["kind"]) == (True, "repository")
+    assert "despite profiling_download_once" in host.found["source_note"].evidence
+
+
+def test_a_closed_folder_is_named_and_no_other_release_is_installed_into_it():
+    closed = hosts.nsys(closed_folder="/opt/nvidia", copies=[], by_user={"ann": hosts.lookup(None)})
+    host = FakeHost("rerun", facts=[closed])
+    host.take(setup.assess)
+    assert (host.modules, host.state.verdict) == (["host_facts"], "not_ready")
+    assert host.found["tool_broken"].remedy == "Run `sudo chmod o+rx /opt/nvidia`."

@@ -1,5 +1,6 @@
 """Reading files that may be absent or closed to us."""
 
+import contextlib
 import hashlib
 import itertools
 import os
@@ -38,6 +39,15 @@ def only_root_can_change(path: str) -> bool:
         if status.st_uid != 0 or group_can_write or status.st_mode & stat.S_IWOTH:
             return False
     return True
+
+
+def closed_folder(path: str) -> Optional[str]:
+    """The first folder on the way to a file that only its owner and its group may enter."""
+    with contextlib.suppress(OSError):
+        for folder in reversed(Path(path).parents):
+            if not folder.stat().st_mode & stat.S_IXOTH:
+                return str(folder)
+    return None
 
 
 def stamp(paths: Iterable[str]) -> str:

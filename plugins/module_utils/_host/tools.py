@@ -12,7 +12,7 @@ from .. import _as_user, _commands, _launcher
 from .._catalog import LAYOUTS, Layout, ToolName
 from .._types.tools import Copy, Lookup, Origin, ToolFacts
 from . import abilities, damage, elf, installed, libraries, shells, temporary, wrappers
-from .files import only_root_can_change, stamp
+from .files import closed_folder, only_root_can_change, stamp
 
 COMMAND_FOLDERS = ("/usr/local/bin", "/usr/bin")
 ORIGINS: Sequence[Tuple[Origin, str]] = (
@@ -82,6 +82,7 @@ def _presence(layout: Layout, seen_by_user: Dict[str, Dict[str, Lookup]]) -> Too
         },
         "commands": {path: _launcher.resolve(path) for path in paths},
         "launchers": {path: text for path, text in zip(paths, map(_launcher.read, paths)) if text},
+        "closed_folder": closed_folder(_launcher.target(paths[0])) if paths else None,
     }
 
 

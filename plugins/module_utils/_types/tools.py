@@ -47,6 +47,7 @@ class ToolFacts(TypedDict):
     by_user: Dict[str, Lookup]  #: For each user, where the tool's command leads.
     commands: Dict[str, Optional[str]]  #: Where its names in `/usr/local/bin` and `/usr/bin` lead.
     launchers: Dict[str, str]  #: The text of the launchers that set-up wrote for the tool, by path.
+    closed_folder: Optional[str]  #: A folder that is closed to others, into which its command leads.
 
 
 class LauncherFacts(TypedDict, total=False):

@@ -93,7 +93,8 @@ def _concerns_user(run: Run, finding: Finding) -> bool:
 
 def _is_worth_telling(cause: root_causes.Cause) -> bool:
     findings = (cause.finding, *cause.symptoms)
-    return cause.finding.id in USERS_OWN or any(KINDS[found.id].verdict != "ready" for found in findings)
+    matters = any(KINDS[found.id].verdict != "ready" or found.id in LIKELY_FATAL for found in findings)
+    return matters or cause.finding.id in USERS_OWN
 
 
 def _tool(run: Run, name: str) -> ToolAnswer:
@@ -107,6 +108,7 @@ def _tool(run: Run, name: str) -> ToolAnswer:
     faults = [
         f for f in run.state.findings if f.tool == name and f.severity == "error" and (f.users or not ran)
     ]
+    faults += [f for f in run.state.findings if f.tool == name and f.id in LIKELY_FATAL and _is_quick(run)]
     results = [_result(proof["name"], proof["result"], proof in ran) for proof in proofs]
     status: Status = "works" if all(proof["status"] == "passed" for proof in ran) else "limited"
     return {

@@ -13,6 +13,7 @@ from typing import cast
 from ...module_utils import _as_user
 from ...module_utils._errors import Failure
 from ...module_utils._host.accounts import account_of
+from ...module_utils._host.health_timer import METRICS_FILE
 from ...module_utils._state.store import write_atomically
 from .._report.summary import printable
 from . import answers, metrics
@@ -33,8 +34,12 @@ def monitor(user: str, file: Path, examine: Callable[[], Answer]) -> None:
     account = account_of(user)
     if account.pw_uid == 0 or not _as_user.can_act_as(account):
         raise Failure("--user must name an ordinary user, and only root can name another than the caller")
-    if not file.parent.is_dir() or not os.access(file.parent, os.W_OK):
-        raise Failure(f"{file.parent} is not a folder that this user can write to")
+    if file.is_dir():
+        raise Failure(f"{file} is a folder; name a file in it, such as {file / METRICS_FILE}")
+    if not file.parent.is_dir():
+        raise Failure(f"the folder {file.parent} does not exist")
+    if not os.access(file.parent, os.W_OK):
+        raise Failure(f"this user cannot write to {file.parent}")
 
     def as_user() -> Answer:
         use_plain_environment(account)

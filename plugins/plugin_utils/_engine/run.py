@@ -21,7 +21,7 @@ from . import saved_facts
 from .remote import Remote, Result, describe_failure
 from .state import Playbook, State
 
-LIST_OF_SETTINGS = "`ansible-doc -t role gpulab.profiling.tools` describes most settings."
+LIST_OF_SETTINGS = "The collection's docs/settings.md describes every setting."
 
 
 class Play(NamedTuple):

@@ -34,6 +34,7 @@ class Presence:
     by_user: Mapping[str, Lookup]
     commands: Mapping[str, str | None]
     launchers: Mapping[str, str]
+    closed_folder: str | None
     default: str | None  # the copy that the system's own PATH, or its loader, leads to
     provers: str | None  # the copy that the user who makes the proof types
 

@@ -296,7 +296,9 @@ class Settings:
     )
     fail_on: tuple[FailOn, ...] = setting(
         ["not_ready", "error", "unreachable"],
-        values.list_of(values.one_of(*VERDICTS, "new")),
+        values.list_of(
+            values.word_among((*VERDICTS, "new"), f"new, [] or a verdict ({', '.join(VERDICTS)})")
+        ),
         ALL_ROLES,
         "The verdicts that fail the run. `new` stands for an error or warning that is new to the report.",
     )

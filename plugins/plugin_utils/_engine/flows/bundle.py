@@ -40,7 +40,10 @@ def choose(run: Run) -> None:
     """Releases that suit every host of the platform. A host without a network finds none."""
     needs = [state.shared["rules"] for state in _same_platform(run).values()]
     names = list(dict.fromkeys(name for rules in needs for name in rules))
-    bare = {name: ToolFacts(copies=[], by_user={}, launchers={}, commands=defaultdict(str)) for name in names}
+    bare = {
+        name: ToolFacts(copies=[], by_user={}, launchers={}, closed_folder=None, commands=defaultdict(str))
+        for name in names
+    }
     host, survey = Host({**run.host.facts, "tools": bare}, run.settings), Supplier(run, names).survey
 
     def best(tool: Tool, from_others: list[Rule]) -> Choice:

@@ -99,10 +99,8 @@ def install(
     if source:
         chosen = next(found for found in sources.for_host(run.host) if found.label == source)
     is_download = source and chosen != sources.BUNDLE and not chosen.file and not run.remote.check_mode
-    if is_download and run.settings.download_once:
-        options = Supplier(run).handed_on(chosen, specs)
-    else:
-        options = Supplier(run).options(chosen, architectures)
+    options = _handed_on(run, chosen, specs) if is_download and run.settings.download_once else None
+    options = options or Supplier(run).options(chosen, architectures)
     result = run.call("packages", {"specs": list(specs), "libraries": list(libraries), **options})
     holders: dict[str, Holder] = result.get("libraries", {})
     run.state.note_libraries(holders)
@@ -163,6 +161,21 @@ def conclude(run: Run) -> None:
     if has_changed and timer and has_role(run.state.concerns, "tools"):
         # So that an alert ends with the repair, and not an hour later.
         run.call("health_timer", {**timer, "check_now": True})
+
+
+def _handed_on(run: Run, source: sources.Source, specs: Sequence[str]) -> dict[str, object] | None:
+    """A bundle needs every dependency from a repository, and an install only those that the host lacks."""
+    try:
+        return Supplier(run).handed_on(source, specs)
+    except Stop as stop:
+        if stop.findings[0].id != "step_failed":
+            raise
+        evidence = (
+            "This host downloads for itself despite profiling_download_once, as its repositories cannot "
+            f"supply every dependency: {stop.findings[0].evidence}"
+        )
+        run.state.add([Finding("source_note", evidence, "")], lasting=True)
+        return None
 
 
 def _observe(run: Run) -> None:

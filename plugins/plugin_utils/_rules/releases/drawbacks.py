@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Sequence
 
 from ..._model.finding_kinds import FindingId
@@ -9,6 +10,7 @@ from ..._model.findings import Finding
 from ..._model.release import Release
 from ..._model.release_rule import ANY, Effect, Rule
 from ..._model.tool import Tool
+from ..host import Presence
 
 SUPPLY_A_FILE = (
     "download one for this platform from NVIDIA (for a Jetson, the Tegra edition) and list it in "
@@ -56,3 +58,12 @@ def of_fallback(tool: Tool, release: Release, what: str | None, why_not_others: 
         f"to a mirror, or {SUPPLY_A_FILE}. To keep this release, pin it in {tool.version_setting}."
     )
     return [Finding("tool_fallback", f"{tool.label} {release} is {what}{why}.", remedy)] if what else []
+
+
+def of_closed_folder(tool: Tool, present: Presence) -> Finding | None:
+    """No other release would fare better there. A user who does reach the tool shows that it is meant so."""
+    folder = present.closed_folder
+    if not folder or present.provers:
+        return None
+    evidence = f"{tool.label} is in {folder}, which ordinary users may not enter."
+    return Finding("tool_broken", evidence, f"Run `sudo chmod o+rx {shlex.quote(folder)}`.")

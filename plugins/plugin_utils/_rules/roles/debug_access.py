@@ -70,7 +70,10 @@ def _not_listed(host: Host) -> list[Finding]:
     if not others or not host.settings.users or host.facts["unknown_users"]:
         return []
     evidence = f"The group {GROUP} also has {some_of(others)}, whom profiling_users does not list."
-    remedy = "profiling_take_back takes out those whom set-up added. For the rest, use gpasswd --delete."
+    remedy = (
+        "If profiling_users lists all who should have access, run set-up with profiling_take_back. "
+        "That takes out those whom set-up added. For the rest, use gpasswd --delete."
+    )
     return [Finding("member_not_listed", evidence, remedy)]
 
 

@@ -13,7 +13,7 @@ from ...._model.choice import Choice
 from ...._model.findings import Finding, Stop
 from ...._model.tool import Tool
 from ...host import Host
-from ...releases import candidates
+from ...releases import candidates, drawbacks
 
 # Multiarch triplet, and NVIDIA's names for the target and host folders.
 FOLDERS: dict[Arch, tuple[str, str, str]] = {
@@ -60,6 +60,9 @@ def find_installed(host: Host, tool: Tool, choice: Choice) -> str:
     if working:
         fitting = [copy for copy in working if ("tegra" in (copy["build"] or "")) == host.needs_tegra_build]
         return (fitting or working)[0]["path"]
-    evidence = f"{copies[0]['path']} {copies[0]['error']}" if copies else f"its {tool.label} is not there"
+    evidence = f"its {tool.label} is not there"
+    if copies:
+        evidence = f"{copies[0]['path']} does not start: {copies[0]['error']}"
     remedy = f"Remove or reinstall {name}, or choose another release with {tool.version_setting}."
-    raise Stop(Finding("tool_broken", f"{name} is installed, but {evidence}.", remedy))
+    broken = Finding("tool_broken", f"{name} is installed, but {evidence}.", remedy)
+    raise Stop(drawbacks.of_closed_folder(tool, host.tool(tool)) or broken)

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import posixpath
+import shlex
+
 from .....module_utils._host import health_timer
-from .....module_utils._host.own_command import OLDEST_PYTHON
+from .....module_utils._host.own_command import OLDEST_PYTHON, PATH
 from ...._model.findings import Finding, curable
 from ...._model.plan import Outcome, TimerStep
 from ...._model.release import numbers
@@ -18,7 +21,10 @@ def _lack(host: Host) -> tuple[str, str] | None:
             "Leave profiling_host_command on, with Python 3.8 or newer.",
         )
     if not timer or not timer["has_systemd"] or not (timer["booted"] or host.in_chroot):
-        return "systemd is not running", "Have another scheduler run `gpulab-profiling monitor` as root."
+        folder = host.settings.metrics_dir
+        file = posixpath.join(folder, health_timer.METRICS_FILE)
+        check = shlex.join([PATH, "monitor", "--user", host.facts["prover"]["name"], file])
+        return "systemd is not running", f"Create {folder}, and have cron run `{check} >/dev/null` as root."
     return None
 
 
