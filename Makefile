@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV := $(CURDIR)/.venv
 IN_VENV := PATH="$(VENV)/bin:$$PATH"
-SIDE_BY_SIDE := --numprocesses 3 --maxschedchunk 1
+SIDE_BY_SIDE := --numprocesses 3 --dist loadgroup --no-loadscope-reorder
 
 .PHONY: help provision test test-full test-exhaustive test-gpu bench lint unit scenarios slow-scenarios bed generate
 TOGETHER := $(MAKE) --no-print-directory --jobs 2 --output-sync

@@ -108,15 +108,7 @@ class Bed(ExitStack):
         return self._add_vm(name, folder, folder)
 
     def _add_vm(self, name: str, boot_files: Path, folder: Path) -> Host:
-        host = self._add(vm.start(name, boot_files, folder), self._mirror_by_name)
-        cache = (
-            (caches.HERE / "usercustomize.py").read_text().replace("/run/bytecode", "/var/cache/__pycache__")
-        )
-        host.run(
-            f"mkdir /var/cache/__pycache__; cat | install -D /dev/stdin {caches.ON_HOSTS}",
-            stdin=cache.encode(),
-        )
-        return host
+        return self._add(vm.start(name, boot_files, folder), self._mirror_by_name)
 
     @property
     def _mirror_by_name(self) -> str:

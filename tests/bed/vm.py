@@ -8,15 +8,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from . import ssh
+from . import caches, ssh
 from .cache import cached
 from .host import Host
 from .images import PODMAN
 from .shell import AS_ROOT, free_port, run, wait_until
 
 BOOT_SECONDS = 900  # An idle machine needs 25 s, and a busy one ten times as long.
+PROOF_SECONDS = 900
 # After a reset within one qemu process, the kernel can stall for more than ten minutes early in its boot.
 EACH_BOOT_ANEW = 'while "$@" -no-reboot; do :; done'
+# Emulation is slow at a newer CPU's vector and string instructions, and at the kernel's own hardening.
+CPU = "Nehalem"
+QUICK_KERNEL = "mitigations=off norandmaps init_on_alloc=0 cryptomgr.notests"
 BOOT_ID = "cat /proc/sys/kernel/random/boot_id"
 
 
@@ -72,11 +76,12 @@ def start(name: str, boot_files: Path, folder: Path) -> Iterator[VirtualMachine]
     run("cp", "--sparse=always", boot_files / "disk", disk)
     argv = [
         *("sh", "-c", EACH_BOOT_ANEW, "sh"),
-        *("qemu-system-x86_64", "-accel", "tcg", "-cpu", "max", "-m", "2G"),
+        *("qemu-system-x86_64", "-accel", "tcg", "-cpu", CPU, "-m", "2G"),
         *("-nodefaults", "-display", "none", "-serial", "stdio", "-device", "virtio-rng-pci"),
         *("-kernel", boot_files / "vmlinuz", "-initrd", boot_files / "initrd.img"),
-        *("-append", "root=/dev/vda rw console=ttyS0 quiet mitigations=off systemd.hostname=vm"),
+        *("-append", f"root=/dev/vda rw console=ttyS0 quiet {QUICK_KERNEL} systemd.hostname=vm"),
         *("-drive", f"file={disk},format=raw,if=virtio,cache=unsafe"),
+        *("-drive", f"file={caches.as_disk(folder)},format=raw,if=virtio,cache=unsafe"),
         *("-nic", f"user,model=virtio-net-pci,ipv6=off,hostfwd=tcp:127.0.0.1:{port}-:22"),
     ]
     log = folder / "console.log"
@@ -89,6 +94,8 @@ def start(name: str, boot_files: Path, folder: Path) -> Iterator[VirtualMachine]
         try:
             host = VirtualMachine(name, ssh.login_variables(port))
             host.wait_for_login(qemu, log, BOOT_SECONDS)
+            host.variables["profiling_proof_timeout"] = PROOF_SECONDS
+            host.run(caches.USE_DISK, stdin=caches.hook_for_disk())
             yield host
         finally:
             os.killpg(qemu.pid, signal.SIGKILL)

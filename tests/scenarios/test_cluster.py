@@ -15,7 +15,7 @@ from tests.checks import findings
 
 from .support import TRAIN, capture_in_shell, capture_on, left_by_captures, run_capture
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("cluster")]  # They share one host.
 
 SLOW = "slow_part (train.py:"
 IN_AN_IMAGE = "run --rm --network=none --volume /srv:/srv -w /tmp plain"

@@ -10,7 +10,7 @@ from tests.bed import Bed, use_debian_excerpt
 from .damages import OF_HOSTS, OF_USERS, SESSIONS
 from .support import examine, set_up
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("terminals")]  # They share one host.
 
 SAMPLED_USERS, SAMPLED_HOSTS = 7, 2
 PLAIN = "nsys profile -f true -o plain sh -c 'echo >ran' && test -s plain.nsys-rep -a -s ran && echo WOR''KS"

@@ -19,28 +19,41 @@ def level(host):
     return int(host.run(f"cat {LEVEL}").stdout)
 
 
-def test_from_level_3_to_ready_and_through_a_reboot(bed, tmp_path):
-    vm = bed.start("vm")
-    use_debian_excerpt(bed.mirror, vm)
-    vm.variables |= {"profiling_users": ["ann"]}
+def booted_from_a_chroot(bed):
+    """The packages are installed there, as that takes minutes under emulation."""
+    image = bed.start("chroot")
+    use_debian_excerpt(bed.mirror, image)
     # As hardening guides have it. systemd reads this through 99-sysctl.conf, after most other files.
-    vm.run("echo 'kernel.perf_event_paranoid = 3' >>/etc/sysctl.conf")
-    assert level(vm) == 3
+    image.run("echo 'kernel.perf_event_paranoid = 3' >>/etc/sysctl.conf")
+    builders_level = Path(LEVEL).read_text()
 
+    built = set_up(image, users="ann", gpu="volta")
+
+    assert (built["verdict"], built["platform"]["chroot"], built["applied"]) == ("unproved", True, True)
+    assert "Volta" in built["tools"]["nsys"]["reason"]
+    assert Path(LEVEL).read_text() == builders_level
+    vm = bed.boot(image)
+    vm.variables |= {"profiling_users": "ann", "profiling_gpu": "volta"}
+    return vm
+
+
+def test_an_image_boots_ready_and_gets_from_level_3_to_ready_and_through_a_reboot(bed, tmp_path):
+    vm = booted_from_a_chroot(bed)
+    booted = set_up(vm)
+    assert (booted["verdict"], booted["changes"]) == ("ready", [])
+
+    vm.run("echo 'kernel.yama.ptrace_scope = 2' >>/etc/sysctl.conf")
+    vm.run("rm /etc/sysctl.d/99-zz-gpulab-profiling.conf && systemctl restart systemd-sysctl")
     strict = set_up(vm, perf_event_paranoid="unchanged", fails=True)
     assert (strict["verdict"], errors(strict), level(vm)) == ("not_ready", ["no_samples"], 3)
 
-    vm.run("echo 'kernel.yama.ptrace_scope = 2' >>/etc/sysctl.conf && sysctl -p")
     vm.variables["profiling_debug_attach"] = True
     entry = set_up(vm)
     assert (entry["verdict"], entry["proofs"][0]["status"], level(vm)) == ("ready", "passed", 1)
+    assert {change.split()[0] for change in entry["changes"]} == {"set", "write"}
 
     rerun = run_playbook(vm, args=["-vvv"])
     assert (rerun.report["hosts"]["vm"]["verdict"], modules_run(rerun.output)) == ("ready", ["host_facts"])
-
-    vm.run(f"echo 2 >{LEVEL} && rm /etc/sysctl.d/99-zz-gpulab-profiling.conf")
-    repairs = set_up(vm, prove="never")["changes"]
-    assert [change.split()[0] for change in repairs] == ["set", "write"]
 
     vm.run("rm -r /tmp/nvidia")
     vm.reboot()
@@ -80,18 +93,3 @@ def assert_that_captures_judge_call_stacks(vm, folder):
     bare = findings(capture_on(vm, folder / "bare", command="/opt/bare").summary)
     assert f"Build /opt/bare with {flags}" in bare["capture_broken_stacks"]
     assert "/opt/bare" in bare["capture_no_symbols"]
-
-
-def test_an_image_built_in_a_chroot_boots_ready(bed):
-    image = bed.start("chroot")
-    use_debian_excerpt(bed.mirror, image)
-    settings = {"users": ["ann"], "source": "nvidia", "gpu": "volta"}
-    builders_level = Path(LEVEL).read_text()
-
-    built = set_up(image, **settings)
-
-    assert (built["verdict"], built["platform"]["chroot"], built["applied"]) == ("unproved", True, True)
-    assert "Volta" in built["tools"]["nsys"]["reason"]
-    assert Path(LEVEL).read_text() == builders_level
-    booted = set_up(bed.boot(image), **settings)
-    assert (booted["verdict"], booted["changes"]) == ("ready", [])
