@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from tests.bed import run_playbook, stand_ins, use_debian_excerpt
+from tests.bed.vm import PROOF_SECONDS
 from tests.checks import capture_as, errors, findings
 
 from .support import capture_on, examine, modules_run, remove, set_up
@@ -12,7 +13,6 @@ from .support import capture_on, examine, modules_run, remove, set_up
 pytestmark = pytest.mark.slow
 
 LEVEL = "/proc/sys/kernel/perf_event_paranoid"
-SLOWLY = 600
 
 
 def level(host):
@@ -27,7 +27,7 @@ def booted_from_a_chroot(bed):
     image.run("echo 'kernel.perf_event_paranoid = 3' >>/etc/sysctl.conf")
     builders_level = Path(LEVEL).read_text()
 
-    built = set_up(image, users="ann", gpu="volta")
+    built = set_up(image, users="ann", gpu="volta", proof_timeout=PROOF_SECONDS)
 
     assert (built["verdict"], built["platform"]["chroot"], built["applied"]) == ("unproved", True, True)
     assert "Volta" in built["tools"]["nsys"]["reason"]
@@ -59,7 +59,7 @@ def test_an_image_boots_ready_and_gets_from_level_3_to_ready_and_through_a_reboo
     vm.reboot()
     assert vm.run("sysctl -n kernel.yama.ptrace_scope").stdout == "0\n"
     assert vm.run("stat -c '%U %a' /tmp/nvidia").stdout == "root 1777\n"
-    capture = capture_as(vm, "ann", SLOWLY)
+    capture = capture_as(vm, "ann", PROOF_SECONDS)
     assert level(vm) == 1
     assert capture.samples > 100
     assert capture.deepest_stack >= 5
