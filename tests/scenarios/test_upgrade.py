@@ -40,7 +40,7 @@ def test_its_host_is_replayed_moved_off_debians_nsys_and_undone(bed, first_relea
     absent = Host("absent", {"ansible_host": "127.0.0.1", "ansible_port": 9, "profiling_replay": str(saved)})
     report = run_playbook(absent, playbook=DOCTOR, **options).report["hosts"]
     replayed = report[f"{host.name} (replay)"]
-    assert report[host.name] == old | {"users": [], "standing": ANY}
+    assert report[host.name] == old | {"users": [], "complete": True, "standing": ANY}
     assert set(findings(old)) - {"source_note", "driver_libraries_added"} <= set(findings(replayed))
     assert (replayed["tools"]["nsys"]["release"], errors(replayed)) == ("2022.4.2", errors(old))
     assert replayed["proofs"][0]["samples"] == old["proofs"][0]["samples"]
