@@ -48,6 +48,7 @@ kept:
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._changes import changing
+from ..module_utils._packages import scratch
 from ..module_utils._packages.manager import LOCK_SECONDS
 from ..module_utils._undo import removal
 
@@ -66,6 +67,7 @@ def main() -> None:
         outcome = removal.undo(entries, changes, module.params["lock_timeout"])
         if not module.check_mode:
             changes.ledger.discard_if_empty()
+            scratch.remove_abandoned()
     module.exit_json(**changes.result(), **outcome)
 
 

@@ -37,6 +37,7 @@ def test_a_host_that_had_nsys_and_a_debug_group_gets_both_back(ubuntu):
     assert differences(before, ubuntu.snapshot()) == []
     assert (release_of(ubuntu), members(ubuntu)) == (OLDER, "bob")
     assert "auto mode" in ubuntu.run("update-alternatives --display nsys").stdout
+    ubuntu.run("mkdir /var/tmp/gpulab-profiling-packages-run-cutoff")
     assert "Changed" not in remove(ubuntu)
     assert ubuntu.run("ls -d /var/lib/gpulab* /var/tmp/gpulab*", check=False).stdout == ""
 
