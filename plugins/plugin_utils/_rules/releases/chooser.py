@@ -184,7 +184,7 @@ class Chooser:
         """Why no release can work, so that there is no need to ask a source."""
         reasons = [rule.reason for rule in self.rules if rule.first == ANY]
         if not reasons:
-            return drawbacks.of_closed_folder(self.tool, self.host.tool(self.tool)) or self._barred_pin()
+            return drawbacks.of_closed_folder(self.host, self.tool) or self._barred_pin()
         evidence = f"No release of {self.tool.label} fits this host: {reasons[0]}."
         return Finding("tool_unavailable", evidence, f"Take {self.tool.name} out of its profiling_tools.")
 

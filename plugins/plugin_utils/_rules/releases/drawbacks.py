@@ -10,7 +10,7 @@ from ..._model.findings import Finding
 from ..._model.release import Release
 from ..._model.release_rule import ANY, Effect, Rule
 from ..._model.tool import Tool
-from ..host import Presence
+from ..host import Host
 
 SUPPLY_A_FILE = (
     "download one for this platform from NVIDIA (for a Jetson, the Tegra edition) and list it in "
@@ -60,10 +60,10 @@ def of_fallback(tool: Tool, release: Release, what: str | None, why_not_others: 
     return [Finding("tool_fallback", f"{tool.label} {release} is {what}{why}.", remedy)] if what else []
 
 
-def of_closed_folder(tool: Tool, present: Presence) -> Finding | None:
-    """No other release would fare better there. A user who does reach the tool shows that it is meant so."""
-    folder = present.closed_folder
-    if not folder or present.provers:
+def of_closed_folder(host: Host, tool: Tool) -> Finding | None:
+    """No other release would fare better there. It may be meant so, if an ordinary user reaches the tool."""
+    folder = host.tool(tool).closed_folder
+    if not folder or (host.tool(tool).provers and host.facts["prover"]["uid"] != 0):
         return None
     evidence = f"{tool.label} is in {folder}, which ordinary users may not enter."
     return Finding("tool_broken", evidence, f"Run `sudo chmod o+rx {shlex.quote(folder)}`.")

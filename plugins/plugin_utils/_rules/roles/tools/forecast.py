@@ -65,4 +65,4 @@ def find_installed(host: Host, tool: Tool, choice: Choice) -> str:
         evidence = f"{copies[0]['path']} does not start: {copies[0]['error']}"
     remedy = f"Remove or reinstall {name}, or choose another release with {tool.version_setting}."
     broken = Finding("tool_broken", f"{name} is installed, but {evidence}.", remedy)
-    raise Stop(drawbacks.of_closed_folder(tool, host.tool(tool)) or broken)
+    raise Stop(drawbacks.of_closed_folder(host, tool) or broken)
