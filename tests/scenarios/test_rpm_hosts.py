@@ -114,6 +114,7 @@ def test_install_then_rerun_then_downgrade(lab: Lab) -> None:
     assert set(steps(call(lab.host, "packages", specs=[SPEC], **one_run))) == {"glib2", TOOL.name}
     indexes = [request.path for request in lab.bed.mirror.requests() if "primary" in request.path]
     assert len(indexes) == len(set(indexes)) >= 2, "the second call has the first one's indexes"
+    lab.host.run("rm -r /var/tmp/gpulab-profiling-packages-run-one")  # as the controller would
     assert before.changed_packages(lab.host.snapshot()) == ["glib2", "gpg-pubkey", TOOL.name]
     assert "enabled=0" in lab.host.run(f"cat {REPO_FOLDERS[lab.kind]}/gpulab-profiling-nvidia.repo").stdout
     assert lab.keys_in_ledger() == lab.keys_in_rpm() - keys == NEW_KEYS[lab.kind]
