@@ -9,7 +9,7 @@ from ansible_collections.gpulab.profiling.plugins.plugin_utils._engine import sa
 from ansible_collections.gpulab.profiling.plugins.plugin_utils._engine.state import State
 from ansible_collections.gpulab.profiling.plugins.plugin_utils._model import findings
 from ansible_collections.gpulab.profiling.plugins.plugin_utils._model.finding_kinds import KINDS
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._report import file, summary
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._report import file, page, summary
 from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules import failures
 
 from . import hosts
@@ -254,3 +254,8 @@ def test_no_view_holds_a_secret_whatever_finding_brought_it(tmp_path):
     file.merge(tmp_path, {"a": entry(finding("step_failed", said))})
     views = [path.read_text() for path in tmp_path.iterdir()]
     assert [("files.example/nsys.deb" in view, "hunter2" in view) for view in views] == [(True, False)] * 3
+
+
+def test_on_the_page_no_stop_is_left_behind_a_commands_own_line():
+    found = finding("tmp_full", remedy="Run `unset TMPDIR`. Then log in.")
+    assert ">unset TMPDIR</code>Then log in.<" in page.render({"a": entry(found)})

@@ -101,8 +101,9 @@ def _findings(records: Mapping[str, Record]) -> list[dict[str, Any]]:
         )
         group["severity"] = min(group["severity"], finding["severity"], key=SEVERITIES.index)
         group["hosts"][host] = None
-        # Words, a command, and words again.
-        case: dict[str, Any] = {**finding, "parts": finding["remedy"].split("`", 2), "hosts": {}}
+        # Words, a command, and words again. The command gets a line of its own, so no stop follows it.
+        parts = re.split(r"`([^`]*)`[.,]? ?", finding["remedy"], maxsplit=1)
+        case: dict[str, Any] = {**finding, "parts": parts, "hosts": {}}
         case = group["cases"].setdefault((finding["evidence"], finding["remedy"]), case)
         case["hosts"][host] = None
         since = records[host]["standing"][key_of(finding)]
