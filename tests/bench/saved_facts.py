@@ -15,7 +15,7 @@ from plugins.plugin_utils._rules import decide
 from plugins.plugin_utils._rules.host import Host
 from plugins.plugin_utils._rules.releases import examination
 from plugins.plugin_utils._settings import schema
-from tests.on_gpu import TOOLS
+from tests.on_gpu.proofs import TOOLS
 
 SAMPLES = Path(__file__).parents[1] / "unit/samples"
 
