@@ -120,7 +120,7 @@ CHANGES = [{"id": "tool_missing", "change": "install nsys"}]
         ({"proofs": [{"name": "nsys", "tool": "nsys", "status": "not_run"}]}, "not proved"),
         ({"changes": CHANGES, "check_mode": True}, "Would change:\n  ws1: install nsys"),
         ({"changes": CHANGES, "applied": True}, "Changed:\n  ws1: install nsys"),
-        ({"changes": CHANGES}, "Planned, not finished:\n  ws1: install nsys"),
+        ({"changes": CHANGES}, "Planned, but the run could not do all of it:\n  ws1: install nsys"),
     ],
 )
 def test_the_summary_claims_no_more_than_happened(fields, expected):

@@ -130,7 +130,7 @@ def _changes(records: Mapping[str, Record]) -> list[str]:
             if record["check_mode"]
             else "Changed"
             if record["applied"]
-            else "Planned, not finished"
+            else "Planned, but the run could not do all of it"
         )
         for change in record["changes"]:
             hosts_by_change[heading, change].append(name)
