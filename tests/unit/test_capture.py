@@ -1,6 +1,7 @@
 """The capture's own handling of an nsys that misbehaves. Shell scripts stand in for nsys here."""
 
 import os
+import shlex
 import shutil
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from ansible_collections.gpulab.profiling.plugins.module_utils._proofs import ha
 from ansible_collections.gpulab.profiling.plugins.module_utils._proofs.request import Request
 from ansible_collections.gpulab.profiling.plugins.module_utils._proofs.table import PROOFS
 
-from .support import ME
+from .support import CRASHES, ME
 
 RUN_WORKLOAD = '[ "$1" = profile ] || exit; while [ "$1" != /bin/sh ]; do shift; done; "$@"'
 WRITE_REPORT = "echo report >proof.nsys-rep"
@@ -36,9 +37,10 @@ def test_a_stall_is_tried_again_and_leaves_nothing(script, tmp_path):
 
 
 @pytest.mark.parametrize(("crashes", "report"), [(0, "proof.nsys-rep"), (2, "proof.nsys-rep"), (3, None)])
-def test_a_crash_of_the_agent_gets_three_tries(script, tmp_path, crashes, report):
+@pytest.mark.parametrize("said", CRASHES, ids=["agent lost", "no endpoint"])
+def test_a_crash_of_the_agent_gets_three_tries(script, tmp_path, said, crashes, report):
     tries = tmp_path / "tries"
-    crash = "echo 'Connection to Agent lost. This is most likely a bug.' >&2; exit 1"
+    crash = f"printf %s {shlex.quote(said)} >&2; exit 1"
     nsys = script(f"echo >>{tries}; if [ $(wc -l <{tries}) -le {crashes} ]; then {crash}; fi; {WRITE_REPORT}")
     measured = PROOFS["nsys"].measure(Request(ME, 120, nsys))
     assert (measured["report"], measured["crashes"]) == (report, crashes)

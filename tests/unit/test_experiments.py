@@ -53,6 +53,15 @@ def test_one_culprit_among_60_takes_8_trials_and_a_failure_that_does_not_return_
     assert experiment.culprits(list(range(60)), lambda _tried: False) == []
 
 
+@pytest.mark.parametrize(("failing_runs", "expected"), [("1", []), ("1|4", ["proof_failed"])])
+def test_a_failure_counts_only_if_it_comes_again(script, tmp_path, failing_runs, expected):
+    """The runs are the proof, the clean try, the try with all of the user's differences, and the proof."""
+    runs = tmp_path / "runs"
+    ncu = script(f"echo >>{runs}; case $(wc -l <{runs}) in {failing_runs}) exit 1; esac; {PASS}")
+    assert ids(judged(ncu)) == expected
+    assert runs.read_text().count("\n") == 4
+
+
 def test_a_variable_that_no_table_lists_is_named_without_its_value(script):
     [found] = judged(script(f'[ "$SITE_TOKEN" ] || {PASS}'), {"SITE_TOKEN": "hunter2"})
     assert (found.id, "unset SITE_TOKEN" in found.remedy) == ("variable_breaks_tool", True)

@@ -8,12 +8,11 @@ import pytest
 from ansible_collections.gpulab.profiling.plugins.module_utils._capture import run, stacks
 from ansible_collections.gpulab.profiling.plugins.module_utils._capture.job import Job
 from ansible_collections.gpulab.profiling.plugins.module_utils._host import shells
-from ansible_collections.gpulab.profiling.plugins.module_utils._proofs.crashes import AGENT_LOST
 from ansible_collections.gpulab.profiling.plugins.module_utils._proofs.request import Request
 from ansible_collections.gpulab.profiling.plugins.plugin_utils._captures import findings
 
 from . import hosts
-from .support import ME, ids, sample
+from .support import CRASHES, ME, ids, sample
 
 LIBC, BROKEN = "/usr/lib/libc.so.6", ("[Broken backtraces]", "[Broken backtraces]")
 WHOLE = [("work", "/app"), ("main", "/app"), ("__libc_start_main@@GLIBC_2", LIBC), ("_start", "/app"), BROKEN]
@@ -98,8 +97,11 @@ NO_STACKS = {"whole_stacks": 0, "broken_stacks": 100}
             "regression",
         ),
         ([], "nsys", {"client": "docker"}, "capture_of_client", "Make docker the first word"),
-        ([], "nsys", {"profiler_output": AGENT_LOST}, "capture_crashed", "again"),
-        ([], "nsys", {"profiler_output": AGENT_LOST, "suffix": None}, "capture_crashed", "again"),
+        ([], "nsys", {"profiler_output": CRASHES[0]}, "capture_crashed", "again"),
+        *(
+            ([], "nsys", {"profiler_output": said, "suffix": None}, "capture_crashed", "again")
+            for said in CRASHES
+        ),
         ([], "nsys", {"exported": False}, "capture_unread", "GUI"),
         ([], "nsys", {"expected_ranks": 2}, "capture_rank_lost", "Only 1 of 2"),
         ([], "nsys", {"secrets": ["HF_TOKEN"]}, "capture_has_secrets", "HF_TOKEN"),

@@ -54,14 +54,18 @@ def _with_cause(name: str, request: Request) -> Measured:
     if proof.works(measured) or request.prefix:
         return measured
 
-    def works(trial: Request) -> bool:
+    def passing(trial: Request) -> Optional[Measured]:
         try:
             found = proof.measure(trial)
         except Failure:
-            return False
-        return "not_run" not in found and proof.works(found)
+            return None
+        return found if "not_run" not in found and proof.works(found) else None
 
-    measured["experiment"] = experiment.run(request, proof.command, works)
-    if name == "nsys_gpu" and not measured["experiment"]["works_clean"] and measured.get("exported"):
-        measured["needs_converted_timestamps"] = works(request._replace(converts_timestamps=True))
+    tried = measured["experiment"] = experiment.run(request, proof.command, lambda one: bool(passing(one)))
+    # A failure that does not come again was the tool's own accident, whatever the tool said of it.
+    again = passing(request) if tried["works_clean"] and not tried["culprits"] else None
+    if again:
+        return {**again, "crashes": measured.get("crashes", 0) + 1 + again.get("crashes", 0)}
+    if name == "nsys_gpu" and not tried["works_clean"] and measured.get("exported"):
+        measured["needs_converted_timestamps"] = bool(passing(request._replace(converts_timestamps=True)))
     return measured

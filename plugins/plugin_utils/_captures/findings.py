@@ -7,7 +7,7 @@ import re
 from ...module_utils._capture.job import Job, taken
 from ...module_utils._capture.stacks import is_users_to_build
 from ...module_utils._commands import excerpt
-from ...module_utils._proofs.crashes import AGENT_LOST
+from ...module_utils._proofs.crashes import tells_of_crash
 from ...module_utils._types.captures import Captured
 from .._model.catalog import TOOLS
 from .._model.findings import Finding
@@ -35,7 +35,7 @@ def judge(host: Host, job: Job, measured: Captured) -> list[Finding]:
         host, job.tool, measured
     )
     findings += _lost_ranks(measured, said) + _secrets(measured)
-    if AGENT_LOST in measured["profiler_output"]:
+    if tells_of_crash(measured["profiler_output"]):
         findings.append(_crashed())
     if job.tool == "nsys" and not measured["exported"]:
         findings.append(_unread(said))
@@ -85,7 +85,7 @@ def _no_result(host: Host, job: Job, measured: Captured, said: str) -> Finding:
         return Finding("capture_of_client", evidence, remedy)
     # A program that dies of a signal still gives a report.
     was_killed = job.tool == "nsys" and measured["began"] and (measured["status"] or 0) > SIGNALLED
-    if AGENT_LOST in measured["profiler_output"] or (was_killed and not job.delay):
+    if tells_of_crash(measured["profiler_output"]) or (was_killed and not job.delay):
         return _crashed()
     if not measured["ranks"]:
         evidence = (

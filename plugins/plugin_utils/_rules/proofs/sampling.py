@@ -5,7 +5,7 @@ from __future__ import annotations
 import enum
 import re
 
-from ....module_utils._proofs.crashes import AGENT_LOST
+from ....module_utils._proofs.crashes import tells_of_crash
 from ....module_utils._proofs.sampling import DEEP_FRAMES, ran_to_its_end
 from ....module_utils._types.measurements import Measured
 from ..._model.catalog import NSYS
@@ -129,7 +129,7 @@ def no_report(measured: Measured) -> Finding:
     remedy = experiments.unknown(NSYS, measured)
     if measured.get("stalls"):
         details, remedy = [*details, f"It hung {measured['stalls']} times."], STALL_REMEDY
-    elif AGENT_LOST in said:
+    elif tells_of_crash(said):
         remedy = (
             "nsys crashed. Run it again; if it keeps crashing, choose another with profiling_nsys_version."
         )
