@@ -4,7 +4,7 @@ IN_VENV := PATH="$(VENV)/bin:$$PATH"
 SIDE_BY_SIDE := --numprocesses 3 --dist loadgroup --no-loadscope-reorder
 
 .PHONY: help provision test test-full test-exhaustive test-gpu bench lint unit scenarios slow-scenarios bed generate
-TOGETHER := $(MAKE) --no-print-directory --jobs 2 --output-sync
+TOGETHER := MAKE="$(MAKE)" scripts/together.sh
 
 help:
 	@echo 'make provision [INVENTORY=hosts.ini] [ARGS="--check"] [ANSIBLE_CORE=2.16]'

@@ -4,18 +4,26 @@ import base64
 import re
 import sqlite3
 import tempfile
+from collections.abc import Callable
 from contextlib import closing
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from tests.bed import Host
 from tests.bed.shell import REPOSITORY
 from tests.bed.snapshot import Snapshot
 
 SPIN = "i=0; while [ $i -lt 200000 ]; do i=$((i + 1)); done"
+# An nsys that crashes leaves processes behind, which would hold the session's output open for ever.
 CAPTURE = f"""
 rm -rf own; mkdir own; cd own
-TMPDIR=$PWD timeout -s KILL "$limit" nsys profile -t none -b dwarf --export sqlite -o own sh -c '{SPIN}' >&2
+TMPDIR=$PWD timeout -s KILL "$limit" nsys profile -t none -b dwarf --export sqlite -o own sh -c '{SPIN}' \\
+    >said 2>&1
+status=$?
+grep -lszxF "TMPDIR=$PWD" /proc/[0-9]*/environ | cut -d/ -f3 | xargs -r kill -KILL
+cat said; rm said; exit $status
 """
+CRASHED = re.compile(r"Connection to Agent (is )?lost|Local Endpoint is not available|capture_crashed")
+T = TypeVar("T")
 
 
 class Capture(NamedTuple):
@@ -24,9 +32,20 @@ class Capture(NamedTuple):
     deepest_stack: int
 
 
+def outlasting_crashes(capture: Callable[[], T], said: Callable[[T], str] = str) -> T:
+    """On a busy machine the real nsys now and then crashes by itself. Only that gets two more tries."""
+    for _ in range(2):
+        result = capture()
+        if not CRASHED.search(said(result)):
+            return result
+    return capture()
+
+
 def capture_as(host: Host, user: str, seconds: int = 120) -> Capture:
     """Profile a loop with the `nsys` that an ordinary user gets in a new session."""
-    host.run(f"limit={seconds}{CAPTURE}", user)
+    done = outlasting_crashes(lambda: host.run(f"limit={seconds}{CAPTURE}", user, check=False))
+    print(done.stdout, done.stderr)
+    assert done.returncode == 0
     files = host.run("find own -maxdepth 1 -type f -size +0 -printf '%f\n'", user).stdout.split()
     with tempfile.NamedTemporaryFile() as export:
         export.write(base64.b64decode(host.run("base64 own/own.sqlite; rm -rf own", user).stdout))

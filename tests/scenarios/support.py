@@ -3,12 +3,14 @@
 import base64
 import json
 import re
+import shutil
 import tempfile
 from pathlib import Path
 from subprocess import CompletedProcess
 from typing import NamedTuple
 
 from tests.bed import Host, PlaybookRun, run_playbook
+from tests.checks import outlasting_crashes
 
 DEVTOOLS = "devtools/repos/ubuntu2204/amd64"
 DOCTOR = "gpulab.profiling.doctor"
@@ -54,7 +56,11 @@ def run_capture(host: Host, reports: Path, **settings: object) -> PlaybookRun:
 
 
 def capture_on(host: Host, reports: Path, **settings: object) -> Captured:
-    run = run_capture(host, reports, **settings)
+    def capture() -> PlaybookRun:
+        shutil.rmtree(reports / "captures", ignore_errors=True)
+        return run_capture(host, reports, **settings)
+
+    run = outlasting_crashes(capture, lambda run: run.output)
     assert run.exit_code == 0
     [file] = reports.glob(f"captures/{host.name}/*.json")
     summary = json.loads(file.read_text())
@@ -63,8 +69,8 @@ def capture_on(host: Host, reports: Path, **settings: object) -> Captured:
 
 def capture_in_shell(host: Host, words: str, before: str = "") -> tuple[CompletedProcess[str], dict | None]:
     """Run `gpulab-profiling capture` as ann, in a new folder ~/job. Return the run and its JSON file."""
-    start = "rm -rf job; mkdir job; cd job"
-    done = host.run(f"{start}; {before} gpulab-profiling capture --name run {words}", "ann", check=False)
+    line = f"rm -rf job; mkdir job; cd job; {before} gpulab-profiling capture --name run {words}"
+    done = outlasting_crashes(lambda: host.run(line, "ann", check=False))
     print(done.stdout, done.stderr)
     return done, json.loads(host.run("cat job/run.json || echo null", "ann").stdout)
 

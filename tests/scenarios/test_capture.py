@@ -16,7 +16,7 @@ LEAVE_A_CHILD = "#!/bin/sh\nsetsid sh -c 'while :; do :; done' forever &\n"
 POOL = "import multiprocessing\nmultiprocessing.Pool(2).map(sum, [range(10**8)] * 2)\n"
 SLOW = "slow_part (train.py:"
 # A job in the background would ignore SIGINT, so the signal comes from there instead.
-CTRL_C = "(until [ -e started ]; do sleep 0.1; done; kill -INT $$) & exec"
+CTRL_C = "(until [ -e started ]; do sleep 0.1; kill -0 $$ || exit; done; kill -INT $$) & exec"
 
 
 @pytest.fixture(scope="module")

@@ -11,7 +11,7 @@ from ansible_collections.gpulab.profiling.plugins.plugin_utils._engine import co
 from tests.bed import Bed, conda, stand_ins
 from tests.bed.mirror import CURRENT, real_tools
 from tests.bed.shell import REPOSITORY, wait_until
-from tests.checks import findings
+from tests.checks import findings, outlasting_crashes
 
 from .support import TRAIN, capture_in_shell, capture_on, left_by_captures, run_capture
 
@@ -64,8 +64,10 @@ def test_each_rank_gives_a_report_and_all_give_one_summary(host, tmp_path):
     assert (findings(fetched.summary), SLOW in first_observation(fetched.summary)) == ({}, True)
 
     script = "gpulab-profiling capture --name batch -- srun python3 /srv/train.py 1"
-    host.run(f"cd job && sbatch --wait -n2 --output=log --wrap '{script}'", "ann")
-    assert SLOW in host.run("ls job/batch.rank[01].nsys-rep job/batch.html && cat job/log", "ann").stdout
+    batch = f"cd job; rm -f batch.*; sbatch --wait -n2 --output=log --wrap '{script}'; echo exit $?; cat log"
+    log = outlasting_crashes(lambda: host.run(batch, "ann").stdout)
+    assert ("\nexit 0\n" in log, SLOW in log) == (True, True)
+    host.run("ls job/batch.rank[01].nsys-rep job/batch.html", "ann")
 
     done, stored = capture_in_shell(host, "-- sh -c 'srun /srv/spin; true'")
     assert (done.returncode, stored, "[capture_of_client]" in done.stderr) == (125, None, True)

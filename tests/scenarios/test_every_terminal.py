@@ -6,6 +6,7 @@ import re
 import pytest
 
 from tests.bed import Bed, use_debian_excerpt
+from tests.checks import outlasting_crashes
 
 from .damages import OF_HOSTS, OF_USERS, SESSIONS
 from .support import examine, set_up
@@ -30,9 +31,12 @@ def host():
 
 
 def works_when_typed(host, user):
-    shown = host.type(f"rm -f plain.* ran; {PLAIN}", user, seconds=30)
-    host.run(f"pkill -KILL -u {user}; sleep 0.2; rm -rf {SESSIONS}/*", check=False)
-    return "WORKS" in shown
+    def typed():
+        shown = host.type(f"rm -f plain.* ran; {PLAIN}", user, seconds=30)
+        host.run(f"pkill -KILL -u {user}; sleep 0.2; rm -rf {SESSIONS}/*", check=False)
+        return shown
+
+    return "WORKS" in outlasting_crashes(typed)
 
 
 def by_the_command(host, user):

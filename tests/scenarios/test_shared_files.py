@@ -2,13 +2,18 @@
 
 import pytest
 
-from tests.checks import findings
+from tests.checks import findings, outlasting_crashes
 
 from .support import set_up
 
 pytestmark = pytest.mark.slow
 
-PROFILE = "umask 077; rm -f own.*; timeout 60 nsys profile -t none -s none -o own true; test -s own.nsys-rep"
+PROFILE = "umask 077; rm -f own.*; timeout 60 nsys profile -t none -s none -o own true >said 2>&1; cat said"
+
+
+def can_profile(host, user):
+    print(outlasting_crashes(lambda: host.run(PROFILE, user).stdout))
+    return host.run("test -s own.nsys-rep", user, check=False).returncode == 0
 
 
 def test_a_second_user_can_profile_and_neither_a_link_nor_a_private_folder_is_opened(ubuntu):
@@ -25,11 +30,11 @@ def test_a_second_user_can_profile_and_neither_a_link_nor_a_private_folder_is_op
     assert "/tmp/nvidia" not in ubuntu.run("cat /etc/tmpfiles.d/gpulab-profiling.conf").stdout
 
     ubuntu.run("rm -r /tmp/nvidia")
-    ubuntu.run(PROFILE, "ann")
+    assert can_profile(ubuntu, "ann")
     ubuntu.run("chmod 700 /tmp/nvidia", "ann")  # as releases that go by the umask leave it
-    assert ubuntu.run(PROFILE, "bob", check=False).returncode != 0
+    assert not can_profile(ubuntu, "bob")
 
     set_up(ubuntu)
 
     for user in ("bob", "ann"):
-        ubuntu.run(PROFILE, user)
+        assert can_profile(ubuntu, user)
