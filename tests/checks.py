@@ -44,8 +44,7 @@ def outlasting_crashes(capture: Callable[[], T], said: Callable[[T], str] = str)
 def capture_as(host: Host, user: str, seconds: int = 120) -> Capture:
     """Profile a loop with the `nsys` that an ordinary user gets in a new session."""
     done = outlasting_crashes(lambda: host.run(f"limit={seconds}{CAPTURE}", user, check=False))
-    print(done.stdout, done.stderr)
-    assert done.returncode == 0
+    assert done.returncode == 0, done.stdout + done.stderr
     files = host.run("find own -maxdepth 1 -type f -size +0 -printf '%f\n'", user).stdout.split()
     with tempfile.NamedTemporaryFile() as export:
         export.write(base64.b64decode(host.run("base64 own/own.sqlite; rm -rf own", user).stdout))
