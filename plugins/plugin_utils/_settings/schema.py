@@ -319,6 +319,13 @@ class Settings:
         "Commands that users run first in their shell, such as `module load cuda` or `conda activate ml`. "
         "PATH, the proofs and captures are taken after them.",
     )
+    personal_shells: bool = setting(
+        False,
+        values.boolean,
+        (),
+        "For the doctor: also run each listed user's own start-up files, such as `~/.bashrc`. They are "
+        "never run in check mode.",
+    )
     error: str | None = setting(
         None,
         values.short_text,
@@ -350,7 +357,10 @@ class Settings:
         "Who runs the command. By default, the first of `profiling_users` who is not root.",
     )
     capture_duration: int = setting(
-        60, values.integer(1, 86400), (), "The seconds after which the command and its children are ended."
+        60, values.integer(1, 86400), (), "The most seconds to record. The command then runs on to its end."
+    )
+    capture_then_end: bool = setting(
+        False, values.boolean, (), "End the command and its children when the recording ends."
     )
     capture_delay: int = setting(
         0, values.integer(0, 86400), (), "The seconds for which the command warms up before nsys records it."

@@ -224,6 +224,11 @@ argument_specs:
         description: Commands that users run first in their shell, such as C(module load cuda) or C(conda
           activate ml). PATH, the proofs and captures are taken after them.
         type: raw
+      profiling_personal_shells:
+        description: 'For the doctor: also run each listed user''s own start-up files, such as C(~/.bashrc).
+          They are never run in check mode.'
+        type: raw
+        default: false
       profiling_error:
         description: 'For the doctor: an error that a user saw. It is never read as a template.'
         type: raw
@@ -246,9 +251,13 @@ argument_specs:
         description: Who runs the command. By default, the first of C(profiling_users) who is not root.
         type: raw
       profiling_capture_duration:
-        description: The seconds after which the command and its children are ended.
+        description: The most seconds to record. The command then runs on to its end.
         type: raw
         default: 60
+      profiling_capture_then_end:
+        description: End the command and its children when the recording ends.
+        type: raw
+        default: false
       profiling_capture_delay:
         description: The seconds for which the command warms up before nsys records it.
         type: raw
