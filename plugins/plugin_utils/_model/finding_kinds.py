@@ -43,6 +43,7 @@ FindingId = Literal[
     "user_not_checked", "batch_shell_fails", "not_set_up", "command_missing", "command_impossible",
     "capture_of_client", "capture_crashed", "capture_unread", "capture_rank_lost", "command_templated",
     "capture_has_secrets", "monitoring_off", "monitoring_impossible", "member_not_listed",
+    "capture_unfinished", "capture_no_room",
 ]
 # fmt: on
 
@@ -198,10 +199,14 @@ KINDS: dict[FindingId, Kind] = {
     "capture_broken_stacks": _warning("More than a fifth of a capture's call stacks are broken.", "limited"),
     "capture_no_symbols": _warning("The busiest file of a capture has no function names."),
     "capture_of_client": _fault("A captured command only handed its work to a container or a queue."),
-    "capture_crashed": _fault("nsys crashed during a capture."),
+    "capture_crashed": _fault("nsys crashed or hung during a capture."),
+    "capture_unfinished": _fault("A capture was recorded, and a later step failed. The recording was kept."),
+    "capture_no_room": _fault("The disk filled up during a capture."),
     "capture_unread": _warning("nsys wrote a report, and could not export it for the summary.", "limited"),
     "capture_rank_lost": _fault("Some ranks of a captured job gave no report."),
-    "capture_has_secrets": _warning("A capture's report holds variables that look like secrets."),
+    "capture_has_secrets": _fault(
+        "A report was deleted, because values of variables or arguments could not be removed from it."
+    ),
     "command_templated": _warning("Ansible replaced braces in a capture's command that name no variable."),
     "command_failed": _warning("The captured command ended with an error.", "limited"),
     "user_unknown": _warning("A listed account or group does not exist.", "limited"),
