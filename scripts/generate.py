@@ -44,15 +44,14 @@ Ansible changes some values before the collection sees them. These are refused, 
 
 | Written | What Ansible makes of it | Write instead |
 | --- | --- | --- |
-| `2025.10` or `2025.20` | A number without its last 0 | `v2025.10` |
-| `2025.1` | A number that may have been 2025.10, so it is refused | `v2025.1` |
+| A release such as `2025.3` | A number, which is the same as 2025.30 | `v2025.3`, or `"2025.3"` in YAML |
 | `012345` in YAML | The octal number 5349 | `"012345"` |
 | `ann,bob # note` under `[group:vars]` | A value that includes the comment | The comment on its own line |
 | `"%lab bob"`, where the host has no such group | One name with a space | `%lab,bob` |
 | `-e 'profiling_users=lab\\tom'`, where the host has no `lab` or no `om` | Two names | A YAML list |
 | `profiling_capture_environment=A=1,B=2` | One value, which may mean one variable or two | `"A=1 B=2"` |
 
-A lost 0 is found by looking at what was typed in the inventory, its `group_vars` and `host_vars`, the
+An octal number is found by looking at what was typed in the inventory, its `group_vars` and `host_vars`, the
 playbook and `-e`. It goes unnoticed in other places, such as `vars_files`. On a host's line of an INI file,
 put a name such as `LAB\\ann` in single quotes.
 

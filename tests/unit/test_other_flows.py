@@ -93,6 +93,15 @@ def test_facts_that_were_saved_before_a_fact_was_added_still_replay(tmp_path):
     assert host.state.verdict == "limited"
 
 
+def test_facts_that_were_saved_with_releases_as_numbers_still_replay(tmp_path):
+    path = saved_h100(tmp_path)
+    saved = json.loads(path.read_text())
+    rules = [{"first": 2023.4, "last": 2023.4, "effect": "known_bad", "reason": "it is slow"}]
+    saved["host"]["settings"] |= {"profiling_nsys_version": 2023.4, "profiling_release_rules": rules}
+    path.write_text(json.dumps(saved))
+    assert replayed(path).found["tool_known_bad"].evidence == "nsys 2023.4.4 is in use, but it is slow."
+
+
 @pytest.mark.parametrize(
     ("changes", "words"),
     [

@@ -170,7 +170,7 @@ def test_an_empty_group_does_not_end_a_sites_playbook(run_site, replaying, tmp_p
 def test_a_number_that_lost_digits_is_refused_and_one_that_did_not_is_taken(run_playbook, replaying, tree):
     folder = tree(
         {
-            "lab.ini": "ini profiling_nsys_version=2025.20\nfine profiling_nsys_gui_version=2026.2\n",
+            "lab.ini": "ini profiling_nsys_version=2025.20\nfine profiling_nsys_gui_version=v2026.2\n",
             "host_vars/yaml.yml": "profiling_users:\n  - ann\n  - 012345\n",
             "host_vars/fine.yml": "profiling_users: [20231234, '012345']\n",
         }
@@ -178,9 +178,23 @@ def test_a_number_that_lost_digits_is_refused_and_one_that_did_not_is_taken(run_
     entries = run_playbook(
         *map(replaying, ("ini", "yaml", "fine")), args=["-i", str(folder / "lab.ini")]
     ).report["hosts"]
-    assert f"reads 2025.20 in {folder}/lab.ini as a number" in findings(entries["ini"])["bad_setting"]
+    assert "write v2025.2 or v2025.20" in findings(entries["ini"])["bad_setting"]
     assert "reads 012345 in" in findings(entries["yaml"])["bad_setting"]
     assert errors(entries["fine"]) == []
+
+
+def test_a_release_that_is_a_number_is_refused_from_every_source(run_site, replaying, tree):
+    folder = tree({"pins.yml": "profiling_nsys_version: 2025.20\n"})
+    role = {"role": SETUP_ROLE, "vars": {"profiling_tool_versions": {"ncu": "{{ site_ncu }}"}}}
+    play = {"hosts": "all", "gather_facts": False, "vars_files": [str(folder / "pins.yml")], "roles": [role]}
+    extra = '{"site_ncu": 2025.20, "profiling_release_rules": [{"first": 2025.20, "reason": "slow"}]}'
+    host = replaying("lab", nsys_gui_version=2025.20)
+
+    done = run_site([play], host, args=["-e", extra])
+
+    refused = re.findall(r"profiling_(\w+): [^;]*read as a number", done.output)
+    assert set(refused) == {"nsys_version", "tool_versions", "release_rules", "nsys_gui_version"}
+    assert (errors(done.report["hosts"]["lab"])[0], calls_of(host)) == ("bad_setting", [])
 
 
 def test_a_vaulted_setting_is_read_and_never_shown(run_playbook, tmp_path):

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 FINGERPRINT = "AE09FE4BBD223A84B2CCFCE3F60F4B3D7FA2AF80"
 AS_GPG_PRINTS_IT = "AE09 FE4B BD22 3A84 B2CC  FCE3 F60F 4B3D 7FA2 AF80"
 SHA256 = "ab" * 32
+REPOSITORY = {"url": "https://lab.example", "key_url": "https://lab.example/k", "fingerprints": FINGERPRINT}
 CERTIFICATE = "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n"
 
 
@@ -69,7 +70,7 @@ def test_the_public_defaults(name, default, unset):
         ("capture_environment", {"OPTIONS": "a=1,b=2"}, {"OPTIONS": "a=1,b=2"}),
         ("source", " NVIDIA ", "nvidia"),
         ("nsys_version", "Latest", "latest"),
-        ("nsys_version", 2025.3, (2025, 3)),
+        ("nsys_version", "v2025.20", (2025, 20)),
         ("nsys_version", 2025, (2025,)),
         ("nsys_version", "2025.1", (2025, 1)),
         ("nsys_version", "v2025.3.1", (2025, 3, 1)),
@@ -122,6 +123,13 @@ def test_a_file_entry(typed):
         ("nsys_version", "12.4", "not a release"),
         ("nsys_version", "2025.3.x", "not a release"),
         ("nsys_version", 2025.10, "v2025.1 or v2025.10"),
+        ("nsys_version", 2025.20, "v2025.2 or v2025.20"),
+        ("nsys_gui_version", 2025.3, "read as a number"),
+        ("tool_versions", {"ncu": 2025.3}, "read as a number"),
+        ("tool_versions", {"cupti": 13.0}, "read as a number"),
+        ("release_rules", [{"first": 2025.3, "reason": "x"}], "read as a number"),
+        ("release_rules", "[{'tool': 'cuda_gdb', 'last': 12.20, 'reason': 'x'}]", "read as a number"),
+        ("repositories", [{**REPOSITORY, "suite": 24.10}], "read as a number"),
         ("nsys_gui_version", "latest", "not a release"),
         ("perf_event_paranoid", "unchange", "did you mean unchanged?"),
         ("perf_event_paranoid", 5, "from -1 to 4"),

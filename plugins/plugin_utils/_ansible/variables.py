@@ -54,7 +54,7 @@ def written(variables: Mapping[str, Any], template: Callable[[Any], Any]) -> tup
             value = variables[name] if name == "profiling_error" else template(variables[name])
             secret += [name] if _holds_secret(variables[name]) or _holds_secret(value) else []
             values[name] = opened(value) if name in secret else value
-            spelling.refuse_lost_digits(name, values[name], _typed_texts(variables))
+            spelling.refuse_octal(name, values[name], _typed_texts(variables))
         except AnsibleError as error:
             problem = f"its template or its vault cannot be read: {error.message.rstrip('.')}"
             braces = ". If its braces are no template, put !unsafe before the value in a YAML file"

@@ -87,7 +87,16 @@ def load(path: Path) -> Saved:
         measurements = defaults.completed(content["measurements"], Dict[str, Measured], "measurements")
     except (Failure, OSError, ValueError) as error:
         raise unusable(str(error)) from error
-    return Saved(str(content["name"]), facts, content["settings"], measurements)
+    return Saved(str(content["name"]), facts, _numbers_as_text(content["settings"]), measurements)
+
+
+def _numbers_as_text(value: Any) -> Any:
+    """Turn 2025.3 into "2025.3". Earlier releases took such a number for that release, and saved it."""
+    if isinstance(value, dict):
+        return {key: _numbers_as_text(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_numbers_as_text, value))
+    return str(value) if isinstance(value, float) else value
 
 
 def checked_against(saved: Saved, settings: schema.Settings) -> Facts:

@@ -1,4 +1,4 @@
-"""Slips that no parser of a value can see: a misspelt name, and a number that lost digits on its way."""
+"""Slips that no parser of a value can see: a misspelt name, and a number that YAML read as octal."""
 
 from __future__ import annotations
 
@@ -39,26 +39,22 @@ def _slip(name: str, settings: Collection[str]) -> str | None:
     return f"{name} is not a setting; did you mean {close[0]}?" if close else None
 
 
-def refuse_lost_digits(name: str, value: object, texts: Iterable[tuple[str, str]]) -> None:
-    """Ansible reads 2025.20 as 2025.2, and 012345 as 5349. Only the text that was typed still shows that."""
-    spellings = "|".join(_longer_spellings(value))
+def refuse_octal(name: str, value: object, texts: Iterable[tuple[str, str]]) -> None:
+    """Refuse a number that YAML read as octal: 012345 is 5349. Only the typed text still shows that."""
+    spellings = "|".join(_octal_spellings(value))
     for place, text in texts if spellings else ():
         # The rest of the setting's line, and the lines of a list or mapping below it.
         for written in re.findall(rf"\b{name}\b(.*(?:\n[ \t-].*)*)", text):
             for number in re.findall(rf"""(?<![\w."'])(?:{spellings})(?![\w."'])""", written):
-                cure = (
-                    f"replace each {number} there with v{number}"
-                    if "." in number
-                    else "put it in quotes, or drop the 0"
+                raise ValueError(
+                    f"Ansible reads {number} in {place} as a number, which changes it; "
+                    "put it in quotes, or drop the 0"
                 )
-                raise ValueError(f"Ansible reads {number} in {place} as a number, which changes it; {cure}")
 
 
-def _longer_spellings(value: object) -> Iterator[str]:
+def _octal_spellings(value: object) -> Iterator[str]:
     if isinstance(value, (Mapping, list, tuple)):
         for item in value.values() if isinstance(value, Mapping) else value:
-            yield from _longer_spellings(item)
-    elif isinstance(value, float):
-        yield f"{re.escape(str(value))}0+"
+            yield from _octal_spellings(item)
     elif isinstance(value, int) and value >= 8:
         yield f"0+{value:o}"

@@ -36,7 +36,9 @@ def nearest(word: str, valid: Iterable[str]) -> str:
 
 
 def text(value: Any) -> str:
-    if isinstance(value, bool) or not isinstance(value, (str, int, float)) or not str(value).strip():
+    if isinstance(value, float):  # such as the suite 24.10
+        raise ValueError(f"{value} was read as a number, which loses a last 0; put it in quotes in YAML")
+    if isinstance(value, bool) or not isinstance(value, (str, int)) or not str(value).strip():
         raise ValueError(f"expected text, not {value!r}")
     # Joining drops Ansible's string subclass, and its tags with it.
     return "".join(str(value).strip())
@@ -227,10 +229,10 @@ def integer(lowest: int, highest: int) -> Parser[int]:
 
 
 def _version_text(value: Any) -> str:
-    written = re.sub("^v", "", str(value).strip())
-    if isinstance(value, float) and written.endswith(".1"):
-        raise ValueError(f"it was read as a number, which loses a last 0; write v{written} or v{written}0")
-    return written
+    """A release without its v. A number is refused, as 2025.2 and 2025.20 are the same one."""
+    if isinstance(value, float):
+        raise ValueError(f"it was read as a number, which loses a last 0; write v{value} or v{value}0")
+    return re.sub("^v", "", str(value).strip())
 
 
 def cuda_release(value: Any) -> Release:
@@ -241,7 +243,7 @@ def cuda_release(value: Any) -> Release:
 def release(value: Any) -> Release:
     written = _version_text(value)
     if not re.fullmatch(r"20\d\d(\.\d+){0,2}|20\d\d(\.\d+){3}\S*", written):
-        raise ValueError(f"{value!r} is not a release such as 2025.3 or 2025.3.1")
+        raise ValueError(f"{value!r} is not a release such as v2025.3 or 2025.3.1")
     return Release.of(written)
 
 
