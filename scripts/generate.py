@@ -28,9 +28,9 @@ ROLES = {
     "loaders": "Install the program loaders that Nsight probes, and the libraries that the tools need",
 }
 SETTINGS_INTRODUCTION = """\
-Settings are ordinary Ansible variables, so they can differ by host or group. A bad value or a misspelt name
-stops that host before any change, and the error suggests the nearest valid one. A variable that starts with
-`profiling_` and resembles no setting gets the warning `setting_unknown`.
+Settings are ordinary Ansible variables, so they can differ by host or group. A bad value, or a name that is
+one letter away from a setting's, stops that host before any change, and the error suggests the nearest valid
+one. Any other variable that starts with `profiling_` gets only the warning `setting_unknown`.
 
 | Kind of value | How to write it |
 | --- | --- |

@@ -84,7 +84,7 @@ def test_each_hosts_trouble_is_its_own_and_reaches_the_report(run_playbook, repl
         replaying("template", source="{{ undefined }}"),
         replaying("left_out", hosts="fine"),
         Host("down", NOWHERE),
-        replaying("fine", enabled=True),
+        replaying("fine", enabled=True, dir="/srv", port=6060, url="http://lab", timeout=5),
     ]
 
     done = run_playbook(*hosts)

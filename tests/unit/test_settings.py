@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from ansible_collections.gpulab.profiling.plugins.plugin_utils._ansible import variables
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._settings import schema
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._settings import schema, spelling
 from hypothesis import example, given
 from hypothesis import strategies as st
 
@@ -188,14 +188,27 @@ def test_a_bad_value_is_refused_with_its_setting_and_the_cause(name, typed, word
     [
         ("profiling_user", "profiling_users"),
         ("profiling_sorce", "profiling_source"),
-        ("profiling_version", "profiling_nsys_version"),
-        ("profiling_paranoid", "profiling_perf_event_paranoid"),
+        ("profiling_gpus", "profiling_gpu"),
+        ("profiling_nsys_verison", "profiling_nsys_version"),
+        ("profiling_report-dir", "profiling_report_dir"),
+        ("profiling_perf_event_paranoyd", "profiling_perf_event_paranoid"),
         ("PROFILING_USERS", "profiling_users"),
         ("profilng_users", "profiling_users"),
     ],
 )
 def test_a_misspelt_name_is_given_the_nearest(typed, meant):
     assert problems({typed: "x"}) == [f"{typed} is not a setting; did you mean {meant}?"]
+
+
+OTHER_ROLES = (
+    "dir port url timeout version name command mode folder cpu cpu_counters log_file report_url ports"
+)
+
+
+@pytest.mark.parametrize("name", [f"profiling_{word}" for word in OTHER_ROLES.split()])
+def test_another_roles_variable_with_our_prefix_stops_no_host(name):
+    assert schema.load({name: "x"}) == schema.load({})
+    assert spelling.unknown_names([name], schema.FIELDS) == [name]
 
 
 def test_other_roles_variables_are_neither_judged_nor_expanded():

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import difflib
+import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
@@ -16,7 +16,7 @@ def misspelt_names(variables: Iterable[str], settings: Collection[str]) -> list[
 
 
 def unknown_names(variables: Iterable[str], settings: Collection[str]) -> list[str]:
-    """Those that have our prefix and resemble no setting. They may be a site's own."""
+    """Those that have our prefix and are no near miss of a setting. They may be another role's."""
     others = [name for name in variables if name.lower().startswith(PREFIX) and name not in settings]
     return [name for name in others if not _slip(name, settings)]
 
@@ -26,17 +26,22 @@ def _slip(name: str, settings: Collection[str]) -> str | None:
         return """-e got a value with spaces; quote it inside as well, as in -e "name='a b'\""""
     if name in (f"{PREFIX}{tool}_version" for tool in LAYOUTS):
         return f"{name} is not a setting; use profiling_tool_versions"
-    if name.lower().startswith(PREFIX):
-        bare, known = name.lower()[len(PREFIX) :], [setting[len(PREFIX) :] for setting in settings]
-        longer = [setting for setting in known if set(bare.split("_")) <= set(setting.split("_"))]
-        close = difflib.get_close_matches(bare, known, 1, 0.75) or difflib.get_close_matches(
-            bare, longer, 1, 0
-        )
-        close = [PREFIX + setting for setting in close]
-    else:
-        # A slip in the prefix itself. The bar is high, as other roles' variables live here too.
-        close = difflib.get_close_matches(name, settings, 1, 0.92) if name.startswith("p") else []
-    return f"{name} is not a setting; did you mean {close[0]}?" if close else None
+    meant = next((setting for setting in settings if _is_near_miss(name.lower(), setting)), None)
+    return f"{name} is not a setting; did you mean {meant}?" if meant else None
+
+
+def _is_near_miss(name: str, setting: str) -> bool:
+    """Whether at most one letter is missing, added, wrong or swapped with the next.
+
+    The bar is high, as other roles' variables share the prefix, and a near miss stops the host.
+    """
+    if abs(len(name) - len(setting)) > 1:
+        return False
+    start = os.path.commonprefix([name, setting])
+    typed, meant = name[len(start) :], setting[len(start) :]
+    if typed and typed[1:] == meant[1:]:
+        return not start.endswith("_")  # another first letter makes another word, as in cpu and gpu
+    return meant in (typed, typed[1:], typed[1::-1] + typed[2:]) or typed == meant[1:]
 
 
 def refuse_octal(name: str, value: object, texts: Iterable[tuple[str, str]]) -> None:
