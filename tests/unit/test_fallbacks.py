@@ -1,6 +1,7 @@
 """The distribution's packages and the nsys inside Nsight Compute serve only until something better can."""
 
 import pytest
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._model import findings
 
 from . import hosts
 from .hosts import copy, distribution_copy, gpu, installed, make
@@ -69,7 +70,14 @@ def test_until_it_can_it_keeps_that_release_and_is_warned():
         make("debian12", DEBIANS), devtools=DOWN, cuda=[cli("2021.3.3")], distro=[distributions()]
     )
     assert (choice.path, choice.offer) == (distribution_copy()["path"], None)
-    assert "hangs" in evidence(choice, "tool_discouraged")
+    assert "hangs" in evidence(choice, "tool_unreliable")
+
+
+@pytest.mark.parametrize("asked", [{}, {"source": "distro"}, {"nsys_version": "2022.4"}])
+@pytest.mark.parametrize("present", [{}, DEBIANS], ids=["to be installed", "installed"])
+def test_a_release_that_hangs_at_random_leaves_a_host_limited_at_best(present, asked):
+    choice = choose(make("debian12", present, **asked), devtools=DOWN, distro=[distributions()])
+    assert (choice.release, findings.verdict(ids(choice.findings))) == ("2022.4.2", "limited")
 
 
 @pytest.mark.parametrize("asked", [{"source": "distro"}, {"nsys_version": "2022.4"}])

@@ -54,6 +54,14 @@ def test_the_doctor_blames_no_source_for_a_fallback():
     assert host.found["tool_fallback"].evidence == "nsys 2022.4.2 is the distribution's own package."
 
 
+def test_a_passed_proof_does_not_make_a_release_that_hangs_ready():
+    host = FakeHost("rerun", facts=[hosts.installed(hosts.copy("2022.4.2"))])
+    host.answers["tool_proof"] = [{"measured": hosts.measured()}]
+    host.take(doctor.examine)
+    assert host.state.proofs[0]["status"] == "passed"
+    assert (host.state.verdict, "hangs" in host.found["tool_unreliable"].evidence) == ("limited", True)
+
+
 def test_the_tool_of_an_error_is_examined_too():
     host = FakeHost("rerun", error="ptrace: Operation not permitted.", prove="never")
     host.answers["host_facts"][0]["ansible_facts"]["gpulab_profiling"]["tools"] = hosts.facts("debian12")[

@@ -43,7 +43,7 @@ FindingId = Literal[
     "user_not_checked", "batch_shell_fails", "not_set_up", "command_missing", "command_impossible",
     "capture_of_client", "capture_crashed", "capture_unread", "capture_rank_lost", "command_templated",
     "capture_has_secrets", "monitoring_off", "monitoring_impossible", "member_not_listed",
-    "capture_unfinished", "capture_no_room",
+    "capture_unfinished", "capture_no_room", "tool_unreliable",
 ]
 # fmt: on
 
@@ -104,7 +104,8 @@ KINDS: dict[FindingId, Kind] = {
     "tool_shadowed": _warning("A user's PATH leads to another copy of a tool, or to none."),
     "tool_known_bad": _warning("The release in use has a known defect.", "limited"),
     "tool_unfit": _warning("The release in use does not fit the host, and cannot be replaced.", "limited"),
-    "tool_discouraged": _warning("The release in use may be too old for the driver or GPU, or may hang."),
+    "tool_discouraged": _warning("The release in use may be too old for the driver or GPU."),
+    "tool_unreliable": _warning("The release in use is known to hang or crash at random.", "limited"),
     "tool_fallback": _warning(
         "The tool in use is the distribution's package, or the nsys inside Nsight Compute."
     ),

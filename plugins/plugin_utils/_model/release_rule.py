@@ -9,7 +9,8 @@ from typing import Any, Callable, Literal, NamedTuple, Tuple
 from .release import Release, numbers
 
 # forbid: never chosen. known_bad: chosen only when pinned. discourage: only when nothing better is on offer.
-# second_best: like discourage, without a warning. stopgap: replaced as soon as a newer release can be had.
+# second_best: like discourage, without a warning.
+# stopgap: it fails at random, so a passed proof says little. Replaced as soon as a newer release can be had.
 Effect = Literal["forbid", "known_bad", "discourage", "second_best", "stopgap"]
 # What an installed copy can answer for itself: the chips that it knows, and the CUPTIs that it holds.
 Topic = Literal["chip", "cupti"]

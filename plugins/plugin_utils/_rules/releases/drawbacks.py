@@ -20,7 +20,7 @@ FINDING_IDS: dict[Effect, FindingId] = {
     "forbid": "tool_unfit",
     "known_bad": "tool_known_bad",
     "discourage": "tool_discouraged",
-    "stopgap": "tool_discouraged",
+    "stopgap": "tool_unreliable",
 }
 
 
