@@ -1,5 +1,6 @@
 """What cannot work fails with its cause named, and where that is known in time, before any change."""
 
+import re
 import shutil
 
 import pytest
@@ -59,9 +60,11 @@ def test_one_crash_of_the_real_agent_does_not_fail_the_host(ubuntu):
     await_workload = "until pgrep -u ann -f '^/bin/sh -c descend'; do sleep 0.02; done"
     ubuntu.put("/root/crash", f"{await_workload}; pkill -SEGV -u ann -f -- --start-agent")
     ubuntu.run("setsid sh /root/crash >/dev/null 2>&1 &")
-    entry = set_up(ubuntu)
-    assert errors(entry) == []
+    run = run_playbook(ubuntu)
+    entry = run.report["hosts"][ubuntu.name]
+    assert (run.exit_code, errors(entry)) == (0, [])
     assert entry["proofs"][0]["crashes"] >= 1
+    assert re.search(rf"(?m)^  {ubuntu.name} .* as ann: .* after it failed (once|\d times)", run.output)
     assert entry["proofs"][0]["samples"] >= 10
     assert ubuntu.run("pgrep -u ann -r RSD -f 'nsys|descend'", check=False).stdout == ""
 

@@ -43,7 +43,7 @@ def test_a_crash_of_the_agent_gets_three_tries(script, tmp_path, said, crashes, 
     crash = f"printf %s {shlex.quote(said)} >&2; exit 1"
     nsys = script(f"echo >>{tries}; if [ $(wc -l <{tries}) -le {crashes} ]; then {crash}; fi; {WRITE_REPORT}")
     measured = PROOFS["nsys"].measure(Request(ME, 120, nsys))
-    assert (measured["report"], measured["crashes"]) == (report, crashes)
+    assert (measured["report"], measured["crashes"]) == (report, min(crashes, 2))
 
 
 def test_a_hang_before_the_workload_is_a_timeout_and_no_stall(script):

@@ -17,11 +17,23 @@ def tells_of_crash(said: str) -> bool:
 
 def outlasting(proof: Callable[[Request], Measured], request: Request) -> Measured:
     """Make the proof again after a crash. All tries share the request's time."""
-    deadline, crashes = time.monotonic() + request.timeout, 0
-    while True:
-        measured = proof(request)
-        crashed = tells_of_crash(measured.get("said", ""))
-        crashes += crashed
+    deadline, measured = time.monotonic() + request.timeout, proof(request)
+    while tells_of_crash(measured.get("said", "")):
         request = request._replace(timeout=int(deadline - time.monotonic()))
-        if not crashed or crashes == MOST_CRASHES or request.timeout < 1:
-            return {**measured, "crashes": crashes}
+        if measured.get("crashes", 0) + 1 == MOST_CRASHES or request.timeout < 1:
+            break
+        measured = after_failure(measured, proof(request))
+    return {"crashes": 0, **measured}
+
+
+def after_failure(failed: Measured, later: Measured) -> Measured:
+    """The later try's measurements, with the failed try and all before it counted."""
+    counted: Measured = {**later, "crashes": failed.get("crashes", 0) + 1 + later.get("crashes", 0)}
+    if failed.get("stalls"):
+        counted["stalls"] = failed["stalls"] + later.get("stalls", 0)
+    return counted
+
+
+def failed_tries(measured: Measured) -> int:
+    """How many tries failed before the one that was measured."""
+    return measured.get("crashes", 0) + measured.get("stalls", 0)

@@ -65,7 +65,7 @@ def _with_cause(name: str, request: Request) -> Measured:
     # A failure that does not come again was the tool's own accident, whatever the tool said of it.
     again = passing(request) if tried["works_clean"] and not tried["culprits"] else None
     if again:
-        return {**again, "crashes": measured.get("crashes", 0) + 1 + again.get("crashes", 0)}
+        return crashes.after_failure(measured, again)
     if name == "nsys_gpu" and not tried["works_clean"] and measured.get("exported"):
         measured["needs_converted_timestamps"] = bool(passing(request._replace(converts_timestamps=True)))
     return measured

@@ -59,7 +59,7 @@ class Measured(TypedDict, total=False):
     deep_samples: int
     deepest_stack: int
     stalls: int
-    crashes: int
+    crashes: int  # the failures, other than stalls, that were tried again
     nsys_status: NsysStatus
     # On a GPU. The count has the name that the tool's row in the catalog gives it.
     probe: Optional[Probe]

@@ -10,6 +10,7 @@ from .._engine.state import ProofEntry
 from .._model.catalog import TOOLS
 from .._model.finding_kinds import SEVERITIES, VERDICTS
 from .._rules.diagnosis.error_lines import ERROR_LINES
+from .._rules.proofs.table import earlier_failures, has_samples
 from .record import Record, ReportedFinding, Seen, with_symptoms
 
 REMOVAL_OUTCOMES = ("clean", "partly undone")
@@ -89,16 +90,21 @@ def _alike_together(proofs: list[ProofEntry]) -> tuple[list[ProofEntry], list[Pr
     for proof in proofs:
         name = proof["name"].partition("@")[0]
         first = firsts.setdefault(name, proof)
-        if (_works(proof), proof.get("release")) != (_works(first), first.get("release")):
+        if proof is first:
+            continue
+        if (_works(proof), proof.get("release")) != (_works(first), first.get("release")) or _retries(proof):
             differing.append(proof)
-        elif proof is not first:
+        else:
             firsts[name] = {**first, "users": list(dict.fromkeys(first["users"] + proof["users"]))}
     return list(firsts.values()), differing
 
 
 def _works(proof: ProofEntry) -> bool:
-    """Samples without call stacks count, as only the kernel's setting withholds the rest."""
-    return proof["status"] == "passed" or (bool(proof.get("samples")) and "experiment" not in proof)
+    return proof["status"] == "passed" or has_samples(proof)
+
+
+def _retries(proof: ProofEntry) -> str:
+    return earlier_failures(proof) if _works(proof) else ""
 
 
 def _other_groups(proofs: list[ProofEntry]) -> list[str]:
@@ -106,7 +112,7 @@ def _other_groups(proofs: list[ProofEntry]) -> list[str]:
     for proof in proofs:
         outcome = "works" if _works(proof) else "fails"
         batch = " in batch jobs" if proof["name"].endswith("/batch") else ""
-        users[f"{proof['release'] or 'it'} {outcome}{batch}"] += proof["users"]
+        users[f"{proof['release'] or 'it'} {outcome}{batch}{_retries(proof)}"] += proof["users"]
     return [f"{words} for {some_of(list(dict.fromkeys(names)))}" for words, names in users.items()]
 
 
@@ -119,7 +125,7 @@ def _capture(proof: ProofEntry) -> str:
 
 
 def _status(proof: ProofEntry) -> str:
-    return f"{proof['status']}{' as root' if proof['name'].endswith('_root') else ''}"
+    return f"{proof['status']}{' as root' if proof['name'].endswith('_root') else ''}{_retries(proof)}"
 
 
 def _changes(records: Mapping[str, Record]) -> list[str]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import TypedDict
 
 from ....module_utils._errors import required
-from ....module_utils._proofs import on_gpu, without_gpu
+from ....module_utils._proofs import crashes, on_gpu, without_gpu
 from ....module_utils._types.measurements import Measured
 from ....module_utils._types.tools import Copy
 from ....module_utils._types.users import ShellKind
@@ -55,7 +55,20 @@ class Proof:
     def describe(self, measured: Measured) -> str:
         if "error" in measured:
             return "it did not start"
-        return (self.success if self.holds(measured) else self.failure)(measured)
+        if self.holds(measured):
+            return self.success(measured) + earlier_failures(measured)
+        return self.failure(measured) + (earlier_failures(measured) if has_samples(measured) else "")
+
+
+def has_samples(measured: Measured) -> bool:
+    """Whether nsys worked. Samples without call stacks count, as only the kernel withholds the rest."""
+    return bool(measured.get("samples")) and "experiment" not in measured
+
+
+def earlier_failures(measured: Measured) -> str:
+    """The words to put after a result that took more than one try."""
+    count = crashes.failed_tries(measured)
+    return {0: "", 1: " after it failed once"}.get(count, f" after it failed {count} times")
 
 
 def _on_gpu(tool: Tool, words: GpuProof) -> Proof:
