@@ -37,7 +37,7 @@ def _is_near_miss(name: str, setting: str) -> bool:
     """
     if abs(len(name) - len(setting)) > 1:
         return False
-    start = os.path.commonprefix([name, setting])
+    start = os.path.commonprefix([name, setting])  # noqa: RUF071  # these are no paths
     typed, meant = name[len(start) :], setting[len(start) :]
     if typed and typed[1:] == meant[1:]:
         return not start.endswith("_")  # another first letter makes another word, as in cpu and gpu
