@@ -1,12 +1,14 @@
 """Packages of ours that somebody comes to want, with real apt, dnf and zypper and empty packages."""
 
 import pytest
+from ansible_collections.gpulab.profiling.plugins.module_utils._undo.adopted import ASKED_FOR, NO_SIGN
 
 from tests.bed.kinds import KINDS
 from tests.bed.mirror import Package
 from tests.bed.mirror.catalog import NVIDIA_KEY
+from tests.checks import differences
 
-from .support import DEVTOOLS, call
+from .support import DEVTOOLS, call, remove, set_up
 
 pytestmark = pytest.mark.slow
 
@@ -24,7 +26,7 @@ PACKAGES = [
 ]
 EARLIER, LATER = recommending("earlier", "long-missed"), recommending("later", "feature")
 ADOPTED = {
-    "asked": "somebody has asked for it since",
+    "asked": ASKED_FOR,
     "recommended": "later makes use of it",
     "below": "recommended needs it",
 }
@@ -52,12 +54,17 @@ def link_where_the_tool_will_be(host):
     assert call(host, "tool_link", path="/opt/new/link", target="/bin/sh")["changed"]
 
 
-def test_apt_with_set_up_and_removal_both_cut_off(bed):
-    bed.mirror.publish(DEVTOOLS, [*PACKAGES, EARLIER, LATER])
+def with_only_the_mirror(bed):
     host = bed.start("ubuntu2204")
     host.run("find /etc/apt/sources.list.d -type f -delete")
     host.put("/etc/apt/trusted.gpg.d/mirror.asc", NVIDIA_KEY.armored)
     host.put("/etc/apt/sources.list", f"deb {bed.mirror.url}/{DEVTOOLS} /\n")
+    return host
+
+
+def test_apt_with_set_up_and_removal_both_cut_off(bed):
+    bed.mirror.publish(DEVTOOLS, [*PACKAGES, EARLIER, LATER])
+    host = with_only_the_mirror(bed)
     host.run("apt-get update && apt-get install --yes --no-install-recommends earlier")
     before = host.snapshot()
     link_where_the_tool_will_be(host)
@@ -76,7 +83,7 @@ def test_apt_with_set_up_and_removal_both_cut_off(bed):
     host.run("apt-get purge --yes asked later")
     call(host, "packages", specs=["unused"])
     host.run("apt-get purge --yes unused && apt-get install --yes unused")
-    assert kept(host) == {"unused": "somebody has asked for it since"}
+    assert kept(host) == {"unused": ASKED_FOR}
     assert before.changed_packages(host.snapshot()) == ["unused"]
 
 
@@ -99,3 +106,62 @@ def test_dnf_and_zypper(bed, kind, install, ask_for):
     assert kept(host, check_mode=True) == kept(host) == ADOPTED
     left = host.run("rpm --query --all --queryformat '%{NAME}\\n'").stdout.split()
     assert {package.name for package in PACKAGES} & set(left) == set(ADOPTED)
+
+
+def test_apt_keeps_a_library_that_the_admin_asks_for_after_set_up(ubuntu):
+    ubuntu.run("dpkg --purge libdw1 libelf1")
+    before = ubuntu.snapshot()
+    assert "install libdw1, for libdw.so.1" in set_up(ubuntu, prove="never")["changes"]
+    installed = ubuntu.snapshot()
+    ubuntu.run("apt-get autoremove --yes")
+    assert installed.changed_packages(ubuntu.snapshot()) == []
+
+    ubuntu.run("apt-get install --yes libdw1")
+
+    assert "The package libdw1 stays: somebody has asked for it since" in remove(ubuntu)
+    left = [name.partition(":")[0] for name in before.changed_packages(ubuntu.snapshot())]
+    assert left == ["libdw1", "libelf1"]
+    ubuntu.run("apt-mark auto libdw1")
+    assert remove(ubuntu).startswith("Removal: 1 clean")
+    assert differences(before, ubuntu.snapshot()) == []
+
+
+def test_apt_with_an_upgrade_a_virtual_name_and_a_request_of_our_own(bed):
+    names = ("upgraded", "twice", "lib++1.0")
+    packages = [*map(Package, names), Package("real", provides=("virtual",))]
+    bed.mirror.publish(DEVTOOLS, packages)
+    host = with_only_the_mirror(bed)
+    for specs in (["upgraded", "twice"], ["twice", "lib++1.0"], ["virtual"]):
+        assert not call(host, "packages", specs=specs)["failed"]
+    assert "Remv" not in host.run("apt-get --simulate autoremove").stdout
+    bed.mirror.publish(DEVTOOLS, [*packages[1:], Package("upgraded", "2.0-1")])
+    host.run("apt-get update && apt-get install --yes upgraded && gzip -S .1.gz /var/log/apt/history.log")
+
+    assert kept(host) == {"upgraded": ASKED_FOR, "real": NO_SIGN}
+
+
+@pytest.mark.parametrize(
+    ("kind", "install", "log", "owner"),
+    [
+        ("rhel9", "dnf install --assumeyes", "dnf.log", "/usr/bin/owned"),
+        ("sles15", "zypper -n in", "zypper.log", "owner.x86_64"),
+    ],
+)
+def test_a_plain_request_under_dnf_and_zypper_and_a_log_that_is_gone(bed, kind, install, log, owner):
+    below = [Package(name) for name in ("plain", "globbed", "plain-not")]
+    below += [Package("provider", provides=("feature",)), Package("owner", files=(("/usr/bin/owned", ""),))]
+    tool = Package("nsight-tool", depends=tuple(package.name for package in below))
+    bed.mirror.publish("baseos", [tool, *below, Package("named")])
+    bed.mirror.publish(KINDS[kind].repositories[0], [Package("nsight-systems")])
+    host = bed.start(kind)
+    host.run(f"{install} plain-not && rpm --erase plain-not")  # before set-up, so it does not count
+    assert not call(host, "packages", specs=["nsight-tool", "named"])["failed"]
+    assert kept(host, check_mode=True) == {}
+    host.run(f"{install} named plain-1.0 && gzip -S .1.gz /var/log/{log}")
+    host.run(f"{install} 'glob*' feature {owner}")
+
+    asked = dict.fromkeys(("named", "plain", "globbed", "provider", "owner"), ASKED_FOR)
+    assert kept(host, check_mode=True) == asked
+    host.run(f"rm /var/log/{log}*")
+    assert kept(host) == dict.fromkeys([*asked, "plain-not"], NO_SIGN)
+    assert host.run("rpm --query nsight-tool", check=False).returncode == 1

@@ -12,6 +12,7 @@ from ansible_collections.gpulab.profiling.plugins.module_utils._host import inst
 from ansible_collections.gpulab.profiling.plugins.module_utils._install import transaction
 from ansible_collections.gpulab.profiling.plugins.module_utils._packages import (
     apt,
+    apt_keep,
     apt_state,
     claims,
     dpkg_repair,
@@ -67,6 +68,7 @@ class Machine:
             (apt_state, "HOST_CONFIGURATION", root / "absent"),
             (apt_state, "HOST_INDEXES", root / "absent"),
             (dpkg_repair, "JOURNAL", root / "absent"),
+            (apt_keep, "FILE", root / "keep"),
             (claims, "APT_HISTORY", self.apt.history),
             (claims, "DPKG_INFO", self.apt.info),
             (packages, "APT_MARKS", self.apt.marks),
@@ -115,10 +117,8 @@ class Machine:
 
     def install(self, name):
         self.apt.configure()
-        # Asking for what has the mark already leaves no sign, and the manual says so.
-        if name not in set(self.apt.states) - self.apt.automatic():
-            self.apt.install([name], f"apt-get install {name}", RECOMMENDS)
-            self.packages |= set(closure([name], DEPENDS, RECOMMENDS))
+        self.apt.install([name], f"apt-get install {name}", RECOMMENDS)
+        self.packages |= set(closure([name], DEPENDS, RECOMMENDS))
 
     def text(self, name):
         return (self.root / name).read_text() if (self.root / name).exists() else None
@@ -127,6 +127,7 @@ class Machine:
 @given(st.lists(STEPS, max_size=8))
 @example([("set_up", "tool", 4), ("set_up", "tool", None), ("install", "lib")])
 @example([("set_up", "tool", 1), ("install", "tool")])
+@example([("set_up", "tool", None), ("install", "tool")])
 @example([("set_up", "tool", None), ("remove", 4)])
 @example([("set_up", "tool", None), ("install", "likes-extra")])
 @example([("set_up", "tool", 1), ("install", "likes-extra")])

@@ -29,10 +29,11 @@ class ToyApt:
 
     def install(self, names, command, *relations):
         new = [name for name in closure(names, DEPENDS, *relations) if name not in self.states]
-        self.marks.write_text(" ".join((self.automatic() | set(new)) - set(names)))
-        listed = ", ".join(f"{name}:amd64 (1{'' if name in names else ', automatic'})" for name in new)
+        manual = set(names) - (set(new) if "Mark-Auto=true" in command else set())
+        self.marks.write_text(" ".join((self.automatic() | set(new)) - manual))
+        listed = ", ".join(f"{name}:amd64 (1{'' if name in manual else ', automatic'})" for name in new)
         with self.history.open("a") as log:
-            log.write(f"\nStart-Date: today\nCommandline: {command}\nInstall: {listed}\n")
+            log.write(f"\nStart-Date: today\nCommandline: {command}\nInstall: {listed}\n" if new else "")
         for name in reversed(new) if relations else new:  # dpkg may unpack in any order
             self._may_be_cut()
             self._clock += 1
@@ -76,7 +77,9 @@ class ToyApt:
             self._remove(names, self.info / other[0] if other else self.marks)
         return ""
 
-    def _apt_mark(self, _words):
+    def _apt_mark(self, words):
+        if "auto" in words:
+            self.marks.write_text(" ".join(self.automatic() | set(words[words.index("auto") + 1 :])))
         return "\n".join(self.automatic())
 
     def _dpkg(self, words):

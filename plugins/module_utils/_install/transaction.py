@@ -120,9 +120,11 @@ def _entries(manager: Manager, steps: List[Change], specs: Sequence[str], change
         first = cast(
             Details, {name: True for name, holds in found.items() if holds and step.name not in known}
         )
+        if manager.ledger_kind != "package" or step.before is not None:
+            return first
         # The mark that the package manager is about to give it, in case the run is cut off.
-        is_new = manager.ledger_kind == "package" and step.before is None
-        return {**first, "automatic": found["dependency"]} if is_new else first
+        automatic = found["dependency"] or package_manager() == "apt"
+        return {**first, "automatic": automatic, "named": is_named, "work_folder": manager.folder.name}
 
     return [Entry(manager.ledger_kind, *step, details(step)) for step in steps]
 

@@ -8,8 +8,9 @@ from typing import Dict, List, Optional, Sequence
 
 from .. import _commands
 from .._errors import BadFile, SourceUnavailable, without_credentials, without_secrets
+from .._host import installed
 from .._state.ledger import Entry, Ledger
-from . import apt_additions, apt_libraries, apt_sources, keys
+from . import apt_additions, apt_keep, apt_libraries, apt_sources, keys
 from .apt_state import HOST_CONFIGURATION, HOST_INDEXES, AptState
 from .manager import INSTALL_SECONDS, QUERY_SECONDS, Access, Change, Manager, Offer, Source
 from .own_sources import COMPONENTS_LIST, HEADER, OUR_LIST, WHY_DISABLED
@@ -127,7 +128,16 @@ class Apt(Manager):
         for arch in self._state.architectures[len(self._architectures_before) :]:
             ledger.record(Entry("architecture", arch, None, True))
             _commands.output_of(["dpkg", "--add-architecture", arch])
-        self._state.output_of("apt-get", *KEEP_SETTINGS, *INSTALL, *specs, timeout=INSTALL_SECONDS)
+        entries, names = ledger.entries("package"), {spec.partition("=")[0] for spec in specs}
+        apt_keep.write(entries)
+        # The package behind a virtual name is not in that file, and so needs the manual mark.
+        are_real = names <= {*installed.dpkg_states(), *(entry["name"] for entry in entries)}
+        options = (*KEEP_SETTINGS, *([apt_keep.MARK_AUTOMATIC] if are_real else []))
+        # Asking again would give our own packages the manual mark.
+        unmarked = sorted(names & apt_keep.named(entries) & installed.automatic())
+        self._state.output_of("apt-get", *options, *INSTALL, *specs, timeout=INSTALL_SECONDS)
+        if unmarked:
+            self._state.output_of("apt-mark", "auto", *unmarked)
 
     def reinstall(self, packages: Sequence[Change], ledger: Ledger) -> None:
         specs = [f"{package.name}={package.before}" for package in packages]

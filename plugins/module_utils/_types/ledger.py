@@ -31,6 +31,8 @@ class Details(TypedDict, total=False):
     stamp: str
     dependency: bool
     automatic: bool
+    named: bool  # set-up added it, and asked for it by name
+    work_folder: str  # finds set-up's own command in the package manager's log
     had_settings: bool
     wanted_by: List[str]
 

@@ -140,7 +140,7 @@ def _with_arch(names: Set[str]) -> List[str]:
 
 
 def _reasons_to_stay(
-    entries: Sequence[Record], described: Dict[str, installed.Package], asked_for: Set[str]
+    entries: Sequence[Record], described: Dict[str, installed.Package], asked_for: Dict[str, str]
 ) -> Dict[str, str]:
     names = [entry["name"] for entry in entries]
     of_the_driver = guard.driver_packages(names) if guard.host_has_driver() else []
@@ -154,7 +154,7 @@ def _reasons_to_stay(
         elif name in of_the_driver:
             reasons[name] = "the host has a GPU driver now, and this is a part of one"
         elif now and name in asked_for:
-            reasons[name] = "somebody has asked for it since"
+            reasons[name] = asked_for[name]
     return reasons
 
 

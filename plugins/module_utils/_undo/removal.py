@@ -9,7 +9,8 @@ from .. import _commands, _turns
 from .._changes import Changes
 from .._errors import Failure, without_secrets
 from .._host import counters, health_timer, initramfs, libraries
-from .._packages import dpkg_repair, scratch
+from .._host.system import package_manager
+from .._packages import apt_keep, dpkg_repair, scratch
 from .._state import ledger
 from .._types.ledger import Kept, LedgerKind, Record, Undone
 from . import files, homes, packages, system
@@ -155,13 +156,15 @@ class _Removal:
                 if judged.going:
                     words = f"remove the packages {' '.join(judged.going)}"
                     self._take(Step(words, judged.remove, judged.paths()))
+            done = [entry for entry in entries if entry["name"] not in judged.reasons]
+            if package_manager() == "apt" and not self._changes.check_mode:
+                apt_keep.write([left for left in self._changes.ledger.entries("package") if left not in done])
         except (Failure, OSError) as error:
             for entry in entries:
                 self.keep(entry, error, failed=True)
             return
         for entry in (entry for entry in entries if entry["name"] in judged.reasons):
             self.keep(entry, judged.reasons[entry["name"]])
-        done = [entry for entry in entries if entry["name"] not in judged.reasons]
         self.gone.update(("package", entry["name"]) for entry in done)
         self._forget(done)
 
