@@ -36,7 +36,7 @@ def exists(name: str) -> bool:
 def resolve(names: Sequence[str], given: Sequence[str] = ()) -> Tuple[List[pwd.struct_passwd], List[str]]:
     """The accounts that the names stand for, and the names that stand for nothing.
 
-    ``given`` are those who got access before. They are looked for among a group's primary members.
+    ``given`` are those who got access before. They are looked for even if a group does not list them.
     """
     accounts: Dict[str, pwd.struct_passwd] = {}
     unknown = []
@@ -56,7 +56,10 @@ def _members(group: grp.struct_group, given: Sequence[str]) -> List[pwd.struct_p
     named = resolve([name for name in group.gr_mem if not name.startswith("%")])[0]
     # A group's own list leaves out those whose primary group it is.
     everybody = [*pwd.getpwall(), *directory.accounts_seen_here(named, given)]
-    return named + [account for account in everybody if account.pw_gid == group.gr_gid]
+    # A directory may hide a group's members, and still tell each account's groups.
+    earlier = [account for account in everybody if not group.gr_mem and account.pw_name in given]
+    hidden = [user for user in earlier if group.gr_gid in os.getgrouplist(user.pw_name, user.pw_gid)]
+    return named + hidden + [account for account in everybody if account.pw_gid == group.gr_gid]
 
 
 def _refuse_crowd(count: int, what: str) -> None:

@@ -2,15 +2,16 @@
 
 import contextlib
 import functools
+import grp
 import os
 import pwd
 import re
-from typing import Any, Dict, List, Optional, Sequence
+from typing import Any, Dict, List, Optional, Sequence, Set
 
 from .. import _as_user, _commands
 from .._types.users import Group, User
 from . import sssd
-from .files import read_text
+from .files import ROOT, read_text
 
 # RHEL lists sss on every host, so a service counts only with its configuration.
 CONFIGURATIONS = {"sss": "/etc/sssd/sssd.conf", "ldap": "/etc/nslcd.conf", "winbind": "/etc/samba/smb.conf"}
@@ -49,6 +50,43 @@ def _nslcd_answers() -> bool:
         b"gpulab-no-such-group", group, strings, ctypes.c_size_t(len(strings)), ctypes.byref(error)
     )
     return status not in NSS_FAILURES
+
+
+def incomplete_groups(names: Sequence[str], found: Sequence[pwd.struct_passwd]) -> List[str]:
+    """Those of the ``%group`` names that may have more members than the accounts that were ``found``.
+
+    A group lists nobody whose primary group it is. Only a list of all accounts shows those.
+    """
+    groups = {}
+    for name in (name for name in names if name.startswith("%")):
+        with contextlib.suppress(KeyError):
+            groups[name] = grp.getgrnam(name[1:])
+    if not groups:
+        return []
+    used, listed = services(), {account.pw_name for account in pwd.getpwall()}
+    # Such an account also shows it for other kinds of directory, and for one domain among several.
+    unlisted = [account for account in found if account.pw_name not in listed]
+    lists_all = not unlisted and all(map(_lists_accounts, used))
+    # winbind names no members unless "winbind expand groups" is raised.
+    hides_members = "winbind" in used or ("sss" in used and sssd.hides_members(ROOT))
+    local = _names_in(read_text("/etc/group"))
+
+    def is_incomplete(group: grp.struct_group) -> bool:
+        if group.gr_name in local:
+            return any(account.pw_gid == group.gr_gid for account in unlisted)
+        return not lists_all or (hides_members and not group.gr_mem)
+
+    return [name for name, group in groups.items() if is_incomplete(group)]
+
+
+def _lists_accounts(service: str) -> bool:
+    """Whether it enumerates. SSSD may list the local accounts, and no others."""
+    listing = _commands.run(["getent", f"--service={service}", "passwd"], LOOKUP_SECONDS).stdout
+    return bool(_names_in(listing) - _names_in(read_text("/etc/passwd")))
+
+
+def _names_in(database: str) -> Set[str]:
+    return {line.partition(":")[0] for line in database.splitlines()}
 
 
 def accounts_seen_here(known: Sequence[pwd.struct_passwd], given: Sequence[str]) -> List[pwd.struct_passwd]:

@@ -9,7 +9,7 @@ import os
 import socket
 import uuid
 from pathlib import Path
-from typing import List, Optional, Set
+from typing import Dict, List, Optional, Set
 
 from .. import _commands
 from .files import ROOT, read_text
@@ -34,20 +34,30 @@ def _is_online(domain: str) -> bool:
 
 
 def network_domains(root: Path) -> List[str]:
-    """Only root can read them."""
+    return [
+        name
+        for name, section in _domains(root).items()
+        if section.get("id_provider", "").lower() in NETWORK_PROVIDERS
+        and "ldapi://" not in section.get("ldap_uri", "")
+    ]
+
+
+def hides_members(root: Path) -> bool:
+    """Whether some domain answers for a group without its members."""
+    domains = _domains(root).values()
+    return any(section.get("ignore_group_members", "").lower() == "true" for section in domains)
+
+
+def _domains(root: Path) -> Dict[str, configparser.SectionProxy]:
+    """Each domain's settings. Only root can read them."""
     settings = configparser.ConfigParser(interpolation=None, strict=False)
     try:
         for path in (root / "etc/sssd/sssd.conf", *sorted(root.glob("etc/sssd/conf.d/*.conf"))):
             # To SSSD, unlike configparser, an indented line continues nothing.
             settings.read_file(line.strip() for line in read_text(path).splitlines())
     except (configparser.Error, OSError):
-        return []
-    return [
-        name.partition("/")[2]
-        for name, section in settings.items()
-        if section.get("id_provider", "").lower() in NETWORK_PROVIDERS
-        and "ldapi://" not in section.get("ldap_uri", "")
-    ]
+        return {}
+    return {name.partition("/")[2]: settings[name] for name in settings if name.startswith("domain/")}
 
 
 def is_connected(domain: str, root: Path) -> Optional[bool]:
