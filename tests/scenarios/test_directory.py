@@ -3,6 +3,7 @@
 import pytest
 
 from tests.bed import directory, run_playbook
+from tests.bed.shell import wait_until
 from tests.checks import errors, findings
 
 from .support import set_up
@@ -54,6 +55,29 @@ def test_members_are_found_without_enumeration_and_an_outage_takes_nothing(clien
     directory.start_client(client)
     assert "take_back_put_off" in findings(set_up(client, users="%students,ann"))
     assert local_members(client) == {"dora", "erik", "ann"}
+
+
+def test_the_report_says_when_a_groups_list_may_be_short(client):
+    directory.start(client, USERS, GROUPS)
+
+    def with_setting(edit):
+        directory.stop(client, "sssd")
+        client.run(f"sed -i '{edit}' /etc/sssd/sssd.conf")
+        directory.start_client(client)
+        wait_until(lambda: "fay" in client.run("getent passwd").stdout, "SSSD's enumeration", 60)
+        return set_up(client, users="%students,%lab")
+
+    entry = set_up(client, users="%students,%lab")
+    assert entry["users"] == ["dora", "ann"]
+    assert "members of %students may be short" in findings(entry)["group_incomplete"]
+
+    entry = with_setting("s/enumerate = false/enumerate = true/")
+    assert set(entry["users"]) == {"dora", "erik", "fay", "ann"}
+    assert "group_incomplete" not in findings(entry)
+
+    entry = with_setting("$a ignore_group_members = true")
+    assert "dora" not in client.run("getent group students").stdout
+    assert ("group_incomplete" in findings(entry), "dora" in local_members(client)) == (True, True)
 
 
 def test_a_directorys_own_debug_group_gets_no_twin_even_in_an_outage(client):

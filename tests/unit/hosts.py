@@ -148,6 +148,7 @@ def facts(system):
         "shells": {},
         "closed_accounts": {},
         "empty_groups": [],
+        "incomplete_groups": [],
         "command": None,
         "health_timer": None,
         "groups": {"debug": group(), "video": group(), "render": None, "gpu-counters": None},

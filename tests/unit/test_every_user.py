@@ -101,6 +101,7 @@ def test_past_32_environments_the_rest_are_named_as_not_checked():
     [
         ({"closed_accounts": {"bob": "expired"}}, "account_closed", "limited"),
         ({"empty_groups": ["%students"]}, "group_empty", "limited"),
+        ({"incomplete_groups": ["%students"]}, "group_incomplete", "ready"),
         ({"shells": {"bob": {"error": "the shell gave no answer"}}}, "user_not_checked", "unproved"),
     ],
 )

@@ -101,6 +101,7 @@ def gather(
         "shells": {user: found["shells"] for user, found in seen.items()},
         "closed_accounts": closed,
         "empty_groups": accounts.empty_groups(users, given.members),
+        "incomplete_groups": directory.incomplete_groups(users, listed),
         "command": own_command.describe(),
         "health_timer": health_timer.describe(),
         "groups": described_groups,

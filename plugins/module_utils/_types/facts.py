@@ -86,6 +86,7 @@ class HostFacts(TypedDict):
     shells: Dict[str, ShellFacts]  #: What the shells of each user who was looked at hand to a tool.
     closed_accounts: Dict[str, Closure]  #: The accounts that have `expired` or have `no_shell`.
     empty_groups: List[str]  #: The listed groups that have no members.
+    incomplete_groups: List[str]  #: The listed groups whose members the directory does not list in full.
     command: Optional[machine.OwnCommand]  #: The command `gpulab-profiling`.
     health_timer: Optional[machine.HealthTimer]  #: The timer that `profiling_monitoring` asks for.
     groups: Dict[str, Optional[Group]]  #: Each group by name, or null if it does not exist.

@@ -43,7 +43,7 @@ FindingId = Literal[
     "user_not_checked", "batch_shell_fails", "not_set_up", "command_missing", "command_impossible",
     "capture_of_client", "capture_crashed", "capture_unread", "capture_rank_lost", "command_templated",
     "capture_has_secrets", "monitoring_off", "monitoring_impossible", "member_not_listed",
-    "capture_unfinished", "capture_no_room", "tool_unreliable",
+    "capture_unfinished", "capture_no_room", "tool_unreliable", "group_incomplete",
 ]
 # fmt: on
 
@@ -252,6 +252,7 @@ KINDS: dict[FindingId, Kind] = {
     "raw_timestamps_fail": _fault("nsys records kernels only with `CuptiUseRawGpuTimestamps=false`."),
     "account_closed": _warning("A listed account has expired, or has no shell to log in to.", "limited"),
     "group_empty": _warning("A listed group has no members.", "limited"),
+    "group_incomplete": _warning("A listed group may have members whom the directory does not list."),
     "user_not_checked": _warning("It is not known whether a listed user can profile.", "unproved"),
     "batch_shell_fails": _warning(
         "A tool fails in a user's batch shell, and not in the terminal.", "limited"

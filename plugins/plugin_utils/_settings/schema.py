@@ -94,7 +94,7 @@ class Settings:
         values.word_or(("auto", "latest"), values.release),
         NSYS,
         "`auto` keeps a release of NVIDIA's that works, else takes the newest that fits the host. Or "
-        '`latest`, or a release such as `"2025.3"` or `2025.3.1`.',
+        '`latest`, or a release such as `v2025.3` or `2025.3.1`.',
     )
     tool_versions: Mapping[str, str | Release] = setting(
         {},

@@ -37,7 +37,7 @@ argument_specs:
         default: auto
       profiling_nsys_version:
         description: C(auto) keeps a release of NVIDIA's that works, else takes the newest that fits the
-          host. Or C(latest), or a release such as C("2025.3") or C(2025.3.1).
+          host. Or C(latest), or a release such as C(v2025.3) or C(2025.3.1).
         type: raw
         default: auto
       profiling_tool_versions:

@@ -27,7 +27,7 @@ CLOSURES: dict[Closure, tuple[str, str]] = {
 
 
 def findings(host: Host) -> list[Finding]:
-    return _unknown(host) + _closed(host) + _homes(host)
+    return _unknown(host) + _incomplete(host) + _closed(host) + _homes(host)
 
 
 def unchecked(host: Host, tools: Collection[str]) -> list[Finding]:
@@ -93,6 +93,21 @@ def _unknown(host: Host) -> list[Finding]:
         remedy = "Repair the directory or its client, such as SSSD. If both work, correct profiling_users."
         found.append(Finding("directory_unreachable", evidence, remedy))
     return found
+
+
+def _incomplete(host: Host) -> list[Finding]:
+    names = host.facts["incomplete_groups"]
+    if not names or host.facts["directory_answers"] is False:
+        return []
+    evidence = (
+        f"The list of members of {some_of(names)} may be short, as this host's directory does not list all "
+        "of its accounts or members. Whoever was missed is neither set up nor checked."
+    )
+    remedy = (
+        "Compare users in report.json with the group, and name the others in profiling_users. Or have the "
+        "directory list them: for SSSD, with enumerate = true and without ignore_group_members."
+    )
+    return [Finding("group_incomplete", evidence, remedy)]
 
 
 def _homes(host: Host) -> list[Finding]:
