@@ -1,10 +1,11 @@
 """Do work with a user's rights and no more, in a child process that can be abandoned.
 
-Whatever the work starts is ended with it.
+Whatever the work starts is ended with it, unless that is a program of the user's own.
 """
 
 import functools
 import json
+import math
 import os
 import pwd
 import select
@@ -42,6 +43,11 @@ def run_jobs(jobs: Sequence[Job], timeout: float, at_once: int = JOBS_AT_ONCE) -
     return results
 
 
+def run_program_of(account: pwd.struct_passwd, work: Callable[[], Mapping[str, Any]]) -> Result:
+    """For work that runs a program of the user's, which takes its time and may leave processes behind."""
+    return _collect(*_start(account, work, ends_descendants=False), math.inf, math.inf)
+
+
 def for_each(
     accounts: Sequence[pwd.struct_passwd],
     work: Callable[[pwd.struct_passwd], Mapping[str, Any]],
@@ -61,7 +67,9 @@ def for_each(
     return results
 
 
-def _start(account: pwd.struct_passwd, work: Callable[[], Mapping[str, Any]]) -> Tuple[int, int]:
+def _start(
+    account: pwd.struct_passwd, work: Callable[[], Mapping[str, Any]], ends_descendants: bool = True
+) -> Tuple[int, int]:
     reader, writer = os.pipe()
     pid = os.fork()
     if pid:
@@ -72,17 +80,20 @@ def _start(account: pwd.struct_passwd, work: Callable[[], Mapping[str, Any]]) ->
         for descriptor in (0, 1, 2):
             os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
         with os.fdopen(writer, "w", encoding="utf-8") as pipe:
-            answer = json.dumps(_work_as(account, work))
+            answer = json.dumps(_work_as(account, work, ends_descendants))
             too_long = json.dumps({"error": f"gave an answer of more than {MOST_RESULT_MIB} MiB"})
             pipe.write(answer if len(answer) <= MOST_RESULT_MIB * 2**20 else too_long)
     finally:
         os._exit(0)  # the parent's exit handlers are not ours to run
 
 
-def _work_as(account: pwd.struct_passwd, work: Callable[[], Mapping[str, Any]]) -> Result:
+def _work_as(
+    account: pwd.struct_passwd, work: Callable[[], Mapping[str, Any]], ends_descendants: bool
+) -> Result:
     try:
         os.chdir("/")
-        _descendants.adopt()
+        if ends_descendants:
+            _descendants.adopt()
         if os.geteuid() != account.pw_uid:
             os.initgroups(account.pw_name, account.pw_gid)
             os.setgid(account.pw_gid)
@@ -95,13 +106,16 @@ def _work_as(account: pwd.struct_passwd, work: Callable[[], Mapping[str, Any]]) 
     except Exception as error:  # whatever it was, the parent has to hear of it
         return {"error": f"{type(error).__name__}: {error}"}
     finally:
-        _descendants.end()
+        if ends_descendants:
+            _descendants.end()
 
 
 def _collect(pid: int, pipe: int, deadline: float, timeout: float) -> Result:
     received = b""
     with os.fdopen(pipe, "rb", buffering=0) as stream:
-        while select.select([stream], [], [], max(0, deadline - time.monotonic()))[0]:
+        while select.select(
+            [stream], [], [], None if deadline == math.inf else max(0, deadline - time.monotonic())
+        )[0]:
             chunk = stream.read(65536)
             if not chunk:
                 os.waitpid(pid, 0)

@@ -7,8 +7,9 @@ module: run_capture
 short_description: Run a command under nsys or ncu as a given user (internal)
 version_added: 0.1.0
 description:
-  - Runs it in the user's login environment, follows its children, and ends all of them at O(duration).
-  - Writes the report to O(dest) and measures it. It does not judge.
+  - Runs it in the login environment that the site gives the user.
+  - Records it and its children for O(duration). It runs on to its own end, unless O(then_end) is set.
+  - Writes the report to O(dest), without the values of variables and arguments, and measures it.
 extends_documentation_fragment:
   - gpulab.profiling.common.as_user
   - gpulab.profiling.common.part
@@ -35,14 +36,14 @@ options:
     type: list
     elements: str
     default: []
-  gpu:
-    description: Has no effect, as nsys always traces CUDA and NVTX.
-    type: bool
-    default: false
   duration:
-    description: The seconds after which the command is ended.
+    description: The most seconds to record. V(0) records until the command ends.
     type: int
     default: 60
+  then_end:
+    description: End the command and its children when the recording ends.
+    type: bool
+    default: false
   delay:
     description: The seconds for which the command runs before nsys records it.
     type: int
@@ -68,7 +69,7 @@ EXAMPLES = r"""
 RETURN = r"""
 measured:
   description:
-    - The report's C(suffix), the command's C(status), whether it was C(cut_off) at O(duration), the end of
+    - The report's C(suffix), the command's C(status), whether O(then_end) has C(cut_off) it, the end of
       its C(output), and the number of C(kernels).
     - For nsys also C(samples), C(whole_stacks), C(broken_stacks), and the files in C(breaks_in) and
       C(lacks_symbols).
@@ -84,15 +85,20 @@ from typing import BinaryIO, cast
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._capture import run
+from ..module_utils import _as_user
+from ..module_utils._capture import room, run
 from ..module_utils._capture.job import Job, settled
 from ..module_utils._errors import reported_by
 from ..module_utils._proofs import sampling
 from ..module_utils._proofs.request import OPTIONS, Request
-from ..module_utils._types.captures import Captured
+from ..module_utils._types.captures import Captured, Rank
 
 CHUNK_BYTES = 2**20
-READING_STEPS = 3  # each of which may take as long as the timeout
+
+
+class QuietModule(AnsibleModule):  # type: ignore[misc]
+    def log(self, *_arguments: object, **_options: object) -> None:
+        """Ansible would write the command and its variables to the host's journal."""
 
 
 def private_file(path: str) -> BinaryIO:
@@ -108,13 +114,19 @@ def capture(job: Job, request: Request, dest: str) -> Captured:
     with private_file(dest) as first, tempfile.TemporaryFile(dir=os.path.dirname(dest) or ".") as rest:
         targets = [first]
 
-        def keep(_number: int, _ranks: int, report: BinaryIO) -> None:
-            target = targets.pop() if targets else rest
-            shutil.copyfileobj(report, target)
-            target.flush()
+        def keep(_rank: Rank, _ranks: int, report: BinaryIO) -> None:
+            target = targets[0].fileno()
+            start = os.lseek(target, 0, os.SEEK_CUR)
+            try:
+                with open(target, "wb", closefd=False) as file:
+                    shutil.copyfileobj(report, file)
+            except OSError:
+                os.ftruncate(target, os.lseek(target, start, os.SEEK_SET))
+                raise
+            targets[0] = rest
 
-        seconds = run.most_seconds(job, request.timeout) + READING_STEPS * request.timeout
-        measured = cast(Captured, request.run(lambda: run.run(job, request, run.Outlet(keep)), seconds))
+        found = _as_user.run_program_of(request.account, lambda: run.run(job, request, keep))
+        measured = cast(Captured, request.stamped(found))
         rest.seek(0)
         sizes = [rank["report_bytes"] for rank in measured.get("ranks", ()) if rank["suffix"]]
         for index, size in enumerate(sizes[1:], 1):
@@ -125,14 +137,14 @@ def capture(job: Job, request: Request, dest: str) -> Captured:
 
 
 def main() -> None:
-    module = AnsibleModule(
+    module = QuietModule(
         argument_spec={
             **OPTIONS,
             "command": {"type": "list", "elements": "str", "required": True},
             "dest": {"type": "path", "required": True},
             "tool": {"type": "str", "default": "nsys", "choices": ["nsys", "ncu"]},
             "options": {"type": "list", "elements": "str", "default": []},
-            "gpu": {"type": "bool", "default": False},
+            "then_end": {"type": "bool", "default": False},
             "duration": {"type": "int", "default": 60},
             "delay": {"type": "int", "default": 0},
             "folder": {"type": "str"},
@@ -144,6 +156,7 @@ def main() -> None:
     with reported_by(module):
         shared = {field: module.params[field] for field in ("timeout", "program", "prefix", "shell_setup")}
         request = Request.checked(module.params["user"], **shared)
+        room.require(os.path.dirname(module.params["dest"]) or ".", room.REPORT_MIB, "the report goes there")
         job, _name = settled(Job(*(module.params[field] for field in Job._fields)))
         measured = capture(job, request, module.params["dest"])
     module.exit_json(changed=True, measured=measured)

@@ -1,4 +1,4 @@
-"""`python -m tests.on_gpu.captures FOLDER`, on a GPU host that is set up and has PyTorch.
+"""`python -m tests.on_gpu.captures FOLDER [CHECK ...]`, on a GPU host that is set up and has PyTorch.
 
 It captures the programs of loops.py with gpulab-profiling, into FOLDER, and checks each summary.
 """
@@ -6,6 +6,7 @@ It captures the programs of loops.py with gpulab-profiling, into FOLDER, and che
 import csv
 import json
 import math
+import os
 import re
 import subprocess
 import sys
@@ -13,7 +14,9 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-LOOPS = Path(__file__).with_name("loops.py")
+from tests import planted
+
+LOOPS = Path(__file__).resolve().with_name("loops.py")
 FIRST_OBSERVATIONS = {
     "slow_loader": ["gpu_starved"],
     "tiny_kernels": ["tiny_kernels"],
@@ -25,7 +28,10 @@ PYTHON = [sys.executable, LOOPS]
 
 
 def capture(stem, *words, status=0, before=()):
-    done = subprocess.run([*before, "gpulab-profiling", "capture", "--name", stem, *words], check=False)
+    """The program runs in a folder of the same name as its files."""
+    stem.mkdir(exist_ok=True)
+    argv = [*before, "gpulab-profiling", "capture", "--name", stem, *words]
+    done = subprocess.run(argv, cwd=stem, check=False)
     assert done.returncode == status, f"the status is {done.returncode}"
     stored = json.loads(Path(f"{stem}.json").read_text())
     assert stored["findings"] == [], stored["findings"]
@@ -61,13 +67,48 @@ def ncu(stem):
 
 
 def time_limit(stem):
-    stored = capture(stem, "--delay", "25", "--duration", "3", "--", *PYTHON, "endless")
+    stored = capture(stem, "--delay", "25", "--duration", "3", "--then-end", "--", *PYTHON, "endless")
     assert stored["summary"]["gpu_busy"] > 0.1
 
 
 def interrupted(stem):
     after_a_while = ["timeout", "--preserve-status", "--signal=INT", "28"]
     assert capture(stem, "--", *PYTHON, "endless", status=130, before=after_a_while)["measured"]["kernels"]
+
+
+def forked_loader(stem):
+    for number in range(10):
+        stored = capture(Path(f"{stem}-{number}"), *PYTHON, "forked_loader", before=["timeout", "120"])
+        assert stored["measured"]["kernels"], "no kernel was recorded"
+    return "it finished 10 times of 10"
+
+
+def compiled(stem):
+    def milliseconds(name, *options):
+        capture(Path(f"{stem}-{name}"), "--duration=0", *options, *PYTHON, "compiled")
+        return 1000 * float(Path(f"{stem}-{name}/step_seconds").read_text())
+
+    ours, untraced = milliseconds("default"), milliseconds("untraced", "--options=--pytorch=none")
+    figures = f"a step took {ours:.2f} ms, and {untraced:.2f} ms with --pytorch=none"
+    assert math.isclose(ours, untraced, rel_tol=0.03), figures
+    return figures
+
+
+def long_job(stem):
+    stored = capture(stem, *PYTHON, "long_job", "180", "7", status=7)
+    assert (stem / "finished").exists()
+    assert (stored["measured"]["status"], bool(stored["measured"]["kernels"])) == (7, True)
+    return f"{stored['summary']['seconds']:.1f} s were recorded"
+
+
+def secrets(stem):
+    values = ["Zq7x", os.urandom(2000).hex(), "Wk3v9", os.urandom(20).hex()]
+    line = f'{sys.executable} -c "import torch; torch.ones(9).cuda().sum().item()" "$@"'
+    stem.mkdir()
+    for tool in ("nsys", "ncu"):
+        variables = ["env", f"A={values[0]}", f"B={values[1]}"]
+        capture(stem / tool, "--tool", tool, "sh", "-c", line, "sh", *values[2:], before=variables)
+    assert planted.found_below(stem, values) == {}
 
 
 def memory(stem):
@@ -89,19 +130,25 @@ def memory(stem):
 def outcome(check, stem):
     try:
         return f"{stem.name}: passed. {check(stem) or ''}"
-    except (AssertionError, KeyError) as error:
+    except (AssertionError, KeyError, FileNotFoundError) as error:
         return f"{stem.name}: FAILED. {error!r}"
 
 
 def main():
-    folder = Path(sys.argv[1])
+    folder, chosen = Path(sys.argv[1]).resolve(), sys.argv[2:]
     folder.mkdir(parents=True)
-    outcomes = [outcome(loop, folder / name) for name in FIRST_OBSERVATIONS]
+
+    def checks(*functions):
+        return [check for check in functions if not chosen or check.__name__ in chosen]
+
+    def outcome_of(check):
+        return outcome(check, folder / check.__name__)
+
+    outcomes = [outcome(loop, folder / name) for name in FIRST_OBSERVATIONS if checks(loop)]
     # These do not depend on having the GPU to themselves.
     with ThreadPoolExecutor() as pool:
-        others = (torchrun, time_limit, interrupted)
-        outcomes += pool.map(lambda check: outcome(check, folder / check.__name__), others)
-    outcomes += [outcome(check, folder / check.__name__) for check in (ncu, memory)]
+        outcomes += pool.map(outcome_of, checks(long_job, forked_loader, torchrun, time_limit, interrupted))
+    outcomes += map(outcome_of, checks(compiled, ncu, secrets, memory))
     print("\n".join(outcomes))
     sys.exit(any("FAILED" in line for line in outcomes))
 

@@ -1,7 +1,10 @@
-"""Five training loops in PyTorch, four of them with one common fault each: `python loops.py NAME`."""
+"""Training loops in PyTorch: `python loops.py NAME`. The first four have one common fault each."""
 
 import random
+import statistics
 import sys
+import time
+from pathlib import Path
 
 import torch
 
@@ -60,6 +63,40 @@ def healthy():
     step, batch = trainer(4096), torch.randn(8192, 4096, device=DEVICE)
     for _ in range(50):
         step(batch)
+
+
+def forked_loader():
+    """Its workers are forked after CUDA has started, anew for each epoch."""
+    step, data = trainer(1024), torch.utils.data.TensorDataset(torch.randn(64 * 50, 1024))
+    loader = torch.utils.data.DataLoader(data, batch_size=64, num_workers=2, pin_memory=True)
+    for _ in range(3):
+        for (batch,) in loader:
+            step(batch.to(DEVICE, non_blocking=True))
+
+
+def compiled():
+    """It writes the median of its steps' seconds to step_seconds."""
+    blocks = (torch.nn.TransformerEncoderLayer(512, 8, 2048, batch_first=True) for _ in range(12))
+    model = torch.compile(torch.nn.Sequential(*blocks).to(DEVICE))
+    optimizer, batch = torch.optim.SGD(model.parameters(), lr=0.001), torch.randn(32, 128, 512, device=DEVICE)
+    seconds = []
+    for _ in range(200):
+        start = time.perf_counter()
+        optimizer.zero_grad()
+        model(batch).square().mean().backward()
+        optimizer.step()
+        torch.cuda.synchronize()
+        seconds.append(time.perf_counter() - start)
+    Path("step_seconds").write_text(str(statistics.median(seconds[50:])))
+
+
+def long_job(seconds, status):
+    end = time.monotonic() + seconds
+    while time.monotonic() < end:
+        forked_loader()
+        time.sleep(1)
+    Path("finished").touch()
+    sys.exit(status)
 
 
 def endless():

@@ -1,4 +1,7 @@
-"""Bring the host's profiler into an unmodified image, under Podman, Docker or Apptainer."""
+"""Bring the host's profiler into an unmodified image, under Podman, Docker or Apptainer.
+
+The container gets two mounts, and no right that the user has not given it.
+"""
 
 import json
 import os
@@ -6,19 +9,17 @@ import re
 from typing import List, Sequence, Tuple
 
 from .._errors import Failure
-from .._host.files import read_text
 from .job import taken
 from .launchers import Launch, Place, past_options
 
 ENGINES = ("podman", "docker", "apptainer", "singularity")
 # Each hands its command to a daemon or another host, where the profiler cannot follow.
 CLIENTS = (*ENGINES, "nerdctl", "kubectl", "docker-compose", "podman-compose")
-SYSTEM_CALL, CAPABILITY = "perf_event_open", "--cap-add=PERFMON"
 OPERATOR = "kubectl runs nothing on this host; in Kubernetes, use NVIDIA's Nsight Operator"
 
 
-def is_client(program: str) -> bool:
-    return os.path.basename(program) in CLIENTS
+def is_client(program: str, place: Place) -> bool:
+    return place.known_name(program) in CLIENTS
 
 
 def entered(launch: Launch, place: Place, profiler_folder: str, work: str) -> Launch:
@@ -46,10 +47,7 @@ def entered(launch: Launch, place: Place, profiler_folder: str, work: str) -> La
             raise Failure("a detached container cannot be profiled; leave out --detach")
         options, program = _program(words[:verb], options, image, arguments, place)
         mounts = [f"--volume={profiler_folder}:{profiler_folder}:ro", f"--volume={work}:{work}:z"]
-        allowed = (
-            [] if "seccomp" in " ".join(options) else [_allowing_samples(words[:verb], image, place, work)]
-        )
-        start = [*head, *mounts, *allowed, *options, "--entrypoint=/bin/sh", image]
+        start = [*head, *mounts, *options, "--entrypoint=/bin/sh", image]
     if not program:
         raise Failure(f"no command follows the image {image}, and it has none of its own")
     return Launch([*launch.launcher, *start], program, launch.rank_variables)
@@ -69,22 +67,3 @@ def _program(
         raise Failure(f"{output.problem.rstrip('.')}. Fetch the image first, with `{engine[0]} pull {image}`")
     config = json.loads(output.stdout) or {}
     return rest, [*(config.get("Entrypoint") or ()), *(arguments or config.get("Cmd") or ())]
-
-
-def _allowing_samples(engine: Sequence[str], image: str, place: Place, work: str) -> str:
-    """Docker's filter of system calls opens with a capability. Podman gets its own filter, with one more."""
-    asked = place.run([*engine, "info", "--format={{.Host.Security.SECCOMPProfilePath}}"])
-    text = read_text(asked.stdout.strip()) if asked.status == 0 else ""
-    if not text:
-        # Debian 12's Docker does not know the capability, and no Docker hands out its filter.
-        trial = place.run([*engine, "run", "--rm", CAPABILITY, "--entrypoint=/bin/sh", image, "-c", ":"])
-        return "--security-opt=seccomp=unconfined" if "unknown capability" in trial.stderr else CAPABILITY
-    profile = json.loads(text)
-    for rule in profile["syscalls"]:
-        rule["names"] = [name for name in rule["names"] if name != SYSTEM_CALL]
-    profile["syscalls"].append({"names": [SYSTEM_CALL], "action": "SCMP_ACT_ALLOW"})
-    # Beside the folder that the container can write to.
-    path = os.path.join(os.path.dirname(work), "seccomp.json")
-    with open(path, "w", encoding="utf-8") as file:
-        json.dump(profile, file)
-    return f"--security-opt=seccomp={path}"

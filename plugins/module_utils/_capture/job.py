@@ -1,30 +1,23 @@
-"""What to capture, and the profiler's command line for it."""
+"""What to capture, and what the user's options for the profiler say about it."""
 
-import os
 import re
 from typing import Dict, List, NamedTuple, Optional, Sequence, Tuple
 
-from .. import _commands
 from .._catalog import ToolName
 from .._errors import Failure
-from .._host import tools
 
-NCU_LAUNCHES = 20
-PYTHON_HERTZ = 250  # a quarter of nsys's default, which keeps a minute's report small
-NO_PROGRAM = "/nonexistent/program"
 OUTPUT = {"nsys": ("-o", "--output"), "ncu": ("-o", "--export")}
-# nsys's help has "-t, --trace", and ncu's has "-c [ --launch-count ]".
-SHORT_FORM = re.compile(r"(?m)^\s*(-\w)(?:, | \[ )(--[\w-]+)")
 
 
 class Job(NamedTuple):
     tool: ToolName
     command: Sequence[str]
-    duration: int
+    duration: int  # 0 records until the program ends
     delay: int
     folder: Optional[str]
     environment: Dict[str, str]
     options: Sequence[str]
+    then_end: bool = False
 
 
 def settled(job: Job) -> Tuple[Job, Optional[str]]:
@@ -36,12 +29,37 @@ def settled(job: Job) -> Tuple[Job, Optional[str]]:
         if job.delay:
             raise Failure("ncu has no delay; skip the first kernels with its option --launch-skip")
         return job._replace(options=options), name
+    for verb in ("export", "stats"):
+        if taken(options, [f"--{verb}"])[0]:
+            raise Failure(f"the result of --{verb} would be lost; run `nsys {verb}` on the report instead")
+    if taken(options, ("-n", "--inherit-environment"))[0] == "false":
+        raise Failure("--inherit-environment=false cannot be used; put `env -i` before the program instead")
+    if taken(options, ("--session-new",))[0]:
+        raise Failure("--session-new cannot be used, as the capture names its session itself")
     duration, options = taken(options, ("-d", "--duration"))
     delay, options = taken(options, ("-y", "--delay"))
+    kill, options = taken(options, ("--kill",))
     if not re.fullmatch(r"\d*", f"{duration or ''}{delay or ''}", re.ASCII):
         raise Failure("the options --duration and --delay take whole seconds")
-    seconds = int(duration or 0) or job.duration
-    return job._replace(duration=seconds, delay=int(delay or job.delay), options=options), name
+    then_end = job.then_end or kill not in (None, "none")
+    job = job._replace(duration=int(duration or job.duration), delay=int(delay or job.delay))
+    return job._replace(options=options, then_end=then_end), name
+
+
+def has_ranges(job: Job) -> bool:
+    """Whether the program says when to record, as with cudaProfilerStart."""
+    return job.tool == "nsys" and taken(job.options, ("-c", "--capture-range"))[0] not in (None, "none")
+
+
+def is_repeated(job: Job) -> bool:
+    """Whether nsys writes a report for each of several ranges."""
+    return "repeat" in (taken(job.options, ("--capture-range-end",))[0] or "")
+
+
+def window_end(job: Job) -> Optional[int]:
+    """The seconds from the program's start to the recording's end, where the clock decides that."""
+    is_timed = not has_ranges(job) if job.tool == "nsys" else job.then_end
+    return job.delay + job.duration if job.duration and is_timed else None
 
 
 def taken(options: Sequence[str], names: Sequence[str]) -> Tuple[Optional[str], List[str]]:
@@ -56,53 +74,3 @@ def taken(options: Sequence[str], names: Sequence[str]) -> Tuple[Optional[str], 
         else:
             rest.append(word)
     return value, rest
-
-
-def defaults(job: Job, program: str) -> Dict[str, object]:
-    """The profilers refuse an option that their release lacks, and one that is given twice."""
-    verb = ["profile"] if job.tool == "nsys" else []
-    known = _commands.run([program, *verb, "--help"], tools.VERSION_SECONDS).stdout
-    long_forms = dict(SHORT_FORM.findall(known))
-    given = {long_forms.get(word[:2], word.partition("=")[0]) for word in job.options}
-    wanted = _for_nsys(job, known) if job.tool == "nsys" else _for_ncu()
-    return {name: value for name, value in wanted.items() if name in known and name not in given}
-
-
-def _for_nsys(job: Job, known: str) -> Dict[str, object]:
-    # The options for Python do nothing to other programs, and any script may start Python.
-    return {
-        "--trace": "cuda,nvtx,osrt",
-        "--backtrace": "dwarf",
-        "--trace-fork-before-exec": "true",
-        "--python-sampling": "true",
-        "--python-sampling-frequency": PYTHON_HERTZ,
-        "--pytorch": "functions-trace" if "'functions-trace'" in known else "autograd-nvtx",
-        "--discard-environment": "true",
-        "--delay": job.delay,
-        "--duration": job.duration,
-        "--kill": "sigterm",
-    }
-
-
-def _for_ncu() -> Dict[str, object]:
-    return {"--target-processes": "all", "--clock-control": "none", "--launch-count": NCU_LAUNCHES}
-
-
-def profiler_words(job: Job, program: str, ours: Dict[str, object]) -> List[str]:
-    """All but the report's name and the program to run."""
-    verb = ["profile"] if job.tool == "nsys" else []
-    return [program, *verb, *(f"{name}={value}" for name, value in ours.items()), *job.options]
-
-
-def check_options(job: Job, program: str, ours: Dict[str, object], environment: Dict[str, str]) -> None:
-    """A profiler that accepts its options goes on to complain of the program, and starts nothing."""
-
-    def complaint(options: Sequence[str]) -> str:
-        argv = [*profiler_words(job._replace(options=options), program, ours), NO_PROGRAM]
-        output = _commands.run(argv, tools.VERSION_SECONDS, environment, environment["TMPDIR"])
-        return output.stderr + output.stdout
-
-    said = complaint(job.options) if job.options else NO_PROGRAM
-    if NO_PROGRAM not in said and NO_PROGRAM in complaint(()):
-        reason = _commands.excerpt(re.split(r"(?im)^usage:", said)[0]) or f"{NO_PROGRAM} is not reached"
-        raise Failure(f"{os.path.basename(program)} refuses the options {' '.join(job.options)}: {reason}")

@@ -8,6 +8,8 @@ from typing import Dict, List, NamedTuple, Optional, Sequence
 
 from .. import _commands
 from .._errors import Failure
+from .._host import elf
+from .._host.files import read_text
 
 HELP_SECONDS = 120  # torchrun first imports PyTorch
 # The variables that tell a process its rank, each with the one that holds the number of ranks.
@@ -16,7 +18,7 @@ MPI = {"OMPI_COMM_WORLD_RANK": "OMPI_COMM_WORLD_SIZE", "PMI_RANK": "PMI_SIZE"}
 TORCH = {"RANK": "WORLD_SIZE"}
 RANK_VARIABLES = {"srun": SLURM, "mpirun": MPI, "mpiexec": MPI, "torchrun": TORCH}
 ANY_RANK = {**TORCH, **MPI, **SLURM}
-TORCH_MODULES = ("torch.distributed.run",)
+TORCH_MODULE = "torch.distributed.run"
 # The MPI launchers share no form of help. These are the options whose values could be a program's name.
 MPI_VALUES = {
     **dict.fromkeys(("mca", "gmca", "prtemca", "pmixmca", "env", "genv"), 2),
@@ -50,6 +52,18 @@ class Place(NamedTuple):
             )
         return found
 
+    def known_name(self, word: str) -> str:
+        """The name by which a launcher is recognised, and nothing for a script of the user's that has one.
+
+        A launcher is asked for its help, and a user's script would take that for the order to run.
+        """
+        path, name = self.find(word), os.path.basename(word)
+        on_path = self.find(name)
+        is_installed = path and on_path and os.path.isabs(on_path) and os.path.samefile(path, on_path)
+        if path and not is_installed and not elf.identify(path) and not _is_torchrun(path):
+            return ""
+        return re.sub(r"\.(openmpi|mpich|hydra)$", "", name)
+
     def _hint(self, name: str) -> str:
         if re.match(r"\w+=", name):
             return "; put `env` before a variable"
@@ -66,17 +80,21 @@ class Place(NamedTuple):
         return _commands.run(argv, seconds, self.environment, self.folder)
 
 
+def _is_torchrun(script: str) -> bool:
+    return f"from {TORCH_MODULE} import main" in read_text(script)
+
+
 def split(command: Sequence[str], place: Place) -> Launch:
     """Launchers can follow each other, as in ``srun torchrun train.py``. The last one numbers the ranks."""
     launch = Launch([], list(command), {})
     while True:
-        words, name = launch.program, os.path.basename(launch.program[0]).partition(".")[0]
+        words, name = launch.program, place.known_name(launch.program[0])
         if name in QUEUES:
             raise Failure(f"{name} only queues a job; put the capture inside the job's script")
         path = place.require(words[0])
         if name == "torchrun":
             return _torchrun(launch, 1, _interpreter(path), place)
-        if words[1:2] == ["-m"] and "".join(words[2:3]) in TORCH_MODULES:
+        if name.startswith("python") and words[1:3] == ["-m", TORCH_MODULE]:
             return _torchrun(launch, 3, words[:1], place)
         if name not in RANK_VARIABLES:
             return launch

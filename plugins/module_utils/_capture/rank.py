@@ -1,137 +1,125 @@
-"""The two scripts that run one rank under its profiler, and the files through which they tell of it.
+"""The work folder, through which a capture gives orders to its ranks and hears from them."""
 
-They are shell scripts because a rank may run on another node, or in an image that has no Python.
-"""
-
+import contextlib
 import glob
 import os
 import re
 import shlex
-from typing import Dict, Iterable, List, NamedTuple, Optional, Sequence
+import uuid
+from typing import Dict, Iterable, List, NamedTuple, Optional, Sequence, Union
 
 from .._host.files import read_text
-from .job import OUTPUT, Job
+from . import scripts
+from .job import OUTPUT, Job, is_repeated
+from .profilers import Profiler
 
-GRACE_SECONDS = 30  # between the signal and SIGKILL, as under Slurm and torchrun
-
-# The scripts' variables start with an underscore, so that they replace none of the program's.
-OUTER = r"""
-# Ranks that a launcher has not numbered, or has started again, take the next free number.
-until (set -C; echo "$_ranks" >"$_work/$_number.started") 2>/dev/null; do
-    [ -e "$_work/$_number.started" ] || { echo "The capture cannot write to $_work." >&2; exit 125; }
-    _number=$((_number + 1))
-done
-_me=$_work/$_number
-trap : INT TERM HUP
-
-wait_then_kill() {
-    while [ $((_grace -= 1)) -ge 0 ] && [ ! -e "$_work/kill" ] && kill -s 0 -- "-$1"; do sleep 1; done
-    kill -s KILL -- "-$1"
-}
-(
-    trap '' INT TERM HUP
-    until [ -s "$_work/stop" ] && [ -s "$_me.group" ]; do [ -e "$_me.started" ] || exit; sleep 1; done
-    read -r _group <"$_me.group"
-    read -r _signal <"$_work/stop"
-    : >"$_me.signalled"
-    kill -s "$_signal" -- "-$_group"
-    wait_then_kill "$_group"
-) </dev/null >/dev/null 2>&1 &
-_watcher=$!
-
-# The program's output goes past the profiler, on descriptors that no launcher is using.
-for _descriptor in 3 4 5 6 7 8 9; do
-    [ -e "/proc/$$/fd/$_descriptor" ] || { _out=$_err; _err=$_descriptor; }
-done
-# What nsys leaves behind when it fails goes with this folder. ncu's lock has to stay shared.
-_temporary=${TMPDIR:-/tmp}/$_run-$_number
-mkdir -m 700 "$_temporary" 2>"$_me.log" && (
-    set -- "$_work/inner.sh" "$_me" "$_out" "$_err" "$TMPDIR" "$@"
-    [ "$_tool" = ncu ] || export TMPDIR="$_temporary"
-    eval "exec $_out>&1 $_err>&2"
-    profile "$@" >"$_me.log" 2>&1
-)
-_status=$?
-
-{
-    read -r _group <"$_me.group" && wait_then_kill "$_group"
-    kill -s KILL "$_watcher" && wait
-    read -r _first _second <"$_me.config" && rm -f "$_first" "$_second"
-    rm -rf "$_temporary"
-    [ ! -s "$_me.status" ] || read -r _status <"$_me.status"
-} 2>/dev/null
-# A launcher ends the other ranks when one fails, and being ended at the limit is no failure.
-[ -e "$_me.signalled" ] || exit "$_status"
-"""
-
-INNER = r"""
-_me=$1 _out=$2 _err=$3 TMPDIR=$4
-shift 4
-[ "$TMPDIR" ] || unset TMPDIR
-trap ': >"$_me.signalled"' INT TERM
-echo "$QUADD_OS_RUNTIME_CONFIG $QUADD_CUDA_CONFIG" >"$_me.config"
-echo "$_group" >"$_me.group"
-(
-    eval "exec >&$_out 2>&$_err $_out>&- $_err>&-"
-    exec "$@"
-)
-echo $? >"$_me.status"
-"""
+# dash would drop exported functions, such as Lmod's "module". With -p, bash reads no start-up file.
+HOSTS_SHELL, IMAGES_SHELL = ("/bin/bash", "--posix", "-p"), ("/bin/sh",)
+# The variables that nsys or the scripts change, and that the profiler does not need in the program.
+RESTORED = "TMPDIR LD_LIBRARY_PATH QUADD_INSTALL_DIR"
 
 
-class Ending(NamedTuple):
+class RankState(NamedTuple):
     number: int
     stem: str  # of its files
     ranks: int  # how many its launcher meant to start
-    status: Optional[int]  # None if the program never started, or was killed with its group
-    has_begun: bool
-    was_signalled: bool
+    has_begun: bool  # the program
+    has_ended: bool
+    is_handed_over: bool  # the recording, if there is one
+
+    @property
+    def is_running(self) -> bool:
+        return self.has_begun and not self.has_ended
 
 
-def write_scripts(
-    work: str, job: Job, profiler: Sequence[str], rank_variables: Dict[str, str], shell: Sequence[str]
-) -> str:
-    """Return the path of the script that a launcher starts, with the program as its arguments."""
-    # ncu has no time limit of its own. Both nsys and timeout give the program a process group.
-    limit = ["timeout", f"--kill-after={GRACE_SECONDS}", str(job.duration)] if job.tool == "ncu" else []
-    output = f"{OUTPUT[job.tool][1]}={work.replace('%', '%%')}/"
-    settings = f"""
-_work={shlex.quote(work)} _run={run_name(work)} _tool={job.tool} _grace={GRACE_SECONDS}
-_number={_first_set(rank_variables, "0")} _ranks={_first_set(rank_variables.values(), "1")}
-profile() {{ exec {_line([*profiler, output])}"$_number" {_line([*limit, *shell])} "$@"; }}
-"""
-    scripts = {"outer.sh": settings + OUTER, "inner.sh": f"_group={'$PPID' if limit else '$$'}{INNER}"}
-    for name, text in scripts.items():
-        _write(os.path.join(work, name), text)
-    return os.path.join(work, "outer.sh")
+class Work:
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self.run_name = os.path.basename(os.path.dirname(path)).lstrip(".")
+        # Planted in each rank's environment and arguments. No file that still holds one is kept.
+        self.canaries = uuid.uuid4().hex, uuid.uuid4().hex
+        self._write("orders", "none yet\n")  # which takes its block of the disk while there is room
 
-
-def run_name(work: str) -> str:
-    return os.path.basename(os.path.dirname(work)).lstrip(".")
-
-
-def stop(work: str, signal_name: str) -> None:
-    """Have every rank's program signalled, and on a second call killed."""
-    name = "kill" if os.path.exists(os.path.join(work, "stop")) else "stop"
-    _write(os.path.join(work, name), f"{signal_name}\n")
-
-
-def endings(work: str) -> List[Ending]:
-    found = []
-    for path in glob.glob(f"{glob.escape(work)}/*.started"):
-        stem = os.path.splitext(path)[0]
-        ranks, status = (re.match(r"\d+", read_text(f"{stem}.{kind}")) for kind in ("started", "status"))
-        found.append(
-            Ending(
-                int(os.path.basename(stem)),
-                stem,
-                int(ranks.group()) if ranks else 1,
-                int(status.group()) if status else None,
-                os.path.exists(f"{stem}.group"),
-                os.path.exists(f"{stem}.signalled"),
-            )
+    def write_scripts(
+        self,
+        job: Job,
+        profiler: Profiler,
+        options: Sequence[str],
+        *,
+        rank_variables: Dict[str, str],
+        shell: Sequence[str],
+        terminal: Optional[str],
+    ) -> str:
+        """Return the path of the script that a launcher starts, with the program as its arguments."""
+        settings = {
+            "_work": self.path,
+            "_run": self.run_name,
+            "_shell": " ".join(shell),
+            "_descriptors": " ".join(map(str, range(100, 120) if shell == HOSTS_SHELL else range(3, 10))),
+            "_restored": RESTORED,
+            "_terminal": terminal or "",
+            "_then_end": "yes" * job.then_end,
+            "_is_single": "" if is_repeated(job) else "yes",
+            # ncu's lock has to stay shared, but any user can plant links for root in a shared folder.
+            "_own_temporary": "yes" * (job.tool == "nsys" or os.geteuid() == 0),
+        }
+        header = "".join(f"{name}={shlex.quote(value)}\n" for name, value in settings.items())
+        numbers = (
+            f"_number={_first_set(rank_variables, '0')} _ranks={_first_set(rank_variables.values(), '1')}"
         )
-    return sorted(found)
+        for name, text in (
+            ("outer.sh", f"{numbers} _setsid=$(command -v setsid)\n{scripts.OUTER}"),
+            ("keeper.sh", self._profiler_functions(job, profiler, options, shell) + scripts.KEEPER),
+            ("inner.sh", scripts.INNER),
+        ):
+            # In braces a script is read whole, and so outlasts its folder.
+            self._write(name, f"{{\n{header}{text}\nexit\n}}\n")
+        return os.path.join(self.path, "outer.sh")
+
+    def _profiler_functions(
+        self, job: Job, profiler: Profiler, options: Sequence[str], shell: Sequence[str]
+    ) -> str:
+        in_environment, in_arguments = self.canaries
+        inner = _line([*shell, os.path.join(self.path, "inner.sh"), in_arguments])
+        output = f"""{OUTPUT[job.tool][1]}="$(printf %s "$_recording" | sed s/%/%%/g)" """
+        if job.tool == "ncu":  # nsys starts a session for the program by itself
+            profile, stop = f"exec {_line([profiler.command, *options])} {output} setsid {inner}", ":"
+        else:
+            # With a slash after its own folder, nsys misses its importer and leaves the raw recording.
+            nsys = f"QUADD_INSTALL_DIR={shlex.quote(os.path.dirname(profiler.binary))}/ exec"
+            session = '"$_run-$_GP_NUMBER"'
+            start = _line([profiler.command, "profile", *options])
+            profile = f"{nsys} {start} --session-new={session} {output} {inner}"
+            stop = f"{nsys} {shlex.quote(profiler.binary)} stop --session={session}"
+        return f"export _GP_CANARY={in_environment}\nprofile() {{ {profile}; }}\nstop() {{ {stop}; }}\n"
+
+    def order(self, rank: Union[int, str], order: str) -> None:
+        """``rank`` is a number or "all". The order is stop, end, kill, or a signal for the program."""
+        # The program may have deleted the folder. Its ranks then wind up by themselves.
+        with contextlib.suppress(OSError), open(
+            os.path.join(self.path, "orders"), "a", encoding="ascii"
+        ) as file:
+            file.write(f"{rank} {order}\n")
+
+    def ranks(self) -> List[RankState]:
+        paths = set(glob.glob(f"{glob.escape(self.path)}/*"))
+        found = []
+        for stem in (path[: -len(".started")] for path in paths if path.endswith(".started")):
+            ranks = re.match(r"\d+", read_text(f"{stem}.started"))
+            marks = (f"{stem}.{mark}" in paths for mark in ("group", "ended", "over"))
+            found.append(
+                RankState(int(os.path.basename(stem)), stem, int(ranks.group()) if ranks else 1, *marks)
+            )
+        return sorted(found)
+
+    def _write(self, name: str, text: str) -> None:
+        with open(os.path.join(self.path, name), "w", encoding="utf-8", errors="surrogateescape") as file:
+            os.fchmod(file.fileno(), 0o644)  # a container may run as another user
+            file.write(text)
+
+
+def expected(ranks: Sequence[RankState]) -> int:
+    return max([len(ranks), *(rank.ranks for rank in ranks)])
 
 
 def _first_set(names: Iterable[str], otherwise: str) -> str:
@@ -142,9 +130,3 @@ def _first_set(names: Iterable[str], otherwise: str) -> str:
 
 def _line(words: Sequence[str]) -> str:
     return " ".join(map(shlex.quote, words))
-
-
-def _write(path: str, text: str) -> None:
-    with open(path, "w", encoding="utf-8", errors="surrogateescape") as file:
-        os.fchmod(file.fileno(), 0o644)  # a container may run as another user
-        file.write(text)

@@ -1,221 +1,206 @@
-"""Run a user's command under nsys or ncu, hand over its reports, and measure them. Runs as that user."""
+"""Run a user's command under nsys or ncu to its own end, and hand over its reports. Runs as that user."""
 
 import contextlib
-import glob
 import math
 import os
 import re
 import shlex
 import signal
-import subprocess
 import tempfile
-import time
-from typing import BinaryIO, Callable, Dict, Iterator, List, NamedTuple, Optional, Sequence
+from typing import Any, BinaryIO, Callable, Dict, Iterator, NamedTuple, Optional, Sequence, Tuple
 
-from .. import _commands, _launcher
-from .._catalog import LAYOUTS
 from .._errors import Failure
-from .._host import shells, terminal, tools
+from .._host import shells, temporary, terminal
 from .._proofs import litter, on_gpu
 from .._proofs.request import Request
-from .._proofs.scratch import MARK, Scratch
-from .._types.captures import Captured
-from . import containers, launchers, rank, reports
-from .job import NCU_LAUNCHES, Job, check_options, defaults, profiler_words
-
-TAIL_BYTES = 65536
-MOST_LOG_MIB = 256
-STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-
-
-class Outlet(NamedTuple):
-    """Where a capture's results go."""
-
-    # Takes a rank's number, how many ranks there are, and its report.
-    keep: Callable[[int, int, BinaryIO], None]
-    # With this, a person is waiting: the program has their terminal, and its job may queue without end.
-    tell: Optional[Callable[[str], None]] = None
+from .._types.captures import Captured, Rank
+from . import containers, launchers, profilers, qdstrm, rank, reports, room
+from .job import Job, has_ranges
+from .launchers import Launch, Place
+from .output import Log, tail
+from .secrets import Secrets
+from .supervision import Supervisor, handling_signals
 
 
-class Outcome(NamedTuple):
-    status: Optional[int]  # of the launcher; None if we gave up on it
-    interrupted: bool
+class Person(NamedTuple):
+    """Somebody waits at the command line: the program has their descriptors, and may queue without end."""
+
+    tell: Callable[[str], None]
+    # Gets what was measured and whether the program has ended: at its end, and before if it runs on.
+    answer: Callable[[Captured, bool], None]
+    terminal: Optional[str]  # the path of one that can become the program's controlling terminal
+    ignored_signals: Sequence[int]
 
 
-def most_seconds(job: Job, timeout: int) -> int:
-    """From the first rank's start until the last report is written."""
-    return job.delay + job.duration + rank.GRACE_SECONDS + timeout
+def run(
+    job: Job, request: Request, keep: Callable[[Rank, int, BinaryIO], None], person: Optional[Person] = None
+) -> Captured:
+    """``keep`` takes a rank, how many ranks there are, and its report. Failure means that nothing was run."""
+    session, place = _entered(job, request)
+    launch = launchers.split(job.command, place)
+    if request.prefix:
+        numbered_by = launch.rank_variables or launchers.ANY_RANK
+        launch = Launch([*request.prefix, *launch.launcher], launch.program, numbered_by)
+    in_container = containers.is_client(launch.program[0], place)
+    is_direct = not launch.launcher and not in_container
+    users_temporary = os.path.join(place.folder, place.environment.get("TMPDIR") or "/tmp")
+    parent = _shared_folder(place) if launch.launcher else users_temporary
+    room.require(users_temporary, room.RECORDING_MIB, "set TMPDIR to a folder that has room")
+    room.require(parent, room.RECORDING_MIB, "the ranks hand over their recordings there")
+    with _work_folder(parent) as work, contextlib.ExitStack() as stack:
+        own = {**place.environment, "TMPDIR": os.path.dirname(work.path)}
+        profiler = profilers.find(job, os.path.abspath(request.command(job.tool, session)), own)
+        ours = profilers.defaults(job, profiler.command, own)
+        profilers.check_options(job, profiler.command, ours, own)
+        if job.tool == "nsys":
+            qdstrm.lz4()
+        elif in_container:
+            raise Failure("only nsys can be brought into a container")
+        else:  # ncu's lock would keep the next user out
+            stack.callback(litter.Litter(users_temporary).remove)
+        if in_container:
+            launch = containers.entered(launch, place, os.path.dirname(profiler.binary), work.path)
+        shell = rank.IMAGES_SHELL if in_container else rank.HOSTS_SHELL
+        script = work.write_scripts(
+            job,
+            profiler._replace(command=profiler.binary) if in_container else profiler,
+            [*profilers.as_words(ours), *job.options],
+            rank_variables=launch.rank_variables,
+            shell=shell,
+            terminal=person.terminal if person and is_direct else None,
+        )
+        obstacle = on_gpu.prefix_obstacle(request, place.environment, place.folder)
+        if obstacle:
+            raise Failure(obstacle)
+
+        secrets = Secrets([*job.command], place, request.account.pw_name)
+        log = None if person else stack.enter_context(Log())
+        supervisor = Supervisor(job, work, is_direct=is_direct, tell=person.tell if person else _to_nobody)
+        folders = [users_temporary, *temporary.PLACES[:2], request.account.pw_dir]
+        reader = reports.Reader(
+            reports.Reading(
+                *(job.tool, profiler, place.environment, request.timeout, secrets, work.canaries, folders),
+                keep=keep,
+                impatience=lambda: supervisor.late_signals,
+            )
+        )
+
+        def measured(states: Sequence[rank.RankState]) -> Captured:
+            found = reader.read(states, rank.expected(states))
+            said = "".join([*(tail(f"{state.stem}.log") for state in states), *reader.problems])
+            is_full = supervisor.ran_out_of_room or any(os.path.exists(f"{s.stem}.full") for s in states)
+            return {
+                "program": profiler.binary,
+                "version": profiler.version,
+                "importer": profiler.importer,
+                "command": secrets.shown_command,
+                "container": os.path.basename(job.command[0]) if in_container else None,
+                "output": secrets.hidden_in(log.tail()) if log else "",
+                "profiler_output": secrets.hidden_in(said),
+                "launch_limit": profilers.NCU_LAUNCHES if "--launch-count" in ours else None,
+                "full_folder": users_temporary if is_full else None,
+                "work_deleted": not os.path.exists(script),
+                **found,
+                **_ending(supervisor),
+            }
+
+        each_turn = log.trim if log else _to_nobody
+        with handling_signals(supervisor.on_signal):
+            if person:
+                person.tell(_announcement(job))
+            argv = [*launch.launcher, *([] if in_container else shell), script, *launch.program]
+            supervisor.start(argv, cwd=place.folder, **_inheritance(session, person, log, is_direct))
+            states = supervisor.record(math.inf if person else request.timeout, each_turn)
+            if job.then_end:
+                supervisor.end_program()
+            so_far = measured(states)
+            if person and supervisor.status is None and any(state.is_running for state in work.ranks()):
+                person.answer(so_far, False)
+            in_all = measured(supervisor.finish(each_turn) or states)
+            if person:
+                person.answer(in_all, True)
+            return in_all
 
 
-def run(job: Job, request: Request, outlet: Outlet) -> Captured:
+def _to_nobody(*_words: str) -> None:
+    pass
+
+
+def _entered(job: Job, request: Request) -> Tuple[shells.Session, Place]:
     folder = os.path.join(request.account.pw_dir, re.sub(r"^~/?", "", job.folder or ""))
     if not os.path.isdir(folder) or not os.access(folder, os.X_OK):
         raise Failure(f"{folder} is not a folder that this user can enter")
     setup = request.shell_setup and f"cd {shlex.quote(folder)} && {request.shell_setup}"
     session = request._replace(shell_setup=setup).in_session()
-    session = session._replace(environment={**session.environment, **job.environment, "PWD": folder})
-    place = launchers.Place(folder, session.environment)
-    launch = launchers.split(job.command, place)
-    if request.prefix:
-        numbered_by = launch.rank_variables or launchers.ANY_RANK
-        launch = launchers.Launch([*request.prefix, *launch.launcher], launch.program, numbered_by)
-    program = os.path.abspath(request.command(job.tool, session))
-    with Scratch() as scratch, _work_folder(scratch, place, is_shared=bool(launch.launcher)) as work:
-        own = {**session.environment, "TMPDIR": scratch.path}
-        ours = defaults(job, program)
-        check_options(job, program, ours, own)
-        environment = _marked(scratch, job, launch, session.environment)
-        argv = _command_line(job, launch, profiler_words(job, program, ours), place, work)
-        obstacle = on_gpu.prefix_obstacle(request, environment, folder)
-        if obstacle:
-            raise Failure(obstacle)
-        if outlet.tell:
-            after = f", after a delay of {job.delay} s" if job.delay else ""
-            outlet.tell(f"{job.tool} records for up to {job.duration} s{after}, and then ends the program.")
-        log = os.path.join(scratch.path, "output")
-        entered = session._replace(environment=environment)
-        outcome = _supervise(argv, entered, folder, work, log, job, request.timeout, outlet)
-        endings = rank.endings(work)
-        logs = [f"{ending.stem}.log" for ending in endings]
-        reader = reports.Reader(job.tool, program, own, request.timeout)
-        measured = reader.read(endings, outlet.keep)
-        return {
-            "program": os.path.realpath(program),
-            "version": tools.ask_version(program, str(LAYOUTS[job.tool].version)).get("version"),
-            "output": _tail(log),
-            "profiler_output": "".join(map(_tail, logs))[-TAIL_BYTES:] + "".join(reader.problems),
-            "launch_limit": NCU_LAUNCHES if "--launch-count" in ours else None,
-            **measured,
-            **_ending(job, outcome, endings, measured),
-        }
+    environment = {**session.environment, **job.environment}
+    if os.path.realpath(environment.get("PWD", "/")) != os.path.realpath(folder):
+        environment["PWD"] = folder
+    return session._replace(environment=environment), Place(folder, environment)
+
+
+def _shared_folder(place: Place) -> str:
+    """One that other nodes see: the program's own, or better a place on its disk that it does not look at."""
+    home = place.environment.get("HOME", place.folder)
+    for folder in (os.path.join(home, ".cache"), home):
+        if os.access(folder, os.W_OK) and (
+            os.stat(folder).st_dev == os.stat(place.folder).st_dev or not os.access(place.folder, os.W_OK)
+        ):
+            return folder
+    return place.folder
 
 
 @contextlib.contextmanager
-def _work_folder(scratch: Scratch, place: launchers.Place, is_shared: bool) -> Iterator[str]:
-    """Private, yet open to a container that mounts it. Other nodes see only a folder of the user's."""
-    shared = place.folder if os.access(place.folder, os.W_OK) else place.environment.get("HOME")
-    parent = tempfile.mkdtemp(prefix=".gpulab-profiling-", dir=shared if is_shared else scratch.path)
-    work = os.path.join(parent, "work")
+def _work_folder(parent: str) -> Iterator[rank.Work]:
+    """Private, yet open to a container that mounts it."""
+    private = tempfile.mkdtemp(prefix=".gpulab-profiling-", dir=parent)
     try:
-        os.mkdir(work)
-        os.chmod(work, 0o777)
-        yield work
+        path = os.path.join(private, "work")
+        os.mkdir(path)
+        os.chmod(path, 0o777)
+        yield rank.Work(path)
     finally:
-        temporary = glob.escape(place.environment.get("TMPDIR") or "/tmp")
-        litter.remove_all([parent, *glob.glob(f"{temporary}/{rank.run_name(work)}-*")])
+        litter.remove_all([private])
 
 
-def _marked(
-    scratch: Scratch, job: Job, launch: launchers.Launch, environment: Dict[str, str]
-) -> Dict[str, str]:
-    """What carries the mark is ended afterwards, which must not happen to a container engine's helpers."""
-    if containers.is_client(launch.program[0]):
-        return environment
-    marked = scratch.marked(environment)
-    if job.tool == "nsys":  # which gets a temporary folder of its own anyway
-        return {**environment, MARK: marked[MARK]}
-    return marked
-
-
-def _command_line(
-    job: Job, launch: launchers.Launch, profiler: List[str], place: launchers.Place, work: str
-) -> List[str]:
-    if containers.is_client(launch.program[0]):
-        if job.tool != "nsys":
-            raise Failure("only nsys can be brought into a container")
-        real = _launcher.resolve(profiler[0]) or profiler[0]
-        launch = containers.entered(launch, place, os.path.dirname(real), work)
-        script = rank.write_scripts(work, job, [real, *profiler[1:]], launch.rank_variables, ["/bin/sh"])
-        return [*launch.launcher, script, *launch.program]
-    # dash would drop the functions that bash has exported, such as Lmod's "module".
-    has_functions = any(name.startswith("BASH_FUNC_") for name in place.environment)
-    shell = ["/bin/bash", "--posix"] if has_functions else ["/bin/sh"]
-    script = rank.write_scripts(work, job, profiler, launch.rank_variables, shell)
-    return [*launch.launcher, *shell, script, *launch.program]
-
-
-def _supervise(
-    argv: Sequence[str],
-    session: shells.Session,
-    folder: str,
-    work: str,
-    log: str,
-    job: Job,
-    timeout: int,
-    outlet: Outlet,
-) -> Outcome:
-    with open(log, "wb") as file, _noting_signals() as signals:
-        streams = None if outlet.tell else file
-        # In a session of its own, since on Ctrl-C a launcher would kill ranks that are writing reports.
-        process = subprocess.Popen(
-            argv,
-            env=session.environment,
-            cwd=folder,
-            stdout=streams,
-            stderr=streams,
-            start_new_session=True,
-            preexec_fn=terminal.entering(session.limits, session.umask),  # noqa: PLW1509
+def _announcement(job: Job) -> str:
+    if job.tool == "ncu":
+        window = "ncu profiles the program's first kernels"
+        return (
+            f"{window}, and ends it after {job.duration} s."
+            if job.then_end and job.duration
+            else f"{window}."
         )
-        deadline, has_started, passed_on = time.monotonic() + (math.inf if outlet.tell else timeout), False, 0
-        while process.poll() is None:
-            time.sleep(0.1)
-            if not has_started and rank.endings(work):
-                deadline, has_started = time.monotonic() + most_seconds(job, timeout), True
-            is_flooded = os.path.getsize(log) > MOST_LOG_MIB * 2**20
-            if is_flooded or time.monotonic() > deadline or (signals and not has_started):
-                rank.stop(work, "KILL")
-                _commands.end(process)
-                if is_flooded:
-                    raise Failure(f"the command printed more than {MOST_LOG_MIB} MiB; send that to a file")
-                if not has_started and not signals:
-                    raise Failure(f"{argv[0]} did not start the job within {timeout} s, and was cancelled")
-                return Outcome(None, bool(signals))
-            if len(signals) > passed_on:
-                rank.stop(work, "INT" if signals[0] == signal.SIGINT else "TERM")
-                if outlet.tell and not passed_on:
-                    outlet.tell(f"The program has {rank.GRACE_SECONDS} s to end. Ctrl-C again kills it.")
-                passed_on += 1
-        return Outcome(process.returncode, bool(signals))
+    window = f"for up to {job.duration} s" if job.duration else "until the program ends"
+    window = "the ranges that the program marks" if has_ranges(job) else window
+    after = f", after a delay of {job.delay} s" if job.delay else ""
+    then = "The program is then ended." if job.then_end else "The program runs on to its own end."
+    return f"nsys records {window}{after}. {then * bool(job.duration)}".strip()
 
 
-@contextlib.contextmanager
-def _noting_signals() -> Iterator[List[int]]:
-    noted: List[int] = []
-    heeded = [number for number in STOP_SIGNALS if signal.getsignal(number) != signal.SIG_IGN]  # nohup
-    before = [signal.signal(number, lambda got, _frame: noted.append(got)) for number in heeded]
-    try:
-        yield noted
-    finally:
-        for number, handler in zip(heeded, before):
-            signal.signal(number, handler)
+def _inheritance(
+    session: shells.Session, person: Optional[Person], log: Optional[Log], is_direct: bool
+) -> Dict[str, Any]:
+    """The options of Popen that give the command what it would have had without the capture."""
+
+    def enter() -> None:
+        terminal.entering(session.limits, session.umask)()
+        for number in person.ignored_signals if person else ():
+            signal.signal(number, signal.SIG_IGN)
+        if person and person.terminal and not is_direct:  # for a launcher that asks for a password
+            os.close(os.open(person.terminal, os.O_RDWR))
+
+    streams: Dict[str, Any] = {"stdout": log.file, "stderr": log.file} if log else {"close_fds": False}
+    return {"env": session.environment, "preexec_fn": enter, **streams}
 
 
-def _ending(job: Job, outcome: Outcome, endings: Sequence[rank.Ending], measured: Captured) -> Captured:
-    # nsys also ends the children that outlive the program, and a report of ncu's has no length.
-    longest = max((found["digest"].get("seconds", 0) for found in measured["ranks"]), default=0)
-    was_ended = any(
-        ending.was_signalled or (ending.has_begun and ending.status is None) for ending in endings
-    )
-    cut_off = longest > 0.95 * job.duration if job.tool == "nsys" else was_ended
-    # A rank that fails by itself is the cause, and those that the launcher then ends are not.
-    own = [ending.status for ending in endings if ending.status and not ending.was_signalled]
-    ended = [ending.status for ending in endings if ending.status]
+def _ending(supervisor: Supervisor) -> Captured:
+    status = supervisor.status
     return {
-        "status": None if outcome.status is None else next(iter(own + ended), outcome.status),
-        "began": any(ending.has_begun for ending in endings),
-        "cut_off": cut_off and not own and not outcome.interrupted,
-        "interrupted": outcome.interrupted,
-        "timed_out": outcome.status is None and not outcome.interrupted,
+        "status": 128 - status if status and status < 0 else status,
+        "signal": -status if status and status < 0 else None,
+        "began": supervisor.has_begun,
+        "window_closed": supervisor.window_closed,
+        "cut_off": supervisor.was_ended and not supervisor.was_interrupted,
+        "interrupted": supervisor.was_interrupted,
+        "timed_out": bool(supervisor.given_up),
     }
-
-
-def _tail(log: str) -> str:
-    with contextlib.suppress(FileNotFoundError), open(log, "rb") as file:
-        file.seek(max(0, os.path.getsize(log) - TAIL_BYTES))
-        # Without nsys's progress bars.
-        return re.sub(
-            r"(?m)^(\[\d+/\d+\] +\[.*|Collecting data\.+$)\n?",
-            "",
-            file.read().decode(errors="replace").replace("\r", "\n"),
-        )
-    return ""

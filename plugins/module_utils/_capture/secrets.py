@@ -1,24 +1,67 @@
-"""The variables in a report that look like secrets.
+"""The values that no file of a capture may hold: those of variables, and most of the program's arguments.
 
-nsys copies the environment of each process that it can read, so unsetting them for nsys alone is of no use.
+No name tells a secret for sure. So every value is hidden, unless it is known to be harmless.
 """
 
+import os
 import re
-from typing import List
+from typing import Dict, Iterable, List, Pattern, Sequence
 
-from .._proofs import sampling
+from .launchers import Place
 
-# A path or a short value is no secret.
-NAMED = re.compile(
-    r"(?im)^(\w*(?:TOKEN|SECRET|PASS(?:WORD|WD|PHRASE)?|CREDENTIALS?|(?<!GPG_)KEY|COOKIE|JWT"
-    r"|WEBHOOK(?:_URL)?|_PAT|_PWD)(?:_\d+)?(?==[^/\n].{5})|\w+(?==\S*://[^\s/:@]+:[^\s/@]+@))"
-)
-ENVIRONMENTS = "SELECT CAST(value AS BLOB) FROM StringIds WHERE INSTR(CAST(value AS BLOB), x'00')"
+MASK = "***"
+OPTION = re.compile(r"-[A-Za-z]|--?[a-z][a-z_.-]*\d?|--")
+# As in --rate=0.1, TOKEN=x, or Hydra's +model.depth=4. Base64 has its = at the end.
+ASSIGNMENT = re.compile(r"((?:--?|[+~]*)(?:[a-z][a-z_.-]*\d?|[A-Z][A-Z_]*\d?)=)([^=].*)", re.DOTALL)
+SMALL_NUMBER = re.compile(r"-?\d{1,3}(\.\d{1,4})?(e-?\d)?")
+# These names only hide more than the rules for any name do.
+ASKS_FOR_SECRET = re.compile(r"(?i)token|secret|pass|key|auth|cred|pin\b|^-p$")
+TOKEN_LIKE = re.compile(r"(?=.*[A-Za-z])(?=.*\d)\S{8,}")
+URL_PASSWORD = re.compile(r"://[^\s/:@]*:([^\s@]+)@")
+SHORTEST_IN_TEXT = 4
+SHORTEST_IN_EVENTS = 16  # a shorter one, such as resnet50, is often in the names of functions too
 
 
-def in_export(export: str) -> List[str]:
-    processes = (text.replace(b"\0", b"\n") for (text,) in sampling.rows(export, "StringIds", ENVIRONMENTS))
-    texts = [text.decode(errors="replace") for text in processes]
-    query = "SELECT value FROM TARGET_INFO_SYSTEM_ENV WHERE name LIKE '%Environment%'"
-    texts += [text.replace(";", "\n") for (text,) in sampling.rows(export, "TARGET_INFO_SYSTEM_ENV", query)]
-    return sorted({name for text in texts for name in NAMED.findall(text)})
+class Secrets:
+    def __init__(self, command: Sequence[str], place: Place, user: str) -> None:
+        self._place = place
+        self.shown_command: List[str] = []
+        values = [value for value in place.environment.values() if value != user and not self._is_path(value)]
+        for before, word in zip(["", *command], command):
+            assigned = ASSIGNMENT.fullmatch(word)
+            name, value = (assigned[1], assigned[2]) if assigned else ("", word)
+            is_asked_for = bool(ASKS_FOR_SECRET.search(name or (before if OPTION.fullmatch(before) else "")))
+            is_harmless = self._is_harmless(value, is_asked_for) or (not name and OPTION.fullmatch(word))
+            self.shown_command.append(word if is_harmless else name + MASK)
+            if not is_harmless:
+                values += [value] if is_asked_for or name.isupper() else TOKEN_LIKE.findall(value)
+        values += [password for value in values for password in URL_PASSWORD.findall(value)]
+        self._in_text = _pattern_for_text(values, place.environment)
+        self.in_events = {
+            os.fsencode(value)
+            for value in values
+            if len(value) >= SHORTEST_IN_EVENTS and TOKEN_LIKE.search(value)
+        }
+
+    def hidden_in(self, text: str) -> str:
+        """The text of a log, without the values that the program or the profiler has printed."""
+        return self._in_text.sub(lambda found: (found[1] or "") + MASK, text)
+
+    def _is_harmless(self, word: str, is_asked_for: bool) -> bool:
+        if self._is_path(word):
+            return True
+        return not is_asked_for and bool(SMALL_NUMBER.fullmatch(word) or self._place.find(word))
+
+    def _is_path(self, word: str) -> bool:
+        return os.path.exists(os.path.join(self._place.folder, word))
+
+
+def _pattern_for_text(values: Iterable[str], environment: Dict[str, str]) -> Pattern[str]:
+    """A value that is too short to be told from other text is hidden where it follows its name."""
+    named = [f"{re.escape(name)}=(?={re.escape(value)})" for name, value in environment.items() if value]
+    lines = {line for value in values for line in value.splitlines() if len(line) >= SHORTEST_IN_TEXT}
+    bare = [
+        re.escape(line) if TOKEN_LIKE.search(line) else rf"(?<!\w){re.escape(line)}(?!\w)"
+        for line in sorted(lines, key=len, reverse=True)
+    ]
+    return re.compile("|".join([rf"(?m)\b({'|'.join(named) or '(?!)'}).*$", *bare]))

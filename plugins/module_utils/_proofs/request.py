@@ -51,10 +51,14 @@ class Request(NamedTuple):
         return request._replace(at_login=limits.at_login([request.account]).get(user))
 
     def run(self, work: Callable[[], Measured], more_seconds: int = 0) -> Measured:
-        """What the work measured as the user, with who that was and when."""
+        """What the work measured as the user."""
         # A scheduler is asked for two jobs: one to see where they land, and the work.
         seconds = self.timeout * (2 if self.prefix else 1) + more_seconds + SPARE_SECONDS
         (measured,) = _as_user.run_jobs([(self.account, work)], seconds)
+        return self.stamped(measured)
+
+    def stamped(self, measured: _as_user.Result) -> Measured:
+        """With who made it and when."""
         return {
             **cast(Measured, measured),
             "user": self.account.pw_name,

@@ -56,6 +56,7 @@ class Digest(TypedDict, total=False):
 
 class Rank(TypedDict):
     number: int
+    part: Optional[int]  # where nsys wrote a report for each of several ranges
     suffix: Optional[str]  # None if it has no report
     report_bytes: int
     digest: Digest
@@ -64,9 +65,14 @@ class Rank(TypedDict):
 class Captured(Measured, total=False):
     version: Optional[str]
     suffix: Optional[str]
-    status: Optional[int]
+    importer: Optional[str]
+    command: List[str]  # without the words that may be secrets
+    container: Optional[str]  # the engine, if the program ran in one
+    status: Optional[int]  # as a shell tells it; None while the program runs
+    signal: Optional[int]  # the one that killed it
     began: bool  # whether the profiler started the program
-    cut_off: bool
+    window_closed: bool  # whether the recording ended at its duration
+    cut_off: bool  # whether the capture then ended the program, as it was asked to
     interrupted: bool
     output: str  # of the program and its launcher
     profiler_output: str
@@ -77,5 +83,9 @@ class Captured(Measured, total=False):
     ranks: List[Rank]
     expected_ranks: int
     client: Optional[str]  # the program that handed the work to another process or host
-    secrets: List[str]  # the names of variables in the report that look like secrets
+    unfinished: List[str]  # what went wrong after the recording
+    left_at: List[str]  # the reports that could not be put in their place
+    deleted: List[str]  # for each recording that was deleted, why its secrets could not be removed
+    full_folder: Optional[str]
+    work_deleted: bool
     launch_limit: Optional[int]  # ncu's, where the user gave none

@@ -103,6 +103,16 @@ class AnsibleRemote:
     def fetch(self, remote: str, local: Path) -> None:
         self._action._connection.fetch_file(remote, str(local))
 
+    def keep(self, remote: str, name: str) -> str:
+        old, new = map(self._action._connection._shell.quote, (remote, name))
+        script = f'd=$(mktemp -d ~/gpulab-profiling-kept-XXXXXX) && mv {old} "$d"/{new} && echo "$d"/{new}'
+        with contextlib.suppress(AnsibleError):
+            moved = self._action._low_level_execute_command(script, sudoable=False)
+            if moved["rc"] == 0:
+                return str(moved["stdout"].splitlines()[-1])
+        self._action._connection._shell.tmpdir = None  # or Ansible would remove it
+        return remote
+
     def discard(self, remote: str) -> None:
         with contextlib.suppress(AnsibleError):
             self._action._low_level_execute_command(

@@ -1,4 +1,7 @@
-"""The files of one capture. They share a name, are private to their owner, and never replace another."""
+"""The files of one capture. They share a name, are private to their owner, and never replace another file.
+
+The program may write files of the same name while it runs. So no name is taken before its file is written.
+"""
 
 from __future__ import annotations
 
@@ -9,95 +12,130 @@ import json
 import os
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ...module_utils._capture.reports import REPORT_SUFFIXES
+from ...module_utils._capture.reports import RAW_SUFFIX, REPORT_SUFFIXES
 from ...module_utils._errors import Failure
-from ...module_utils._types.captures import Captured
+from ...module_utils._types.captures import Captured, Rank
 from .._model.findings import Finding
 from . import findings as judging
 from . import summary, web_page
 
 FORMAT = 1
 ENDINGS = re.compile(
-    r"(\.rank\d+)?({})".format("|".join(map(re.escape, (".json", ".html", ".log", *REPORT_SUFFIXES))))
+    r"(\.rank\d+)?(\.\d+)?({})".format("|".join(map(re.escape, (".json", ".html", ".log", *REPORT_SUFFIXES))))
 )
+# What only the findings need.
+NOT_STORED = ("output", "profiler_output", "command")
 
 
 class Files:
-    """While it is open, an empty JSON file keeps other captures from taking the name."""
-
     def __init__(self, stem: Path, is_chosen: bool) -> None:
         """A name that the user has not chosen gets a number if it is taken."""
+        self._wanted = stem.with_suffix("") if stem.suffix in REPORT_SUFFIXES else stem
+        self._folder = Path.cwd() if not stem.is_absolute() else Path()  # the program may delete it
         self._reports: list[Path] = []
-        stem = stem.with_suffix("") if stem.suffix in REPORT_SUFFIXES else stem
-        for number in itertools.count(1):
-            self.stem = Path(f"{stem}-{number}") if number > 1 else stem
-            taken = self._taken()
-            if taken and is_chosen:
-                raise Failure(f"{taken} exists already; choose another name")
+        self._page: Path | None = None
+        self._renamed: list[str] = []
+        self._unwritten: list[str] = []
+        taken = self._taken(self._wanted)
+        if taken and is_chosen:
+            raise Failure(f"{taken} exists already; choose another name")
+        self.stem = next(stem for stem in self._stems() if not self._taken(stem))
+
+    def _stems(self) -> Iterator[Path]:
+        yield self._wanted
+        yield from (Path(f"{self._wanted}-{number}") for number in itertools.count(2))
+
+    @staticmethod
+    def _taken(stem: Path) -> str | None:
+        similar = sorted(glob.glob(f"{glob.escape(str(stem))}.*"))
+        return next((path for path in similar if ENDINGS.fullmatch(path[len(str(stem)) :])), None)
+
+    @contextlib.contextmanager
+    def _created(self, ending: str) -> Iterator[Path]:
+        """A new file, which goes again if it cannot be written whole."""
+        for stem in itertools.dropwhile(lambda other: other != self.stem, self._stems()):
+            path = self._folder / f"{stem}{ending}"
             with contextlib.suppress(FileExistsError):
-                if not taken:
-                    self._json = self._created(".json")
-                    return
+                os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
+                break
+        try:
+            yield path
+        except BaseException:
+            path.unlink(missing_ok=True)
+            raise
+        if stem != self.stem:
+            self._renamed.append(
+                f"{self.stem}{ending} was taken meanwhile, so this capture's is {stem}{ending}."
+            )
 
-    def __enter__(self) -> Files:
-        return self
-
-    def __exit__(self, *_exception: object) -> None:
-        if not self._json.stat().st_size:
-            self._json.unlink()
-
-    def _taken(self) -> str | None:
-        similar = sorted(glob.glob(f"{glob.escape(str(self.stem))}.*"))
-        return next((path for path in similar if ENDINGS.fullmatch(path[len(str(self.stem)) :])), None)
-
-    def _created(self, ending: str) -> Path:
-        path = Path(f"{self.stem}{ending}")
-        os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
+    def _write(self, ending: str, text: str) -> Path | None:
+        try:
+            with self._created(ending) as path:
+                path.write_text(text, "utf-8", "replace")
+        except OSError as error:
+            self._unwritten.append(f"{self.stem}{ending} could not be written: {error.strerror}.")
+            return None
         return path
 
-    def new_report(self, number: int, ranks: int, suffix: str) -> Path:
+    def _shown(self, path: Path) -> Path:
+        return self.stem.with_name(path.name)
+
+    @contextlib.contextmanager
+    def new_report(self, rank: Rank, ranks: int) -> Iterator[Path]:
         # The suffix is the host's word, so it only chooses among ours.
-        known = REPORT_SUFFIXES[REPORT_SUFFIXES.index(suffix)]
-        self._reports.append(self._created(f".rank{number:d}{known}" if ranks > 1 else known))
-        return self._reports[-1]
+        suffix = REPORT_SUFFIXES[REPORT_SUFFIXES.index(rank["suffix"] or "")]
+        of_rank = f".rank{rank['number']:d}" if ranks > 1 else ""
+        part = f".{rank['part']:d}" if rank.get("part") else ""
+        with self._created(of_rank + part + suffix) as path:
+            yield path
+        self._reports.append(path)
 
     def discard_reports(self) -> None:
         while self._reports:
-            self._reports.pop().unlink()
+            self._reports.pop().unlink(missing_ok=True)
 
-    def write_log(self, output: str, ending: str) -> Path:
-        log = self._created(ending)
-        log.write_text(output, "utf-8", "replace")
-        return log
+    def write_log(self, output: str, ending: str) -> Path | None:
+        return self._write(ending, output)
 
-    def conclude(
-        self, tool: str, command: Sequence[str], measured: Captured, findings: Sequence[Finding]
-    ) -> list[str]:
-        """Write the JSON file and the page, and return the lines for a terminal."""
-        answer, opens_in = summary.of(measured), judging.opens_in(tool, measured)
+    def present(self, tool: str, measured: Captured, findings: Sequence[Finding]) -> list[str]:
+        """Write the page, and return the summary for a terminal."""
+        if not judging.has_answer(measured):
+            return []
+        answer, names = summary.of(measured), ", ".join(report.name for report in self._reports)
+        where = f"The whole timeline is in {names}, for {judging.opens_in(tool, measured)}." * bool(names)
+        title = f"Capture of {shlex.join(measured['command'])}"
+        self._page = self._write(".html", web_page.render(title, answer, measured["ranks"], findings, where))
+        return summary.lines(answer)
+
+    def store(self, tool: str, measured: Captured, findings: Sequence[Finding]) -> None:
+        """Write the JSON file."""
+        if not self._reports:
+            return
         stored = {
             "format": FORMAT,
-            "command": list(command),
+            "command": measured["command"],
             "report": self._reports[0].name,
             "reports": [report.name for report in self._reports],
-            "opens_in": opens_in,
-            "summary": answer,
+            "opens_in": judging.opens_in(tool, measured),
+            "summary": summary.of(measured),
             "findings": [finding.as_dict() for finding in findings],
-            "measured": {name: value for name, value in measured.items() if not name.endswith("output")},
+            "measured": {name: value for name, value in measured.items() if name not in NOT_STORED},
         }
-        self._json.write_text(json.dumps(stored, indent=1) + "\n")
-        page, names = self._created(".html"), ", ".join(report.name for report in self._reports)
-        where = f"The whole timeline is in {names}, for {opens_in}."
-        text = web_page.render(
-            f"Capture of {shlex.join(command)}", answer, measured["ranks"], findings, where
-        )
-        page.write_text(text, "utf-8", "replace")
-        more = f" and {len(self._reports) - 1} more" if len(self._reports) > 1 else ""
-        return [
-            *summary.lines(answer),
-            f"Page: {page}",
-            f"Report: {self._reports[0]}{more}; it opens in {opens_in}.",
-        ]
+        self._write(".json", json.dumps(stored, indent=1) + "\n")
+
+    def locations(self, tool: str, measured: Captured) -> list[str]:
+        lines = [*self._renamed, *([f"Page: {self._shown(self._page)}"] if self._page else [])]
+        raw = [report for report in self._reports if report.suffix == RAW_SUFFIX]
+        reports = [report for report in self._reports if report.suffix != RAW_SUFFIX]
+        if reports:
+            more = f" and {len(reports) - 1} more" if len(reports) > 1 else ""
+            opens_in = judging.opens_in(tool, measured)
+            lines.append(f"Report: {self._shown(reports[0])}{more}; it opens in {opens_in}.")
+        return lines + [f"Raw recording: {self._shown(path)}" for path in raw]
+
+    def failures(self) -> list[Finding]:
+        remedy = "Make room in that folder, or choose another, before the next capture."
+        return [Finding("capture_unfinished", " ".join(self._unwritten), remedy)] if self._unwritten else []

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 
-from ...module_utils._capture.job import Job, taken
+from ...module_utils._capture.job import Job, has_ranges, taken
+from ...module_utils._capture.reports import RAW_SUFFIX
 from ...module_utils._capture.stacks import is_users_to_build
 from ...module_utils._commands import excerpt
 from ...module_utils._proofs.crashes import tells_of_crash
@@ -19,28 +20,36 @@ from .._rules.releases import limits
 
 MOST_BROKEN_SHARE = 0.2
 FEWEST_STACKS = 5  # below this, a share means nothing
-SIGNALLED = 128  # a shell adds a signal's number to this
+AGAIN = "Run the capture again. That is not done for you, as the command may have changed files."
 STACK_FLAGS = "-g -funwind-tables -fno-omit-frame-pointer"
 
 
 def has_result(measured: Captured) -> bool:
+    """Whether a report or a raw recording is there to be fetched."""
     return bool(measured["suffix"]) and not measured.get("client")
+
+
+def has_answer(measured: Captured) -> bool:
+    return bool(measured.get("exported")) and not measured.get("client")
 
 
 def judge(host: Host, job: Job, measured: Captured) -> list[Finding]:
     said = excerpt(measured["profiler_output"])
-    if not has_result(measured):
-        return [_no_result(host, job, measured, said)]
-    findings = _exit_status(measured, excerpt(measured["output"])) + _too_new_for_gui(
-        host, job.tool, measured
-    )
-    findings += _lost_ranks(measured, said) + _secrets(measured)
+    findings = _unfinished(measured) + _deleted(measured)
+    if not has_result(measured) and not measured["left_at"]:
+        return findings or [_no_result(host, job, measured, said)]
+    findings += _exit_status(measured, excerpt(measured["output"]))
+    findings += _too_new_for_gui(host, job.tool, measured)
+    if not findings or findings[0].severity != "error":  # which has said where the missing reports are
+        findings += _lost_ranks(measured, said)
+    if measured["full_folder"]:
+        findings.append(_no_room(measured, "The recording is cut short"))
     if tells_of_crash(measured["profiler_output"]):
         findings.append(_crashed())
-    if job.tool == "nsys" and not measured["exported"]:
-        findings.append(_unread(said))
+    if not measured.get("exported"):
+        return findings if measured["unfinished"] else [*findings, _unread(said)]
     # Python's own samples give the answer, and need neither the kernel nor symbols.
-    elif (
+    if (
         job.tool == "nsys"
         and not _is_python(measured)
         and taken(job.options, ("-s", "--sample"))[0] != "none"
@@ -53,12 +62,14 @@ def judge(host: Host, job: Job, measured: Captured) -> list[Finding]:
 
 
 def describe(tool: str, measured: Captured) -> str:
+    if not has_answer(measured):
+        return "recorded, but there is no summary"
     parts = [f"{measured['kernels']} kernel{'s' * (measured['kernels'] != 1)}"]
     if tool == "nsys":
         stacks = 0 if _is_python(measured) else measured["whole_stacks"] + measured["broken_stacks"]
         parts = [f"{measured['samples']} samples", *(parts if measured["kernels"] else [])]
         parts += [f"{1 - _broken_share(measured):.0%} of {stacks} call stacks whole"] if stacks else []
-    return ", ".join(parts + ["ended at the duration"] * measured["cut_off"])
+    return ", ".join(parts + ["ended after the recording"] * measured["cut_off"])
 
 
 def opens_in(tool: str, measured: Captured) -> str:
@@ -83,22 +94,31 @@ def _no_result(host: Host, job: Job, measured: Captured, said: str) -> Finding:
         evidence = f"The command handed its work to {measured['client']}, where the profiler cannot follow."
         remedy = f"Make {measured['client']} the first word of the command, or capture inside the job."
         return Finding("capture_of_client", evidence, remedy)
-    # A program that dies of a signal still gives a report.
-    was_killed = job.tool == "nsys" and measured["began"] and (measured["status"] or 0) > SIGNALLED
-    if tells_of_crash(measured["profiler_output"]) or (was_killed and not job.delay):
+    if measured["work_deleted"]:
+        evidence = "The capture's temporary folder was deleted, and the recording with it."
+        return Finding("no_report", evidence, "Set TMPDIR to a folder that the program does not clear.")
+    if measured["full_folder"] or "No space left" in said or "quota exceeded" in said:
+        return _no_room(measured, "The recording is lost")
+    if measured["timed_out"]:
+        evidence = f"{job.tool} had not written its recording, and was given up."
+        return Finding("capture_crashed", evidence, AGAIN)
+    # An nsys that is alive has something to say, at the least that it has written nothing.
+    was_killed = job.tool == "nsys" and measured["began"] and not job.delay and "Generated" not in said
+    if tells_of_crash(measured["profiler_output"]) or was_killed:
         return _crashed()
     if not measured["ranks"]:
-        evidence = (
-            f"{job.command[0]} ended before {job.tool} was started. {excerpt(measured['output'])}".strip()
-        )
+        evidence = f"{measured['command'][0]} ended before {job.tool} was started."
+        evidence = f"{evidence} {excerpt(measured['output'])}".strip()
         return Finding("no_report", evidence, "Try the command without the capture.")
     evidence = f"{job.tool} wrote no report: {said or 'it said nothing'}"
     known = causes.by_message(host, measured["profiler_output"], evidence)
     if known:
         return known
     if job.tool == "ncu":
-        return Finding("no_report", evidence, "ncu writes one only if a kernel runs within the duration.")
-    if job.delay and measured["began"] and not said:
+        return Finding("no_report", evidence, "ncu writes one only if the program runs a kernel.")
+    if has_ranges(job) and measured["began"]:
+        return Finding("no_report", evidence, "Check that the program opens the range that the options name.")
+    if job.delay and measured["began"] and not measured["window_closed"]:
         evidence = f"The command ended within the delay of {job.delay} s, so nothing was recorded."
         failed = f"It failed with status {measured['status']}, so mend that first."
         return Finding("no_report", evidence, failed if measured["status"] else "Shorten the delay.")
@@ -110,8 +130,40 @@ def _no_result(host: Host, job: Job, measured: Captured, said: str) -> Finding:
 
 
 def _crashed() -> Finding:
-    remedy = "Run the capture again. That is not done for you, as the command may have changed files."
-    return Finding("capture_crashed", "nsys was killed, or it crashed, as it does now and then.", remedy)
+    return Finding("capture_crashed", "nsys was killed, or it crashed, as it does now and then.", AGAIN)
+
+
+def _no_room(measured: Captured, result: str) -> Finding:
+    evidence = f"{result}, as the disk of {measured['full_folder'] or 'its folder'} filled up."
+    return Finding(
+        "capture_no_room", evidence, "Make room there, set TMPDIR to another disk, or record for less long."
+    )
+
+
+def _unfinished(measured: Captured) -> list[Finding]:
+    if not measured["unfinished"]:
+        return []
+    left = measured["left_at"]
+    steps = [f"It is kept as {', '.join(left)}; move it to where you want it."] if left else []
+    if any(
+        str(name).endswith(RAW_SUFFIX) for name in (*left, *(rank["suffix"] for rank in measured["ranks"]))
+    ):
+        steps.append(f"Make a report of the raw recording with `{measured['importer']} --input-file FILE`.")
+    remedy = " ".join(steps) or "The report is whole, and opens in the GUI."
+    return [Finding("capture_unfinished", " ".join(dict.fromkeys(measured["unfinished"])), remedy)]
+
+
+def _deleted(measured: Captured) -> list[Finding]:
+    if not measured["deleted"]:
+        return []
+    evidence = (
+        "A recording was deleted, as the values of variables and arguments could not be removed from it: "
+        f"{measured['deleted'][0]}."
+    )
+    remedy = (
+        "If a disk is full, make room. Otherwise capture with another release, and report this one to us."
+    )
+    return [Finding("capture_has_secrets", evidence, remedy)]
 
 
 def _unread(said: str) -> Finding:
@@ -119,7 +171,7 @@ def _unread(said: str) -> Finding:
 
 
 def _lost_ranks(measured: Captured, said: str) -> list[Finding]:
-    written = sum(bool(rank["suffix"]) for rank in measured["ranks"])
+    written = len({rank["number"] for rank in measured["ranks"] if rank["suffix"]})
     if written == measured["expected_ranks"]:
         return []
     evidence = f"Only {written} of {measured['expected_ranks']} ranks gave a report. {said}".strip()
@@ -127,25 +179,13 @@ def _lost_ranks(measured: Captured, said: str) -> list[Finding]:
     return [Finding("capture_rank_lost", evidence, remedy)]
 
 
-def _secrets(measured: Captured) -> list[Finding]:
-    if not measured["secrets"]:
-        return []
-    evidence = (
-        f"The report holds variables that look like secrets: {', '.join(measured['secrets'])}. "
-        "This nsys copies the environment of every process that it can read."
-    )
-    remedy = "Share the page instead of the report, or unset these variables and capture again."
-    return [Finding("capture_has_secrets", evidence, remedy)]
-
-
 def _exit_status(measured: Captured, said: str) -> list[Finding]:
-    if measured["status"] == 0 or measured["cut_off"] or measured["interrupted"]:
+    if not measured["status"] or measured["cut_off"] or measured["interrupted"]:
         return []
-    ending = "did not end" if measured["status"] is None else f"ended with status {measured['status']}"
     return [
         Finding(
             "command_failed",
-            f"The command {ending}: {said}",
+            f"The command ended with status {measured['status']}: {said}",
             "Its output is in the .log file beside the report.",
         )
     ]
@@ -174,6 +214,13 @@ def _against(host: Host, tool: str, measured: Captured, effect: Effect) -> list[
 def _samples(host: Host, measured: Captured) -> list[Finding]:
     level = host.facts["kernel"]["perf_event_paranoid"]["live"]
     lower = sampling.lower_the_level(host, level) if measured["user"] != "root" else None
+    if not measured["samples"] and measured["container"] in ("docker", "podman"):
+        evidence = "The report has no CPU samples. A container's seccomp profile forbids them by default."
+        remedy = (
+            "To allow them, give the container --cap-add=PERFMON. Where that is not enough, give it "
+            "--security-opt seccomp=FILE, with a profile that allows perf_event_open."
+        )
+        return [Finding("capture_no_samples", evidence, remedy)]
     if not measured["samples"]:
         others = (
             "Sampling may need root on this Tegra: set profiling_capture_user." if host.is_tegra else None
@@ -224,6 +271,6 @@ def _no_kernels(host: Host, tool: str, measured: Captured) -> Finding:
         host, measured["profiler_output"], evidence
     )
     remedy = "If the command launches any, run the doctor."
-    if measured["cut_off"] and not complaints:
+    if measured["window_closed"] and not complaints:
         remedy = "The command may still have been starting. Give it a delay or a longer duration."
     return known or Finding("capture_no_kernels", evidence, remedy)

@@ -65,7 +65,7 @@ def of(measured: Captured) -> Summary:
     }
     unseen = ["nsys cannot see the Python functions of forked processes, so the lists lack them."]
     unseen *= forked >= observations.SMALLEST_SHARE
-    return {**summary, "headline": [*_ending(measured), *_headline(summary, measured, len(digests)), *unseen]}
+    return {**summary, "headline": [*_ending(measured), *_headline(summary, measured), *unseen]}
 
 
 def _ending(measured: Captured) -> list[str]:
@@ -113,14 +113,17 @@ def _entries(name: TableName, table: Table) -> list[Entry]:
     ]
 
 
-def _headline(summary: Summary, measured: Captured, ranks: int) -> list[str]:
+def _headline(summary: Summary, measured: Captured) -> list[str]:
+    ranks = len({rank["number"] for rank in measured["ranks"] if rank["digest"]})
     of_ranks = f" of {ranks} ranks" if ranks > 1 else ""
     why = (
         " until the time limit"
-        if measured["cut_off"]
+        if measured["window_closed"]
         else " until it was interrupted" * measured["interrupted"]
     )
-    if summary["seconds"] is None:
+    if not measured.get("exported"):
+        sentences = ["The recording could not be read."]
+    elif summary["seconds"] is None:
         sentences = [f"The capture holds {measured.get('kernels', 0)} kernel launches{of_ranks}."]
     else:
         sentences = [f"The capture covers {duration(summary['seconds'])}{of_ranks}{why}."]

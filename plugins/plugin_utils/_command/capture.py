@@ -5,74 +5,113 @@ from __future__ import annotations
 import contextlib
 import os
 import shutil
+import signal
 import sys
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
-from ...module_utils._capture import launchers, run
-from ...module_utils._capture.job import Job, settled, taken
+from ...module_utils._capture import launchers, room, run
+from ...module_utils._capture.job import Job, settled
 from ...module_utils._errors import Failure
 from ...module_utils._proofs import sampling
 from ...module_utils._proofs.request import Request
-from ...module_utils._types.captures import Captured
+from ...module_utils._types.captures import Captured, Rank
 from .._captures import findings
 from .._captures.files import Files
+from .._model.findings import Finding
 from .._report.summary import printable
 from .._rules.host import Host
+from . import foreground
 from .local import caller
 
-NO_RESULT, INTERRUPTED = 125, 130
-# For writing a report and for each step of reading it, none of which is meant to be cut short.
+NOT_RUN, NO_RESULT = 2, 125
+# For each step of reading a report, none of which is meant to be cut short.
 PATIENCE_SECONDS = 3600
+# Python ignores these two itself, so the command's first lines say in this variable what the caller ignored.
+IGNORED_SIGNALS, IGNORED_BY_PYTHON = "GPULAB_PROFILING_IGNORED", (signal.SIGPIPE, signal.SIGXFSZ)
 
 
 def capture(job: Job, name: str | None, observe: Callable[[], Host]) -> int:
     """Return the exit status. All our own words go to standard error, as the output is the program's."""
     job, named_in_options = settled(job)
-    for verb in ("export", "stats"):
-        if taken(job.options, [f"--{verb}"])[0]:
-            raise Failure(f"the result of --{verb} would be lost; run `nsys {verb}` on the report instead")
     if not shutil.which(job.tool):
         raise Failure(
             f"{job.tool} is not on PATH; `gpulab-profiling doctor --tools {job.tool}` says how to get it"
         )
     if not sampling.HAS_SQLITE:
         raise Failure(f"{sys.executable} lacks the sqlite3 module, which reads the report")
-    with _files(named_in_options or name) as files:
+    files = _files(named_in_options or name)
+    answer = Answer(job, files, observe())
+    return foreground.run(lambda terminal: _capture(job, files, answer, terminal))
 
-        def keep(number: int, ranks: int, report: BinaryIO) -> None:
-            with files.new_report(number, ranks, os.path.splitext(report.name)[1]).open("wb") as copy:
-                shutil.copyfileobj(report, copy)
 
-        request = Request(caller(), PATIENCE_SECONDS, shell="present")
-        measured: Captured = {**run.run(job, request, run.Outlet(keep, _tell)), "user": caller().pw_name}
+def _capture(job: Job, files: Files, answer: Answer, terminal: str | None) -> int:
+    def keep(rank: Rank, ranks: int, report: BinaryIO) -> None:
+        with files.new_report(rank, ranks) as path, path.open("wb") as copy:
+            shutil.copyfileobj(report, copy)
+
+    request = Request(caller(), PATIENCE_SECONDS, shell="present")
+    session, environment = request.in_session(), _environment_at_start()
+    mask = int(environment.pop(IGNORED_SIGNALS, "") or "0", 16)
+    ignored = [number for number in IGNORED_BY_PYTHON if mask >> (number - 1) & 1]
+    request = request._replace(session=session._replace(environment=environment))
+    try:
+        measured = run.run(job, request, keep, run.Person(_tell, answer.give, terminal, ignored))
+    except (Failure, OSError) as error:
+        _tell(str(error))
+        return NOT_RUN
+    has_failed = any(finding.severity == "error" for finding in answer.findings)
+    if measured["cut_off"] or not measured["began"]:
+        return NO_RESULT if has_failed else 0
+    return -measured["signal"] if measured["signal"] else measured["status"] or NO_RESULT * has_failed
+
+
+def _environment_at_start() -> dict[str, str]:
+    """Python adds LC_CTYPE to its own."""
+    entries = os.fsdecode(Path("/proc/self/environ").read_bytes()).split("\0")
+    return dict(entry.split("=", 1) for entry in entries if "=" in entry)
+
+
+class Answer:
+    """The summary and the page come when the recording is read, and the JSON file at the program's end."""
+
+    def __init__(self, job: Job, files: Files, host: Host) -> None:
+        self._job, self._files, self._host = job, files, host
+        self._reports_seen: int | None = None
+        self.findings: list[Finding] = []
+
+    def give(self, measured: Captured, program_has_ended: bool) -> None:
+        measured = {**measured, "user": caller().pw_name}
         # The program's own output and status are in front of the user.
-        found = [f for f in findings.judge(observe(), job, measured) if f.id != "command_failed"]
-        if findings.has_result(measured):
-            _say(["", *files.conclude(job.tool, job.command, measured, found)])
-        else:
-            files.discard_reports()
-    for finding in found:
-        _say([f"[{finding.id}] {finding.evidence}", f"  {finding.remedy}"])
-    if measured["interrupted"]:
-        return INTERRUPTED
-    status = 0 if measured["cut_off"] or not measured["began"] else measured["status"] or 0
-    return (128 - status if status < 0 else status) or NO_RESULT * any(f.severity == "error" for f in found)
+        self.findings = [
+            f for f in findings.judge(self._host, self._job, measured) if f.id != "command_failed"
+        ]
+        is_news, self._reports_seen = len(measured["ranks"]) != self._reports_seen, len(measured["ranks"])
+        if measured.get("client"):
+            self._files.discard_reports()
+        lines = self._files.present(self._job.tool, measured, self.findings) if is_news else []
+        if program_has_ended:
+            self._files.store(self._job.tool, measured, self.findings)
+        self.findings += self._files.failures()
+        _say(["", *lines, *self._files.locations(self._job.tool, measured), *_lines(self.findings)])
+        if not program_has_ended:
+            _tell("The recording is over, and the program runs on. Ctrl-C would go to the program.")
+
+
+def _lines(found: Sequence[Finding]) -> list[str]:
+    return [line for one in found for line in (f"[{one.id}] {one.evidence}", f"  {one.remedy}")]
 
 
 def _files(name: str | None) -> Files:
     rank = launchers.own_rank(dict(os.environ))
     is_folder = not name or name.endswith("/") or os.path.isdir(name)
     stem = os.path.join(name or "", time.strftime("capture-%Y%m%d-%H%M%S")) if is_folder else str(name)
-    folder = os.path.dirname(stem) or "."
+    folder = os.path.abspath(os.path.dirname(stem))
     if not os.path.isdir(folder):
-        raise Failure(f"the folder {os.path.abspath(folder)} in --name does not exist")
-    if not os.access(folder, os.W_OK):
-        raise Failure(
-            f"the report cannot be written to {os.path.abspath(folder)}; choose a place with --name"
-        )
+        raise Failure(f"the folder {folder} in --name does not exist")
+    room.require(folder, room.REPORT_MIB, "choose a place for the report with --name")
     return Files(Path(stem if rank is None else f"{stem}.rank{rank}"), is_chosen=not is_folder)
 
 

@@ -36,7 +36,7 @@ DESCRIPTION = "Find out what is slow in your program, and whether NVIDIA's profi
 EXAMPLES = """\
 examples:
   gpulab-profiling capture -- python train.py  say what is slow
-  gpulab-profiling capture --delay 20 --duration 10 --name warm -- python train.py
+  gpulab-profiling capture --delay 20 --duration 10 --then-end --name warm -- python train.py
   gpulab-profiling capture --tool ncu --options '--set full' -- ./program
   gpulab-profiling capture -- srun -n 2 python train.py
   gpulab-profiling capture -- podman run --rm IMAGE python train.py
@@ -50,8 +50,10 @@ CAPTURE = """\
 Run a program under a profiler, in this shell and folder. Write the report, a page and a JSON file, and
 say where the time went. Behind srun, mpirun or torchrun each rank gets a report, and behind podman run,
 docker run or apptainer exec the program in the container is profiled.
-The exit status is the program's, 0 at the time limit, and 125 if the capture itself failed.
+The program runs on after the recording. The exit status is the program's; where that is 0 and the
+capture itself failed, it is 125.
 """
+CAPTURE_VALUES = ("--duration", "--delay", "--tool", "--options", "--name")
 DOCTOR = """\
 Run each tool on a small program, with the variables and limits of this shell. Say which copy you get,
 whether it works, what you can do, and what to send to your admin. It needs no sudo and changes nothing.
@@ -76,7 +78,8 @@ def main(arguments: Sequence[str], version: str) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    options, unknown = _parser(version).parse_known_args(_with_options_attached(arguments))
+    ours, program = _apart(arguments)
+    options, unknown = _parser(version).parse_known_args(ours, argparse.Namespace(program=program))
     if unknown:  # parse_args would show the usage of the whole command
         options.parser.error(f"unrecognized arguments: {' '.join(unknown)}")
     try:
@@ -108,7 +111,7 @@ def _parser(version: str) -> argparse.ArgumentParser:
     capturing.set_defaults(action=_capture)
     capturing.usage = "%(prog)s [options] -- PROGRAM [ARGUMENT ...]"
     for name, placeholder, meaning in (
-        ("duration", "SECONDS", "end the program after recording for so long (default: %(default)s)"),
+        ("duration", "SECONDS", "record for so long, or with 0 to the end (default: %(default)s)"),
         ("delay", "SECONDS", "let the program warm up for so long first"),
         ("tool", "TOOL", "nsys, which is the default, or ncu for the details of kernels"),
         ("options", "TEXT", "more options for the profiler, which win over the default ones"),
@@ -119,7 +122,7 @@ def _parser(version: str) -> argparse.ArgumentParser:
             f"--{name}", metavar=placeholder, type=_as(setting), default=default, help=meaning
         )
     capturing.add_argument("--name", help="of the files, perhaps with a folder (default: capture-DATE-TIME)")
-    capturing.add_argument("command", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
+    capturing.add_argument("--then-end", action="store_true", help="end the program after the recording")
     checking = command("doctor", "try each tool in this shell", DOCTOR)
     checking.set_defaults(action=_doctor)
     checking.add_argument(
@@ -159,20 +162,26 @@ def _as(setting: str) -> Callable[[str], object]:
     return parse
 
 
-def _with_options_attached(arguments: Sequence[str]) -> list[str]:
-    """argparse would take the value of --options for an option of ours."""
-    words = list(arguments)
-    if "--options" in words[: words.index("--") - 1 if "--" in words else -1]:
-        at = words.index("--options")
-        words[at : at + 2] = [f"--options={words[at + 1]}"]
-    return words
+def _apart(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Our own words, and those of a program to capture, which argparse must not see."""
+    if arguments[:1] != ["capture"]:
+        return list(arguments), []
+    ours, rest = ["capture"], list(arguments[1:])
+    while rest and rest[0].startswith("-"):
+        word = rest.pop(0)
+        if word == "--":
+            break
+        # Attached, as argparse would take the value of --options for an option of ours.
+        has_value = rest[:1] not in ([], ["--"]) and any(name.startswith(word) for name in CAPTURE_VALUES)
+        ours.append(f"{word}={rest.pop(0)}" if has_value else word)
+    return ours, rest
 
 
 def _capture(options: argparse.Namespace) -> int:
-    command = options.command[1:] if options.command[:1] == ["--"] else options.command
-    if not command:
+    if not options.program:
         raise Failure("name a program, as in: gpulab-profiling capture -- python train.py")
-    job = Job(options.tool, command, options.duration, options.delay, os.getcwd(), {}, options.options)
+    times = options.duration, options.delay
+    job = Job(options.tool, options.program, *times, os.getcwd(), {}, options.options, options.then_end)
     run = _run({"profiling_tools": [job.tool]})
 
     def observe() -> Host:

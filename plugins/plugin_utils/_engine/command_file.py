@@ -15,12 +15,15 @@ from ...module_utils._host.own_command import OLDEST_PYTHON, PYTHONS
 PLUGINS = Path(__file__).resolve().parents[2]
 PACKAGE = "gpulab_profiling"
 HEADER = f"""\
-#!/bin/sh
+#!/bin/bash -p
 # gpulab-profiling, from the Ansible collection gpulab.profiling (GPL-3.0-or-later).
 # The rest of this file is a zip archive of its source.
-for python in {" ".join(PYTHONS)} python3; do
-    "$python" -I -S -c 'import sys; sys.exit(sys.version_info < {OLDEST_PYTHON})' 2>/dev/null &&
-        exec "$python" -I -S "$0" "$@"
+# A captured program must get what the caller gave: dash drops variables, and Python ignores signals.
+while read -r _field _mask && [ "$_field" != SigIgn: ]; do :; done </proc/$$/status
+export GPULAB_PROFILING_IGNORED="$_mask"
+for _python in {" ".join(PYTHONS)} python3; do
+    "$_python" -I -S -c 'import sys; sys.exit(sys.version_info < {OLDEST_PYTHON})' 2>/dev/null &&
+        exec "$_python" -I -S "$0" "$@"
 done
 echo 'gpulab-profiling: no Python {".".join(map(str, OLDEST_PYTHON))} or newer starts here.' >&2
 exit 2

@@ -32,6 +32,9 @@ class Remote(Protocol):
 
     def fetch(self, remote: str, local: Path) -> None: ...
 
+    def keep(self, remote: str, name: str) -> str:
+        """Move a file from a temporary path to a new folder in the login's home. Return where it is."""
+
     def discard(self, remote: str) -> None:
         """Remove a folder that a module left for a later step, if the host still answers."""
 

@@ -94,7 +94,7 @@ class Settings:
         values.word_or(("auto", "latest"), values.release),
         NSYS,
         "`auto` keeps a release of NVIDIA's that works, else takes the newest that fits the host. Or "
-        '`latest`, or a release such as `v2025.3` or `2025.3.1`.',
+        "`latest`, or a release such as `v2025.3` or `2025.3.1`.",
     )
     tool_versions: Mapping[str, str | Release] = setting(
         {},
@@ -357,7 +357,10 @@ class Settings:
         "Who runs the command. By default, the first of `profiling_users` who is not root.",
     )
     capture_duration: int = setting(
-        60, values.integer(1, 86400), (), "The most seconds to record. The command then runs on to its end."
+        60,
+        values.integer(0, 86400),
+        (),
+        "The most seconds to record; 0 is no limit. The command then runs on to its end.",
     )
     capture_then_end: bool = setting(
         False, values.boolean, (), "End the command and its children when the recording ends."

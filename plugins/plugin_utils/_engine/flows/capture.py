@@ -7,7 +7,9 @@ import shlex
 import time
 from dataclasses import replace
 
+from ....module_utils._capture import room
 from ....module_utils._capture.job import Job, settled
+from ....module_utils._commands import excerpt
 from ....module_utils._errors import Failure
 from ....module_utils._types.captures import Captured
 from ..._captures import findings
@@ -36,29 +38,43 @@ def profile(run: Run) -> Result:
     arguments = _arguments(run, job)
     if run.remote.check_mode:
         return {"changed": True, "msg": f"would run {job.tool} as {arguments['user']}"}
-    with _files(run, name) as files:
-        on_host = run.remote.temporary_path("report")
-        measured: Captured = run.call("run_capture", {**arguments, "dest": on_host})["measured"]
-        if "error" in measured:
-            or_shell = " or profiling_shell_setup" if settings.shell_setup else ""
-            remedy = f"Correct the profiling_capture_ settings{or_shell}. If the tool is missing, run set-up."
-            raise Stop(Finding("capture_impossible", f"As {measured['user']}: {measured['error']}.", remedy))
-        run.state.add(findings.judge(run.host, job, measured))
-        if not findings.has_result(measured):
-            # Under a name of its own, so that the next try can have the chosen one.
-            failed = f".failed-{time.time_ns()}.log" if name else ".log"
-            log = files.write_log(measured["output"] + measured["profiler_output"], failed)
-            return {"changed": True, "msg": f"no report; the output is in {log}"}
-        log = files.write_log(measured["output"], ".log")
-        for index, rank in enumerate(rank for rank in measured["ranks"] if rank["suffix"]):
-            report = files.new_report(rank["number"], measured["expected_ranks"], rank["suffix"] or "")
-            run.remote.fetch(f"{on_host}.{index}" if index else on_host, report)
-        lines = files.conclude(job.tool, job.command, measured, run.state.findings)
+    files, on_host = _files(run, name), run.remote.temporary_path("report")
+    measured: Captured = run.call("run_capture", {**arguments, "dest": on_host})["measured"]
+    if "error" in measured:
+        or_shell = " or profiling_shell_setup" if settings.shell_setup else ""
+        remedy = f"Correct the profiling_capture_ settings{or_shell}. If the tool is missing, run set-up."
+        raise Stop(Finding("capture_impossible", f"As {measured['user']}: {measured['error']}.", remedy))
+    if has_result := findings.has_result(measured):
+        measured = _fetched(run, files, on_host, measured)
+    run.state.add(findings.judge(run.host, job, measured))
+    if not has_result:
+        # Under a name of its own, so that the next try can have the chosen one.
+        failed = f".failed-{time.time_ns()}.log" if name else ".log"
+        log = files.write_log(measured["output"] + measured["profiler_output"], failed)
+        return {"changed": True, "msg": f"no report; the output is in {log}" if log else "no report"}
+    log = files.write_log(measured["output"], ".log")
+    lines = files.present(job.tool, measured, run.state.findings)
+    files.store(job.tool, measured, run.state.findings)
+    run.state.add(files.failures())
     return {
         "changed": True,
         "msg": findings.describe(job.tool, measured),
-        "lines": [*lines, f"Output: {log}"],
+        "lines": [*lines, *files.locations(job.tool, measured), *([f"Output: {log}"] if log else [])],
     }
+
+
+def _fetched(run: Run, files: Files, on_host: str, measured: Captured) -> Captured:
+    """A report that cannot be fetched stays on the host."""
+    left, unfinished = list(measured["left_at"]), list(measured["unfinished"])
+    for index, rank in enumerate(rank for rank in measured["ranks"] if rank["suffix"]):
+        remote = f"{on_host}.{index}" if index else on_host
+        try:
+            with files.new_report(rank, measured["expected_ranks"]) as report:
+                run.remote.fetch(remote, report)
+        except Exception as error:  # a connection plugin raises what it likes
+            unfinished.append(f"The report could not be fetched: {excerpt(str(error))}.")
+            left.append(f"{run.remote.name}:{run.remote.keep(remote, 'report' + str(rank['suffix']))}")
+    return {**measured, "left_at": left, "unfinished": unfinished}
 
 
 def _job(settings: Settings) -> tuple[Job, str | None]:
@@ -73,6 +89,7 @@ def _job(settings: Settings) -> tuple[Job, str | None]:
         settings.capture_folder,
         dict(settings.capture_environment),
         settings.capture_options,
+        settings.capture_then_end,
     )
     try:
         job, name = settled(job)
@@ -113,6 +130,10 @@ def _arguments(run: Run, job: Job) -> dict[str, object]:
 def _files(run: Run, name: str | None) -> Files:
     folder = run.settings.report_dir / "captures" / file_name(run.remote.name)
     folder.mkdir(parents=True, exist_ok=True)
+    try:
+        room.require(str(folder), room.REPORT_MIB, "make room there, or set profiling_report_dir")
+    except Failure as error:
+        raise Stop(Finding("capture_impossible", f"{error}.", "Then run the capture again.")) from error
     try:
         return Files(folder / (name or time.strftime("%Y%m%dT%H%M%SZ", time.gmtime())), is_chosen=bool(name))
     except Failure as error:

@@ -1,0 +1,52 @@
+"""The end of what a program or its profiler has printed."""
+
+import contextlib
+import os
+import re
+import tempfile
+from typing import BinaryIO
+
+from .._host import temporary
+
+TAIL_BYTES = 65536
+MOST_BYTES = 2**24
+# nsys's progress bars, and its complaint about the importer that the capture keeps from it.
+NOISE = re.compile(
+    r"(?m)^(\[\d+/\d+\] +\[.*|Collecting data\.+|Importer error status: The importer binary.*"
+    r"|Unable to retrieve the importer version.*)$\n?"
+)
+
+
+class Log:
+    """Takes the output of a program that nobody watches. It has no name, and does not grow without end."""
+
+    def __enter__(self) -> "Log":
+        self.file: BinaryIO = tempfile.TemporaryFile("a+b", buffering=0, dir=temporary.own_place())
+        return self
+
+    def __exit__(self, *_exception: object) -> None:
+        self.file.close()
+
+    def trim(self) -> None:
+        if os.fstat(self.file.fileno()).st_size > MOST_BYTES:
+            end = _end_of(self.file)
+            self.file.truncate(0)
+            with contextlib.suppress(OSError):
+                self.file.write(end)
+
+    def tail(self) -> str:
+        return _end_of(self.file).decode(errors="replace").replace("\r", "\n")
+
+
+def tail(path: str) -> str:
+    """Of the profiler's log."""
+    with contextlib.suppress(OSError), open(path, "rb") as file:
+        return NOISE.sub("", _end_of(file).decode(errors="replace").replace("\r", "\n"))
+    return ""
+
+
+def _end_of(file: BinaryIO) -> bytes:
+    """From the start of a word, as half of a secret would not be recognised."""
+    start = max(0, os.fstat(file.fileno()).st_size - TAIL_BYTES)
+    end = os.pread(file.fileno(), TAIL_BYTES, start)
+    return re.sub(rb"\A\S*\s?", b"", end) if start else end
