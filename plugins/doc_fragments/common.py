@@ -136,7 +136,7 @@ options:
     elements: str
     default: []
   shell_setup:
-    description: For the user's shell to run first, such as C(module load cuda). Never run as root.
+    description: For bash to run after C(/etc/profile), such as C(module load cuda). Never run as root.
     type: str
 """
 

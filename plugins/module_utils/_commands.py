@@ -15,6 +15,8 @@ from ._errors import Failure, required
 
 # Fixed, so that root never runs a program from a folder that the calling user put on PATH.
 SYSTEM_PATH = "/usr/sbin:/usr/bin:/sbin:/bin"
+# With any of these, a shell that only runs a script or a command reads a start-up file too.
+START_UP = ("BASH_ENV", "ENV", "SSH_CLIENT", "SSH2_CLIENT")
 MOST_OUTPUT_MIB = 16
 GRACE_SECONDS = 2
 EXCERPT_LINES = 6
@@ -48,7 +50,8 @@ def find(program: str) -> Optional[str]:
 
 def system_environment(**extra: str) -> Dict[str, str]:
     """This process's environment, with untranslated output and only the system's programs."""
-    return {**os.environ, "PATH": SYSTEM_PATH, "LC_ALL": "C", "LANGUAGE": "", **extra}
+    own = {name: value for name, value in os.environ.items() if name not in START_UP}
+    return {**own, "PATH": SYSTEM_PATH, "LC_ALL": "C", "LANGUAGE": "", **extra}
 
 
 def run(

@@ -6,11 +6,13 @@ import glob
 import os
 import signal
 import time
-from typing import List
+from typing import Dict, Iterable, List
 
 PR_SET_CHILD_SUBREAPER = 36
-GRACE_SECONDS = 1  # for an ssh-agent to remove its socket
-MOST_SECONDS = 3  # a process that is stuck in a driver or on NFS outlives even SIGKILL
+PATIENCE_SECONDS = 2  # for a job that is about to end by itself
+GRACE_SECONDS = 5  # for a job to run its traps
+KILL_SECONDS = 2  # a process that is stuck in a driver or on NFS outlives even SIGKILL
+MOST_SECONDS = PATIENCE_SECONDS + GRACE_SECONDS + KILL_SECONDS
 
 
 def adopt() -> None:
@@ -19,28 +21,45 @@ def adopt() -> None:
 
 
 def end() -> None:
-    started = time.monotonic()
-    while _has_children() and time.monotonic() - started < MOST_SECONDS:
-        is_polite = time.monotonic() - started < GRACE_SECONDS
-        for pid in children_of(os.getpid()):
-            with contextlib.suppress(OSError):
-                os.kill(pid, signal.SIGTERM if is_polite else signal.SIGKILL)
-        time.sleep(0.02)
+    """SIGTERM is sent only once, so that it hits nothing that a trap starts."""
+    if have_ended(PATIENCE_SECONDS):
+        return
+    send(below(os.getpid()), signal.SIGTERM)
+    deadline = time.monotonic() + GRACE_SECONDS + KILL_SECONDS
+    have_ended(GRACE_SECONDS)
+    while not have_ended(0.02) and time.monotonic() < deadline:
+        send(below(os.getpid()), signal.SIGKILL)
 
 
-def children_of(parent: int) -> List[int]:
-    found = []
+def send(pids: Iterable[int], signal_number: int) -> None:
+    for pid in pids:
+        with contextlib.suppress(OSError):
+            os.kill(pid, signal_number)
+
+
+def below(top: int) -> Dict[int, int]:
+    """Each descendant with its parent. Parents come first, so that none lives to see its child fail."""
+    children: Dict[int, List[int]] = {}
     for path in glob.glob("/proc/[0-9]*/stat"):
-        with contextlib.suppress(OSError), open(path, "rb") as file:
-            if file.read().rpartition(b")")[2].split()[1:2] == [b"%d" % parent]:
-                found.append(int(path.split("/")[2]))
+        with contextlib.suppress(OSError, IndexError), open(path, "rb") as file:
+            parent = int(file.read().rpartition(b")")[2].split()[1])
+            children.setdefault(parent, []).append(int(path.split("/")[2]))
+    found: Dict[int, int] = {}
+    pending = [top]
+    while pending:
+        parent = pending.pop(0)
+        pending += children.get(parent, [])
+        found.update(dict.fromkeys(children.pop(parent, []), parent))
     return found
 
 
-def _has_children() -> bool:
+def have_ended(within_seconds: float) -> bool:
+    deadline = time.monotonic() + within_seconds
     try:
-        while os.waitpid(-1, os.WNOHANG)[0]:
-            pass
+        while True:
+            if not os.waitpid(-1, os.WNOHANG)[0]:
+                if time.monotonic() >= deadline:
+                    return False
+                time.sleep(0.02)
     except ChildProcessError:
-        return False
-    return True
+        return True

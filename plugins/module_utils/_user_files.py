@@ -76,6 +76,6 @@ def run_editor(user: pwd.struct_passwd, editor: Dict[str, Any], *arguments: str)
     argv = [editor["command"], "--extensions-dir", editor["extensions"], *arguments]
 
     def run() -> Dict[str, Any]:
-        return {"said": _commands.output_of(argv, EDITOR_SECONDS, shells.environment(user, login=True))}
+        return {"said": _commands.output_of(argv, EDITOR_SECONDS, shells.environment(user))}
 
-    as_user(user, run, EDITOR_SECONDS + shells.SHELL_SECONDS)
+    as_user(user, run, EDITOR_SECONDS + shells.MOST_SECONDS)

@@ -10,7 +10,8 @@ description:
   - Reads the architecture, platform, loaders, GPUs, driver, every copy of each tool, kernel settings and
     accounts.
   - Changes nothing. A tool that hangs or crashes is reported in the facts and fails nothing.
-  - Starts each user's shells as that user, a terminal's among them, and ends whatever they start.
+  - Reads C(/etc/profile) in bash as each user, and ends whatever that starts. By default it runs none of a
+    user's own start-up files.
   - Without root it can look at the shell of the calling user only, and not at sudo's C(secure_path).
   - Can be listed in C(ansible_facts_modules).
 extends_documentation_fragment:
@@ -55,12 +56,19 @@ options:
         elements: path
         required: true
   shell_setup:
-    description: For the user's shell to run first, such as C(module load cuda). Never run as root.
+    description: For bash to run after C(/etc/profile), such as C(module load cuda). Never run as root.
     type: str
+  personal_shells:
+    description:
+      - Whether to start each user's own shells too, which runs their start-up files and O(shell_setup).
+        Those files are programs, and may change things.
+      - It has no effect in check mode.
+    type: bool
+    default: false
   remember_shells:
     description:
-      - Whether to reuse an earlier look at a user's shells while their start-up files and the host are
-        unchanged.
+      - Whether to reuse an earlier look at a user's environment while the site's files and the host are
+        unchanged. It has no effect with O(personal_shells).
       - The looks are stored beside the ledger, if the host has one. That is not reported as a change.
     type: bool
     default: false
@@ -125,6 +133,7 @@ def main() -> None:
                 },
             },
             "shell_setup": {"type": "str"},
+            "personal_shells": {"type": "bool", "default": False},
             "remember_shells": {"type": "bool", "default": False},
             "list_ledger": {"type": "bool", "default": False},
             "vscode_folder": {"type": "str", "default": "cuda-project"},
@@ -132,6 +141,7 @@ def main() -> None:
         supports_check_mode=True,
     )
     options = dict(module.params)
+    options["personal_shells"] &= not module.check_mode
     tools = options.pop("tools")
     for name in set(tools or ()) - set(TOOL_NAMES):
         module.fail_json(msg=f"{name} is not one of the tools {', '.join(TOOL_NAMES)}")

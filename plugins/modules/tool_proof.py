@@ -41,11 +41,13 @@ options:
     default: false
   shell:
     description:
-      - The user's shell whose environment and limits the tool gets. V(terminal) is an interactive login
-        shell, and V(login) is one that is not interactive.
-      - By default the terminal or, if that does not answer, the login shell.
+      - Whose environment and limits the tool gets. V(site) is the login environment that the site gives the
+        user, and runs none of their own start-up files.
+      - V(terminal) is the user's interactive login shell, and V(login) is one that is not interactive. Both
+        run the user's own start-up files, and the result holds no value that those export.
     type: str
-    choices: [terminal, login]
+    choices: [site, terminal, login]
+    default: site
   keep:
     description: Store the measurements on the host, for M(gpulab.profiling.host_facts).
     type: dict
@@ -106,7 +108,7 @@ def main() -> None:
             "allow_busy": {"type": "bool", "default": False},
             "allow_display": {"type": "bool", "default": False},
             "shared_files": {"type": "bool", "default": False},
-            "shell": {"type": "str", "choices": ["terminal", "login"]},
+            "shell": {"type": "str", "choices": ["site", "terminal", "login"], "default": "site"},
             "keep": {
                 "type": "dict",
                 "options": {name: {"type": "str", "required": True} for name in ("name", "digest")},

@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 from ansible_collections.gpulab.profiling.plugins.module_utils import _as_user, _commands
 from ansible_collections.gpulab.profiling.plugins.module_utils._errors import Failure, without_credentials
-from ansible_collections.gpulab.profiling.plugins.module_utils._host import shells
 
 from .support import ME
 
@@ -128,13 +127,3 @@ def test_a_job_keeps_none_of_roots_rights():
     (found,) = _as_user.run_jobs([(nobody, identity)], 30)
     assert (found["uids"], found["gids"]) == ([nobody.pw_uid] * 3, [nobody.pw_gid] * 3)
     assert 0 not in found["groups"]
-
-
-@pytest.mark.parametrize(
-    "setup", ["export SEEN=yes # for CUDA", "export SEEN=yes;", "true\nexport SEEN='yes'\n"]
-)
-def test_a_shell_set_up_may_end_in_a_comment_or_the_like(setup):
-    user = pwd.struct_passwd(("ann", "x", 1000, 1000, "", "/nonexistent", "/bin/sh"))
-    assert shells.environment(user, login=False, setup=setup)["SEEN"] == "yes"
-    with pytest.raises(Failure):
-        shells.environment(user, login=False, setup=f"{setup}\nfalse # it fails")

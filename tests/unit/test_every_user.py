@@ -61,6 +61,43 @@ def test_a_class_in_one_environment_takes_one_proof():
     assert "as ann and 299 more" in line_of(host)
 
 
+@pytest.mark.parametrize(
+    ("step", "options", "asks"),
+    [
+        (doctor.examine, {"personal_shells": True}, True),
+        (doctor.examine, {"personal_shells": True, "check_mode": True}, False),
+        (doctor.examine, {}, False),
+        (setup.assess, {"personal_shells": True}, False),
+    ],
+)
+def test_only_the_doctor_asks_for_personal_shells_and_only_when_told_to(step, options, asks):
+    host = FakeHost("rerun", **options)
+    host.answers["tool_proof"] = [PASS]
+    host.take(step)
+    assert [asked["personal_shells"] for asked in host.options_of("host_facts")] == [asks]
+
+
+def in_the_site(answers, **seen):
+    host = FakeHost("rerun", facts=[OWN_KERNEL])
+    facts = facts_in(host.answers["host_facts"][0])
+    facts["shells"]["ann"] = {"likeness": {"site": "a"}, "error": None, "cuptis": [], **seen}
+    facts["tools"]["nsys"]["by_user"]["ann"] = {"site": {"path": COPY["path"], "real_path": COPY["path"]}}
+    host.answers["tool_proof"] = answers
+    host.take(setup.assess)
+    return host
+
+
+def test_what_fails_in_the_sites_environment_is_laid_at_the_sites_files():
+    host = in_the_site([failure("ann", "variable", "TMP", "/absent")])
+    assert (tried(host), host.state.verdict) == ([("ann", "site")], "not_ready")
+    assert "/etc/profile.d" in host.found["variable_breaks_tool"].remedy
+    broken = in_the_site([], likeness={}, error="it hangs", is_sites_error=True)
+    assert (broken.state.verdict, "/etc/profile.d" in broken.found["user_not_checked"].remedy) == (
+        "unproved",
+        True,
+    )
+
+
 def test_two_users_who_fail_for_different_reasons_each_get_their_own():
     conda = hosts.nsys(by_user={"bob": hosts.lookup(COPY["path"], terminal=CONDA["path"])})
     answers = [PASS, failure("bob", "copy"), failure("cat", "variable", "LD_PRELOAD", "/x.so")]

@@ -22,9 +22,8 @@ def real(script, monkeypatch):
     )
     monkeypatch.setattr(shells, "session", lambda *_arguments: shells.Session({"PATH": "/nonexistent"}, {}))
     monkeypatch.setattr(gather._as_user, "unprivileged_account", lambda: ME)
-    return gather.gather(
-        [ME.pw_name, "no-such-account", "%no-such-group"], None, ["root"], list(LAYOUTS), [], ""
-    )
+    users = [ME.pw_name, "no-such-account", "%no-such-group"]
+    return gather.gather(users, None, ["root"], list(LAYOUTS), [], "", personal_shells=True)
 
 
 def test_the_builder_has_the_shape_of_the_real_facts(real):

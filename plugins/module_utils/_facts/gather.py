@@ -48,6 +48,7 @@ def gather(
     shell_setup: Optional[str] = None,
     list_ledger: bool = False,
     remember_shells: bool = False,
+    personal_shells: bool = False,
     as_called: bool = False,
 ) -> HostFacts:
     """With ``as_called`` the one user is the caller, in the environment of this process."""
@@ -66,8 +67,9 @@ def gather(
     with_root = answering + [user for user in listed if user.pw_uid == 0 and user not in answering]
     with_files = [name for name in tool_names if name in LAYOUTS]
     loader_cache, sudo_path = libraries.cache(), shells.sudo_path()
+    kinds = (*looks.OF_THE_SITE, *(shells.PERSONAL if personal_shells else ()))
     question = looks.Question(
-        tools.commands_of(with_files), sudo_path, shell_setup, ("present",) if as_called else looks.KINDS
+        tools.commands_of(with_files), sudo_path, shell_setup, ("present",) if as_called else kinds
     )
     ledger = given.describe(list_ledger)
     remember = remember_shells and not ledger["error"]  # such a host is left untouched
@@ -136,10 +138,10 @@ def _ordinary_users(
 
 def _launchers(wanted: Sequence[Dict[str, Any]], user: pwd.struct_passwd) -> Dict[str, LauncherFacts]:
     def look(program: str, folders: List[str]) -> LauncherFacts:
-        return libraries.describe_clash(program, folders, shells.environment(user, login=True))
+        return libraries.describe_clash(program, folders, shells.environment(user))
 
     jobs = [(user, functools.partial(look, entry["program"], entry["library_path"])) for entry in wanted]
-    clashes = _as_user.run_jobs(jobs, shells.SHELL_SECONDS + 2 * libraries.LDD_SECONDS)
+    clashes = _as_user.run_jobs(jobs, shells.MOST_SECONDS + 2 * libraries.LDD_SECONDS)
     return {
         entry["path"]: {
             "text": _launcher.read(entry["path"]),

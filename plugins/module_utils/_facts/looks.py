@@ -1,11 +1,11 @@
-"""A look at each user's shells. Set-up stores it, and looks again only when what it rests on has changed."""
+"""A look at each user's environment. Set-up stores it, and looks again when what it rests on has changed."""
 
 import contextlib
 import functools
 import hashlib
 import os
 import pwd
-from typing import Dict, List, NamedTuple, Optional, Sequence, cast
+from typing import Dict, List, NamedTuple, Optional, Sequence, Tuple, cast
 
 from .. import _as_user, _launcher
 from .._errors import Failure
@@ -17,9 +17,10 @@ from .._types.users import ShellFacts, ShellKind
 
 # It names the folders on each user's PATH, so it is root's alone.
 STORED = Document(STATE_FOLDER / "shells.json", "users", format_number=1, content_type=dict, mode=0o600)
-KINDS: Sequence[ShellKind] = ("terminal", "login", "ssh")
+OF_THE_SITE: Sequence[ShellKind] = ("site", "site_ssh")
+UNDER_SSH: Sequence[ShellKind] = ("site_ssh", "ssh")
 USERS_AT_ONCE = min(32, 4 * (os.cpu_count() or 1))
-USER_SECONDS = 3 * shells.SHELL_SECONDS + 30
+USER_SECONDS = 5 * shells.MOST_SECONDS
 
 
 class Look(TypedDict):
@@ -37,14 +38,14 @@ class Question(NamedTuple):
     commands: Sequence[str]
     secure_path: Optional[str]
     setup: Optional[str]
-    kinds: Sequence[ShellKind] = KINDS
+    kinds: Sequence[ShellKind] = OF_THE_SITE  # or with shells.PERSONAL, or the present one alone
 
 
 def at_users(users: Sequence[pwd.struct_passwd], question: Question, remember: bool) -> Dict[str, Look]:
-    remember = remember and os.geteuid() == 0
+    remember = remember and os.geteuid() == 0 and question.kinds == OF_THE_SITE
     stored = _stored() if remember else {}
     asked = question._replace(commands=sorted(question.commands))
-    host = _stamp([asked, KINDS, system.boot_id()], startup_files.of_the_host(), [])
+    host = _stamp([asked, system.boot_id()], startup_files.of_the_host(), [])
     known = [user for user in users if user.pw_name in stored]
     stamps = _as_user.for_each(
         known, lambda user: {"stamp": _users_stamp(user, host, stored[user.pw_name])}, shells.SHELL_SECONDS
@@ -72,7 +73,7 @@ def _stored() -> Dict[str, Look]:
 
 def _unseen(question: Question, error: str) -> Look:
     return {
-        "shells": {"likeness": {}, "error": error, "cuptis": []},
+        "shells": {"likeness": {}, "error": error, "is_sites_error": True, "cuptis": []},
         "commands": {command: {"error": error} for command in question.commands},
         "library_path": [],
         "noise": 0,
@@ -82,22 +83,33 @@ def _unseen(question: Question, error: str) -> Look:
     }
 
 
-def _look(question: Question, host: str, at_login: Dict[str, limits.Limits], user: pwd.struct_passwd) -> Look:
+def _sessions(
+    question: Question, user: pwd.struct_passwd, at_login: Optional[limits.Limits]
+) -> Tuple[Dict[ShellKind, shells.Session], Dict[ShellKind, Failure]]:
+    """A shell of `ssh host command` is tried only if a login of its sort has answered."""
     sessions: Dict[ShellKind, shells.Session] = {}
     errors: Dict[ShellKind, Failure] = {}
+    needs = {"site_ssh": {"site"}, "ssh": {"terminal", "login"}}
     for kind in question.kinds:
-        if kind == "ssh" and not sessions:
-            break
-        try:
-            setup = None if kind == "ssh" else question.setup
-            sessions[kind] = shells.session(user, kind, setup, at_login.get(user.pw_name))
-        except Failure as error:
-            errors[kind] = error
+        if kind not in needs or needs[kind] & set(sessions):
+            try:
+                setup = None if kind in UNDER_SSH else question.setup
+                sessions[kind] = shells.session(user, kind, setup, at_login).for_tools()
+            except Failure as error:
+                errors[kind] = error
     if not sessions:
         raise errors[question.kinds[0]]
+    return sessions, errors
+
+
+def _look(question: Question, host: str, at_login: Dict[str, limits.Limits], user: pwd.struct_passwd) -> Look:
+    every, errors = _sessions(question, user, at_login.get(user.pw_name))
+    sessions = {kind: found for kind, found in every.items() if kind in shells.PERSONAL} or every
     main = next(iter(sessions.values()))
     commands = {command: _lookup(command, sessions, question.secure_path) for command in question.commands}
-    library_path = list(filter(None, main.environment.get("LD_LIBRARY_PATH", "").split(":")))
+    # The facts hold no value that personal files export.
+    public = next((found.environment for kind, found in every.items() if kind not in shells.PERSONAL), {})
+    library_path = list(filter(None, public.get("LD_LIBRARY_PATH", "").split(":")))
     searched = {
         folder for found in sessions.values() for folder in found.environment.get("PATH", "").split(":")
     }
@@ -107,13 +119,16 @@ def _look(question: Question, host: str, at_login: Dict[str, limits.Limits], use
     files = [*startup_files.of_a_home(user.pw_dir), *programs, *library_path, *preloaded]
     look: Look = {
         "shells": {
-            "likeness": {kind: likeness.of(found, user) for kind, found in sessions.items() if kind != "ssh"},
+            "likeness": {
+                kind: likeness.of(found, user) for kind, found in sessions.items() if kind not in UNDER_SSH
+            },
             "error": str(errors["terminal"]) if "terminal" in errors else None,
+            "is_sites_error": False,
             "cuptis": cupti.on_library_path(main),
         },
         "commands": commands,
         "library_path": library_path,
-        "noise": len(sessions["ssh"].printed) if "ssh" in sessions else 0,
+        "noise": sum(found.noise for kind, found in sessions.items() if kind in UNDER_SSH),
         "files": sorted({*files, *(main.aliases or {}).values()}),
         "paths": sorted({path for found in sessions.values() for path in likeness.paths_in(found)}),
         "stamp": "",

@@ -1,4 +1,4 @@
-"""The files that a shell reads when it starts, as far as their own text tells."""
+"""The files that the site's login environment rests on, as far as their own text tells."""
 
 import glob
 import os
@@ -9,29 +9,21 @@ from . import limits
 from .files import read_text
 from .homes import NSYS_CONFIGURATION
 
-OF_THE_HOST = (
-    *("/etc/environment", "/etc/profile", "/etc/profile.d", "/etc/bash.bashrc", "/etc/bashrc", "/etc/zsh"),
-    *("/etc/zshenv", "/etc/zprofile", "/etc/zshrc", "/etc/zlogin", "/etc/csh.cshrc", "/etc/csh.login"),
-    *("/etc/fish/config.fish", "/etc/fish/conf.d"),
-)
-OF_A_HOME = (
-    *(".profile", ".bash_profile", ".bash_login", ".bashrc", ".bashrc.d", ".zshenv", ".zprofile", ".zshrc"),
-    *(".zlogin", ".cshrc", ".tcshrc", ".login", ".kshrc", ".config/fish/config.fish", ".config/fish/conf.d"),
-    *(".condarc", ".modulerc", ".lmod.d", NSYS_CONFIGURATION),
-)
-SOURCED = re.compile(r"""(?m)(?:^|[\s;&|({])(?:\.|source)\s+["']?((?:/|~/|\$HOME|\$\{HOME\})[^\s;&|)]*)""")
+OF_THE_HOST = ("/etc/environment", "/etc/profile", "/etc/profile.d", "/etc/bash.bashrc", "/etc/bashrc")
+OF_A_HOME = (".condarc", ".modulerc", ".lmod.d", NSYS_CONFIGURATION)  # the settings of programs
+SOURCED = re.compile(r"""(?m)(?:^|[\s;&|({])(?:\.|source)\s+["']?(/[^\s;&|)"']*)""")
 MOST_FILES = 500
 
 
 def of_the_host() -> List[str]:
-    return _followed([*OF_THE_HOST, *limits.files()], "/nonexistent")
+    return _followed([*OF_THE_HOST, *limits.files()])
 
 
 def of_a_home(home: str) -> List[str]:
-    return _followed((os.path.join(home, name) for name in OF_A_HOME), home)
+    return _followed(os.path.join(home, name) for name in OF_A_HOME)
 
 
-def _followed(first: Iterable[str], home: str) -> List[str]:
+def _followed(first: Iterable[str]) -> List[str]:
     """With the files in each folder, and those that a file sources by a plain path."""
     found: Set[str] = set()
     pending = list(first)
@@ -40,7 +32,5 @@ def _followed(first: Iterable[str], home: str) -> List[str]:
         if path not in found:
             found.add(path)
             pending += sorted(glob.glob(f"{glob.escape(path)}/*"))
-            for named in SOURCED.findall(read_text(path) if os.path.isfile(path) else ""):
-                rest = re.sub(r"""^(~|\$HOME|\$\{HOME\})|["']""", "", named)
-                pending.append(rest if named.startswith("/") else home + rest)
+            pending += SOURCED.findall(read_text(path) if os.path.isfile(path) else "")
     return sorted(found)

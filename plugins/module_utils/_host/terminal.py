@@ -1,6 +1,7 @@
-"""Run a command in an interactive shell on a terminal of its own. Call this as the shell's user.
+"""Run a command in a shell whose start-up files may ask questions. Call this in a job of ``_as_user``.
 
-No text is ever typed there, since a start-up file may ask for a password or attach to a live tmux.
+The shell's input never gets a byte and never ends, since a question takes the end of input for its default
+answer. So the descriptors stay open until the job has ended all that the shell started.
 """
 
 import contextlib
@@ -12,21 +13,21 @@ import struct
 import subprocess
 import termios
 import time
-from typing import Callable, Dict, List, NamedTuple, Optional
+from typing import Any, Callable, Dict, List, NamedTuple, Optional, Sequence, Tuple
 
-from .._errors import Failure
+from .. import _descendants
+from .._errors import Failure, Hangs
 from . import limits
 from .files import read_text
 
-# These keep start-up files from attaching to the user's multiplexer, and the shell from saving a history.
-GUARDS = {"TMUX": "/nonexistent,0,0", "STY": "none", "ZELLIJ": "0", "HISTFILE": os.devnull}
 # On so few lines, zsh does not ask a new user its questions.
 WINDOW = struct.pack("HHHH", 10, 200, 0, 0)
 SHELLS = ("sh", "bash", "dash", "zsh", "fish", "ksh", "mksh", "csh", "tcsh")
-QUIET_SECONDS = 0.3
+WATCH_SECONDS = 0.2
 MOST_BYTES = 2**22
 MOST_HANDOVERS = 3
-END_OF_INPUT = b"\x04"
+# As /proc/PID/syscall shows them: the number of read, and those of select and pselect6.
+SYSTEM_CALLS = {"x86_64": ("0", ("23", "270")), "aarch64": ("63", ("72",))}
 
 
 class Shell(NamedTuple):
@@ -37,27 +38,65 @@ class Shell(NamedTuple):
     umask: int
 
 
-def run(shell: Shell, command: str, folder: str, seconds: float) -> str:
-    """What was printed. Where a start-up file hands over to another shell, the command runs in that one."""
+class Wiring(NamedTuple):
+    streams: Tuple[int, int, int]  # the shell's input, output and errors
+    received: Dict[int, bytearray]  # by our end of its output, and then of its errors
+    master: Optional[int] = None
+
+    def receive(self, seconds: float) -> bool:
+        """Whether anything came."""
+        ready = select.select(list(self.received), [], [], seconds)[0]
+        for descriptor in ready:
+            self.received[descriptor] += os.read(descriptor, 65536)
+            del self.received[descriptor][:-MOST_BYTES]
+        return bool(ready)
+
+    def texts(self) -> List[str]:
+        return [os.fsdecode(bytes(data)) for data in self.received.values()]
+
+
+def pipes() -> Wiring:
+    (silent, _never_written), (output, to_output), (errors, to_errors) = os.pipe(), os.pipe(), os.pipe()
+    return Wiring((silent, to_output, to_errors), {output: bytearray(), errors: bytearray()})
+
+
+def own_terminal() -> Wiring:
+    """For the leader of a new session. If the shell led it, its end would hang up its background jobs."""
+    master, slave = os.openpty()
+    fcntl.ioctl(slave, termios.TIOCSCTTY, 0)
+    fcntl.ioctl(slave, termios.TIOCSWINSZ, WINDOW)
+    modes = termios.tcgetattr(slave)
+    modes[1] &= ~termios.OPOST  # or each line feed in a variable would get a carriage return
+    termios.tcsetattr(slave, termios.TCSANOW, modes)
+    return Wiring((slave, slave, slave), {master: bytearray()}, master)
+
+
+def run(shell: Shell, command: str, folder: str, seconds: float, wiring: Wiring) -> List[str]:
+    """What was printed. Where a terminal's shell hands over to another, the command runs in that one."""
     deadline = time.monotonic() + seconds
-    shell = shell._replace(environment={**shell.environment, **GUARDS})
+    modes = None if wiring.master is None else termios.tcgetattr(wiring.master)
     for _shell in range(MOST_HANDOVERS + 1):
-        master, slave = os.openpty()
+        process = _start(shell, command, folder, wiring, modes)
         try:
-            process = _start(shell, command, folder, slave)
-            printed = bytearray()
-            try:
-                successor = _watch(process, master, command, printed, deadline)
-            finally:
-                with contextlib.suppress(OSError):  # not SIGHUP, on which a shell writes its history
-                    os.killpg(max(os.tcgetpgrp(master), process.pid), signal.SIGKILL)
-                process.kill()
-        finally:
-            os.close(master)
+            waiting = _watch(process, wiring, deadline)
+        except TimeoutError:
+            _end_alone(process)
+            raise Hangs(f"the shell did not finish starting within {seconds:g} s") from None
+        if not waiting:
+            return wiring.texts()
+        successor = modes and _bare_shell(waiting[-1])
+        _end_unanswered(waiting)
         if not successor:
-            return os.fsdecode(bytes(printed))
+            raise Failure("the shell waits for an answer to a question, and was given none")
         shell = successor
-    raise Failure("its start-up files start one shell after another")
+    raise Failure("the start-up files start one shell after another")
+
+
+def wait_for_jobs(wiring: Wiring, seconds: float) -> None:
+    """Let what the start-up files left in the background end by itself."""
+    deadline = time.monotonic() + seconds
+    while not _descendants.have_ended(0) and time.monotonic() < deadline:
+        wiring.receive(0.05)
 
 
 def entering(limited: limits.Limits, umask: int) -> Callable[[], None]:
@@ -70,61 +109,86 @@ def entering(limited: limits.Limits, umask: int) -> Callable[[], None]:
     return enter
 
 
-def _start(shell: Shell, command: str, folder: str, slave: int) -> "subprocess.Popen[bytes]":
-    def take_the_terminal() -> None:
-        fcntl.ioctl(0, termios.TIOCSCTTY, 0)
+def _start(
+    shell: Shell, command: str, folder: str, wiring: Wiring, modes: Optional[List[Any]]
+) -> "subprocess.Popen[bytes]":
+    def prepare() -> None:
+        if modes:
+            os.setpgid(0, 0)
+            signal.signal(signal.SIGTTOU, signal.SIG_IGN)
+            os.tcsetpgrp(0, os.getpid())
+            signal.signal(signal.SIGTTOU, signal.SIG_DFL)
+            termios.tcsetattr(0, termios.TCSANOW, modes)
         entering(shell.limits, shell.umask)()
 
+    return subprocess.Popen(
+        [*shell.words, *(["-i"] if modes else []), "-c", command],
+        executable=shell.program,
+        env={**shell.environment, **({"SSH_TTY": os.ttyname(wiring.streams[0])} if modes else {})},
+        cwd=folder,
+        stdin=wiring.streams[0],
+        stdout=wiring.streams[1],
+        stderr=wiring.streams[2],
+        start_new_session=not modes,
+        preexec_fn=prepare,  # noqa: PLW1509  # no thread runs here
+    )
+
+
+def _watch(process: "subprocess.Popen[bytes]", wiring: Wiring, deadline: float) -> List[int]:
+    """Read until the shell ends. If a process waits for input first, give the line from the shell to it."""
+    watched = time.monotonic()
+    while process.poll() is None:
+        wiring.receive(0.005)
+        if time.monotonic() > deadline:
+            raise TimeoutError
+        if time.monotonic() - watched > WATCH_SECONDS:
+            parents = _descendants.below(process.pid)
+            line = [pid for pid in (process.pid, *parents) if _waits_for_input(pid, wiring)][:1]
+            while line and line[0] in parents:
+                line.insert(0, parents[line[0]])
+            if line:
+                return line
+            watched = time.monotonic()
+    deadline = time.monotonic() + WATCH_SECONDS  # a background job may never stop printing
+    while wiring.receive(0) and time.monotonic() < deadline:
+        pass
+    return []
+
+
+def _waits_for_input(pid: int, wiring: Wiring) -> bool:
+    master = wiring.master
+    is_in_front = master is not None and os.tcgetpgrp(master) == pid
+    if is_in_front and _bare_shell(pid) and not termios.tcgetattr(wiring.streams[0])[3] & termios.ICANON:
+        return True  # its line editor has started
+    read, selects = SYSTEM_CALLS.get(os.uname().machine, (None, ()))
+    number, first = [*read_text(f"/proc/{pid}/syscall").split(), "", ""][:2]
+    is_timed_read = number in selects and first == "0x1"  # of descriptor 0 alone
+    if number != read and not is_timed_read:
+        return False
+    source = f"/proc/{pid}/fd/{0 if is_timed_read else int(first, 16)}"
     try:
-        modes = termios.tcgetattr(slave)
-        modes[1] &= ~termios.OPOST  # or each line feed in a variable would get a carriage return
-        termios.tcsetattr(slave, termios.TCSANOW, modes)
-        fcntl.ioctl(slave, termios.TIOCSWINSZ, WINDOW)
-        return subprocess.Popen(
-            [*shell.words, "-i", "-c", command],
-            executable=shell.program,
-            env={**shell.environment, "SSH_TTY": os.ttyname(slave)},
-            cwd=folder,
-            stdin=slave,
-            stdout=slave,
-            stderr=slave,
-            start_new_session=True,
-            preexec_fn=take_the_terminal,  # noqa: PLW1509  # no thread runs here
-        )
-    finally:
-        os.close(slave)
+        return os.readlink(source) in ("/dev/tty", os.readlink(f"/proc/self/fd/{wiring.streams[0]}"))
+    except OSError:
+        return False
 
 
-def _watch(
-    process: "subprocess.Popen[bytes]", master: int, command: str, printed: bytearray, deadline: float
-) -> Optional[Shell]:
-    """Read until the shell ends, or another shell waits in its place for the user to type."""
-    while time.monotonic() < deadline and len(printed) < MOST_BYTES:
-        has_ended = process.poll() is not None
-        if select.select([master], [], [], 0 if has_ended else QUIET_SECONDS)[0]:
-            try:
-                printed += os.read(master, 65536)
-            except OSError:  # every program has closed the terminal
-                return None
-        elif has_ended:
-            return None
-        else:
-            foreground = os.tcgetpgrp(master)
-            successor = _waiting_shell(foreground)
-            if successor:
-                return successor
-            if termios.tcgetattr(master)[3] & termios.ICANON and _reads_the_terminal(foreground, command):
-                os.write(master, END_OF_INPUT)
-    raise TimeoutError
+def _end_unanswered(line: Sequence[int]) -> None:
+    """They are stopped first. After a trap, `read` can return, and the script would take its default."""
+    _descendants.send(line, signal.SIGSTOP)
+    for signal_number in (signal.SIGTERM, signal.SIGKILL):
+        _descendants.send(reversed(line), signal_number)
 
 
-def _reads_the_terminal(pid: int, command: str) -> bool:
-    """A question gets no answer, as after Ctrl-D. A shell that is about to take over must not get that."""
-    words = read_text(f"/proc/{pid}/cmdline").split("\0")
-    return command in words or os.path.basename(words[0]).lstrip("-") not in ("", *SHELLS)
+def _end_alone(process: "subprocess.Popen[bytes]") -> None:
+    """The shell goes before its children, or it would take their end for a result and go on."""
+    process.terminate()
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        process.wait(_descendants.GRACE_SECONDS)
+    process.kill()
 
 
-def _waiting_shell(pid: int) -> Optional[Shell]:
+def _bare_shell(pid: int) -> Optional[Shell]:
+    """The process, if it is a shell that was given no command and no script."""
     try:
         program = os.readlink(f"/proc/{pid}/exe")
         with open(f"/proc/{pid}/environ", "rb") as file:

@@ -33,7 +33,7 @@ class Request(NamedTuple):
     path: Optional[str] = None
     shell_setup: Optional[str] = None
     shared_files: bool = False
-    shell: Optional[ShellKind] = None  # by default the terminal, or if that fails, the login shell
+    shell: ShellKind = "site"
     # The rest are no options of the module.
     at_login: Optional[limits.Limits] = None
     session: Optional[shells.Session] = None
@@ -62,14 +62,7 @@ class Request(NamedTuple):
         }
 
     def in_session(self) -> shells.Session:
-        if self.session:
-            return self.session
-        try:
-            return shells.session(self.account, self.shell or "terminal", self.shell_setup, self.at_login)
-        except Failure:
-            if self.shell:
-                raise
-        return shells.session(self.account, "login", self.shell_setup, self.at_login)
+        return self.session or shells.session(self.account, self.shell, self.shell_setup, self.at_login)
 
     def command(self, name: str, session: shells.Session) -> str:
         """The copy that was asked for, or else the one that the user's shell finds."""

@@ -5,8 +5,9 @@ from typing import Callable, Dict, NamedTuple, Optional
 
 from .._catalog import LAYOUTS, ToolName
 from .._errors import Failure
+from .._host import shells
 from .._types.measurements import Measured
-from . import crashes, experiment, on_gpu, sampling, without_gpu
+from . import crashes, experiment, on_gpu, privacy, sampling, without_gpu
 from .request import Request
 
 NEED_SQLITE = ("nsys", "nsys_gpu")
@@ -39,16 +40,27 @@ PROOFS: Dict[str, Proof] = {
 
 def prove(name: str, request: Request) -> Measured:
     """Make the proof as the user and, where it fails, look for the cause."""
-    return request.run(partial(_with_cause, name, request), more_seconds=2 * request.timeout)
+    return request.run(partial(_in_session, name, request), more_seconds=2 * request.timeout)
 
 
 def has_failed(name: str, measured: Measured) -> bool:
     return "error" in measured or not PROOFS[name].works(measured)
 
 
+def _in_session(name: str, request: Request) -> Measured:
+    session = request.in_session().for_tools()
+    request = request._replace(session=session)
+    if request.shell not in shells.PERSONAL:
+        return _with_cause(name, request)
+    try:
+        measured = _with_cause(name, request)
+    except (Failure, OSError) as error:
+        measured = {"error": str(error)}
+    return privacy.withheld(measured, session.environment, shells.clean(request.account).environment)
+
+
 def _with_cause(name: str, request: Request) -> Measured:
     proof = PROOFS[name]
-    request = request._replace(session=request.in_session())
     measured = proof.measure(request)
     # Each trial under a scheduler would wait for a job of its own.
     if proof.works(measured) or request.prefix:

@@ -82,8 +82,9 @@ def vscode(request: Request) -> Measured:
 
 
 def remote_target(request: Request) -> Measured:
-    environment = shells.environment(request.account, login=False)
-    return {"nc": _nc_carries_data(environment), "sftp": _sftp_answers(request, environment)}
+    session = shells.session(request.account, "ssh" if request.shell in shells.PERSONAL else "site_ssh")
+    session = session.for_tools()
+    return {"nc": _nc_carries_data(session.environment), "sftp": _sftp_answers(request, session)}
 
 
 def _nc_carries_data(environment: Dict[str, str]) -> bool:
@@ -102,14 +103,13 @@ def _nc_carries_data(environment: Dict[str, str]) -> bool:
         return token in _commands.run(["/bin/sh", "-c", script], NETWORK_SECONDS, environment).stdout
 
 
-def _sftp_answers(request: Request, environment: Dict[str, str]) -> bool:
-    """As sshd starts it: through the user's shell, so a word from a start-up file spoils the answer."""
+def _sftp_answers(request: Request, session: shells.Session) -> bool:
+    """sshd starts it through the user's shell, so a word from a start-up file spoils the answer."""
     if not request.path or request.path.startswith("internal-sftp"):
         return bool(request.path)
-    argv = [environment["SHELL"], "-c", request.path]
-    start = shells.sshd_environment(request.account)
+    argv = ["/bin/sh", "-c", f"exec {request.path}"]
     with subprocess.Popen(
-        argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=start, bufsize=0
+        argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=session.environment, bufsize=0
     ) as server:
         limit = threading.Timer(shells.SHELL_SECONDS, server.kill)
         limit.start()
@@ -118,4 +118,4 @@ def _sftp_answers(request: Request, environment: Dict[str, str]) -> bool:
         answer = required(server.stdout).read(5) or b""
         limit.cancel()
         server.kill()
-    return answer[:2] == b"\0\0" and answer[4:] == SFTP_VERSION
+    return not session.noise and answer[:2] == b"\0\0" and answer[4:] == SFTP_VERSION

@@ -34,10 +34,12 @@ class OnPath(TypedDict):
 
 
 class Lookup(TypedDict, total=False):
-    terminal: Optional[OnPath]  #: In an interactive login shell. A shell that did not answer is left out.
+    site: Optional[OnPath]  #: In the site's login environment. A shell that was not looked at is left out.
+    site_ssh: Optional[OnPath]  #: Under `ssh host command`, without the user's own start-up files.
+    terminal: Optional[OnPath]  #: In an interactive login shell, with the user's own start-up files.
+    login: Optional[OnPath]  #: With those files, in a login shell that is not interactive.
+    ssh: Optional[OnPath]  #: With those files, under `ssh host command`.
     present: Optional[OnPath]  #: In the shell that called `gpulab-profiling`.
-    login: Optional[OnPath]  #: In a login shell that is not interactive, as in a batch job.
-    ssh: Optional[OnPath]  #: Under `ssh host command`.
     sudo: Optional[OnPath]  #: Under sudo.
     error: str  #: Why none of the user's shells answered. The other fields are then absent.
 

@@ -6,8 +6,9 @@ from .base import Literal, TypedDict
 
 HomeState = Literal["absent", "closed", "hung", "closed_to_root"]
 Closure = Literal["expired", "no_shell"]
-# An interactive login, a batch job's login shell, `ssh host command`, and the caller's own.
-ShellKind = Literal["terminal", "login", "ssh", "present"]
+# With the site's files alone: a login, and `ssh host command`. With the user's own too: an interactive login,
+# a batch job's login shell, and `ssh host command`. Last, the shell that called us.
+ShellKind = Literal["site", "site_ssh", "terminal", "login", "ssh", "present"]
 
 
 class CuptiOnPath(TypedDict):
@@ -19,7 +20,8 @@ class CuptiOnPath(TypedDict):
 class ShellFacts(TypedDict):
     #: By kind of shell, a checksum of the variables, limits and groups that can bear on a tool.
     likeness: Dict[ShellKind, str]
-    error: Optional[str]  #: Why the user's terminal could not be looked at.
+    error: Optional[str]  #: Why the user's environment could not be looked at.
+    is_sites_error: bool  #: Whether that happened without the user's own start-up files.
     cuptis: List[CuptiOnPath]  #: Each CUPTI on the user's `LD_LIBRARY_PATH`.
 
 

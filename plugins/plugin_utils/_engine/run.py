@@ -86,7 +86,9 @@ class Run:
             raise Stop(failures.finding(result.get("cause"), describe_failure(result)))
         return result
 
-    def observe(self, list_ledger: bool = False, remember_shells: bool = False) -> None:
+    def observe(
+        self, list_ledger: bool = False, remember_shells: bool = False, personal_shells: bool = False
+    ) -> None:
         """The one remote call of a rerun. Raises Stop for a host that must be left alone."""
         settings, concerns = self.settings, self.state.concerns
         options = {
@@ -98,6 +100,7 @@ class Run:
             "shell_setup": settings.shell_setup,
             "list_ledger": list_ledger,
             "remember_shells": remember_shells and not self.remote.check_mode,
+            "personal_shells": personal_shells and not self.remote.check_mode,
         }
         facts: HostFacts = self.call("host_facts", options)["ansible_facts"]["gpulab_profiling"]
         offset = round(facts["system"]["time"] - time.time())

@@ -135,6 +135,6 @@ class Host:
         else:
             on_path = [path for name, path in sorted(self.facts["libraries"].items()) if tool.name in name]
         lookup = found["by_user"].get(self.facts["prover"]["name"], {})
-        provers = lookup.get("present", lookup.get("terminal", lookup.get("login")))
+        provers = lookup.get("present", lookup.get("terminal", lookup.get("login", lookup.get("site"))))
         default = next(filter(None, on_path), None)
         return Presence(**found, default=default, provers=provers["real_path"] if provers else None)

@@ -28,7 +28,7 @@ def examine(run: Run) -> None:
     if saved:
         run.admit(saved_facts.checked_against(saved, run.settings))
     else:
-        run.observe()
+        run.observe(personal_shells=run.settings.personal_shells)
     _judge(run, known, command_file.sha256())
     proving.prove(run, proving.from_saved(saved) if saved else proving.on_host(run, stores=False))
 

@@ -24,6 +24,8 @@ CLOSURES: dict[Closure, tuple[str, str]] = {
     "expired": ("the account or its password has expired", "Renew it with chage."),
     "no_shell": ("the account's shell is absent or allows no login", "Give it a shell with chsh."),
 }
+SITE_REMEDY = "Correct /etc/profile, the files in /etc/profile.d, or profiling_shell_setup."
+PERSONAL_REMEDY = "Ask them to run `gpulab-profiling doctor` in their own terminal."
 
 
 def findings(host: Host) -> list[Finding]:
@@ -31,15 +33,15 @@ def findings(host: Host) -> list[Finding]:
 
 
 def unchecked(host: Host, tools: Collection[str]) -> list[Finding]:
-    """The listed users whose terminal did not answer, or who could not be looked at."""
+    """The listed users whose shell did not answer, or who could not be looked at."""
     facts = host.facts
     if not tools or not facts["shells"] or host.in_chroot or host.settings.prove == "never":
         return []
     users_by_reason: dict[tuple[str, str], list[str]] = {}
     for name in (user["name"] for user in facts["users"] if user["uid"]):
         if name in facts["shells"]:
-            error = facts["shells"][name]["error"]
-            reason = error and (error, "See what their start-up files do, by logging in as them.")
+            error, is_sites = facts["shells"][name]["error"], facts["shells"][name].get("is_sites_error")
+            reason = error and (error, SITE_REMEDY if is_sites else PERSONAL_REMEDY)
         elif facts["system"]["privileged"]:
             reason = "their home does not answer", "Repair the file server or the mount."
         else:
@@ -50,7 +52,7 @@ def unchecked(host: Host, tools: Collection[str]) -> list[Finding]:
 
 
 def not_checked(users: Sequence[str], why: str, remedy: str) -> Finding:
-    evidence = f"The terminal of {some_of(users)} was not checked: {why}"
+    evidence = f"The environment of {some_of(users)} was not checked: {why}"
     return Finding("user_not_checked", evidence, remedy, users=tuple(users))
 
 

@@ -111,7 +111,7 @@ def _not_seen(host: Host) -> list[Finding]:
         return []
     others = [user["name"] for user in host.facts["users"] if user["name"] != host.facts["prover"]["name"]]
     unseen = ["sudo's PATH", "the firewall", "sshd's configuration", "files that only root can read"]
-    unseen += [f"the shells and homes of {some_of(others)}"] if others else []
+    unseen += [f"the environments and homes of {some_of(others)}"] if others else []
     evidence = f"Without root, this run could not see {', '.join(unseen[:-1])} or {unseen[-1]}."
     return [
         Finding(

@@ -80,7 +80,7 @@ def judge(host: Host, proof: Proof, measured: Measured, as_root: Measured | None
     else:
         found = [_cause(host, proof, measured, as_root)]
     if found and found[0].id in UNEXPLAINED and not _is_damaged(host, proof):
-        found = [experiments.likely_limit(proof.tool, measured, _said(measured)) or found[0]]
+        found = [experiments.likely_limit(proof.tool, measured, _said(measured), _files(proof)) or found[0]]
     return about(proof.tool, found)
 
 
@@ -98,7 +98,11 @@ def _of_the_user(host: Host, proof: Proof, measured: Measured) -> Finding | None
     if tool and tool.commands and group and group.shell and not group.path and host.tool(tool).default:
         evidence = f"{tool.commands[0]} is not on the PATH of {measured['user']}."
         return Finding("own_copy_fails", evidence, shadows.remedy(tool, None))
-    return experiments.cause(proof.tool, measured, _said(measured))
+    return experiments.cause(proof.tool, measured, _said(measured), _files(proof))
+
+
+def _files(proof: Proof) -> str:
+    return experiments.SITE_FILES if proof.group and proof.group.shell == "site" else experiments.OWN_FILES
 
 
 def _is_damaged(host: Host, proof: Proof) -> bool:

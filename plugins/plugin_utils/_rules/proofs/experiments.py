@@ -18,11 +18,12 @@ FOLDER_TROUBLE: dict[TemporaryState, str] = {
     "closed": "cannot be written by this user",
     "full": "is full",
 }
-IN_START_UP_FILES = "To make that last, remove it from the shell's start-up files, such as ~/.bashrc."
+OWN_FILES = "the shell's start-up files, such as ~/.bashrc"
+SITE_FILES = "/etc/environment, /etc/profile, /etc/profile.d or profiling_shell_setup"
 
 
-def cause(tool_name: str, measured: Measured, said: list[str]) -> Finding | None:
-    """None when the experiment has shown none."""
+def cause(tool_name: str, measured: Measured, said: list[str], files: str) -> Finding | None:
+    """None when the experiment has shown none. ``files`` are those that made the environment."""
     experiment = measured.get("experiment")
     if not experiment or tool_name not in TOOLS:
         return None
@@ -38,41 +39,45 @@ def cause(tool_name: str, measured: Measured, said: list[str]) -> Finding | None
     variables = [found for found in experiment["culprits"] if found["kind"] == "variable"]
     if variables:
         because = f"their environment has {' and '.join(map(_assignment, variables))}"
-        return finding("variable_breaks_tool", because, f"{_without(variables[0])} {IN_START_UP_FILES}")
+        return finding("variable_breaks_tool", because, f"{_without(variables[0])} {_for_good(files)}")
     if "login_limit" in culprits:
         limit = culprits["login_limit"]
         remedy = f"Raise {limit['name']} for this user in /etc/security/limits.conf or limits.d."
         return finding("login_limit_breaks_tool", f"their login {_limits(limit)}", remedy)
     if "limit" in culprits:
         option = limits.KINDS[culprits["limit"]["name"]].option
-        return finding("limit_breaks_tool", f"their shell {_limits(culprits['limit'])}", _lift(option))
+        return finding("limit_breaks_tool", f"their shell {_limits(culprits['limit'])}", _lift(option, files))
     if "umask" in culprits:
-        remedy = f"Run `umask 022`. {IN_START_UP_FILES}"
+        remedy = f"Run `umask 022`. {_for_good(files)}"
         return finding("limit_breaks_tool", f"their umask is {culprits['umask']['value']}", remedy)
     if "home" in culprits:
         suspect = f", such as ~/{homes.NSYS_CONFIGURATION}," if tool.name == "nsys" else ""
         remedy = f"Move the tool's settings{suspect} out of the home, and try again."
         return finding("own_settings_break_tool", "it works only with an empty home", remedy)
-    surroundings = _surroundings(tool, experiment, "temporary_folder" in culprits)
+    surroundings = _surroundings(tool, experiment, "temporary_folder" in culprits, files)
     return finding(*surroundings) if surroundings else None
 
 
-def _surroundings(tool: Tool, experiment: Experiment, is_shared: bool) -> tuple[FindingId, str, str] | None:
+def _surroundings(
+    tool: Tool, experiment: Experiment, is_shared: bool, files: str
+) -> tuple[FindingId, str, str] | None:
     """``is_shared``: the tool works with a temporary folder of its own."""
     if experiment["works_clean"] and not is_shared:
         return None
     # nsys writes to /tmp even when TMPDIR is set.
     for folder, state in experiment["temporary_folders"].items():
         if state != "usable" and folder != "/tmp" and is_shared:
-            because = f"their TMPDIR is {folder}, which {FOLDER_TROUBLE[state]}"
-            return "variable_breaks_tool", because, f"Run `unset TMPDIR`. {IN_START_UP_FILES}"
+            named = "names a folder that" if folder == "$TMPDIR" else f"is {folder}, which"
+            because = f"their TMPDIR {named} {FOLDER_TROUBLE[state]}"
+            return "variable_breaks_tool", because, f"Run `unset TMPDIR`. {_for_good(files)}"
         if state == "full" and folder == "/tmp":
             return "tmp_full", "/tmp is full", "Free some space in /tmp. `du -sh /tmp/*` shows what takes it."
         if state != "usable" and folder == "/tmp":
             return "tmp_closed", f"/tmp {FOLDER_TROUBLE[state]}", "Run `sudo install -d -m 1777 /tmp`."
     if is_shared and experiment["stuck_files"] and tool.name == "nsys":
         because = "an earlier nsys left an empty session file, which every later one waits for"
-        remedy = f"Run `rm {shlex.join(experiment['stuck_files'])}`. Any user may do that."
+        paths = shlex.join(experiment["stuck_files"]).replace("'$TMPDIR", '"$TMPDIR"\'')
+        remedy = f"Run `rm {paths}`. Any user may do that."
         return "session_files_stuck", because, remedy
     if is_shared:
         folder = next(iter(experiment["temporary_folders"]))
@@ -81,7 +86,7 @@ def _surroundings(tool: Tool, experiment: Experiment, is_shared: bool) -> tuple[
     return None
 
 
-def likely_limit(tool_name: str, measured: Measured, said: list[str]) -> Finding | None:
+def likely_limit(tool_name: str, measured: Measured, said: list[str], files: str) -> Finding | None:
     """Only root can lift a hard limit, so a user's own experiment cannot show that it is the cause."""
     experiment = measured.get("experiment")
     if (
@@ -94,9 +99,8 @@ def likely_limit(tool_name: str, measured: Measured, said: list[str]) -> Finding
     name, value = next(iter(experiment["tight_limits"].items()))
     limit = _limits(Culprit(kind="limit", name=name, value=str(value)))
     headline = f"{TOOLS[tool_name].label} fails for {measured['user']}, probably as their shell {limit}."
-    remedy = (
-        f"{_lift(limits.KINDS[name].option)} If there is none, ask the admin to raise {name} in limits.conf."
-    )
+    lift = _lift(limits.KINDS[name].option, files)
+    remedy = f"{lift} If there is none, ask the admin to raise {name} in limits.conf."
     return detailed("limit_breaks_tool", headline, said, remedy)
 
 
@@ -125,6 +129,8 @@ def _is_list(name: str) -> bool:
 
 def _without(variable: Culprit) -> str:
     name = variable["name"]
+    if _is_list(name) and variable["value"] is None:
+        return f"One entry of {name} is at fault; `gpulab-profiling doctor` in their own shell names it."
     return f"Take that entry out of {name}." if _is_list(name) else f"Run `unset {shlex.quote(name)}`."
 
 
@@ -135,5 +141,9 @@ def _limits(limit: Culprit) -> str:
     return f"sets the limit on {kind.label} to {amount}"
 
 
-def _lift(option: str) -> str:
-    return f"Remove the `ulimit {option}` from the shell's start-up files, and open a new terminal."
+def _lift(option: str, files: str) -> str:
+    return f"Remove the `ulimit {option}` from {files}, and open a new terminal."
+
+
+def _for_good(files: str) -> str:
+    return f"To make that last, remove it from {files}."

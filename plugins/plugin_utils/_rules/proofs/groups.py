@@ -8,8 +8,8 @@ from ....module_utils._types.users import ShellKind
 from ..._model.catalog import TOOLS
 from ..host import Host
 
-# The shell that a user types into, and then the one that their batch jobs get.
-PROVED_SHELLS: tuple[ShellKind, ...] = ("terminal", "present", "login")
+# The shell that a user types into, the one that their batch jobs get, and what the site alone gives them.
+PROVED_SHELLS: tuple[ShellKind, ...] = ("terminal", "present", "login", "site")
 
 
 class Group(NamedTuple):
@@ -27,6 +27,12 @@ def of_the_prover(host: Host) -> Group:
 def for_tool(host: Host, name: str) -> list[Group]:
     """The prover's first, and then the larger ones."""
     facts, prover = host.facts, host.facts["prover"]["name"]
+    if (
+        name == "remote_target"
+        and prover in facts["shells"]
+        and "login" in facts["shells"][prover]["likeness"]
+    ):
+        return [Group((prover,), "login")]
     if name not in TOOLS:
         return [of_the_prover(host)]
     present = host.tool(TOOLS[name])

@@ -85,18 +85,17 @@ def _repair(tool: Tool, choice: Choice, copy: Copy) -> Outcome:
 
 
 def _toolkit_scripts(host: Host, copy: Copy) -> Outcome:
-    """A link where the script looks serves every PATH that leads to it, and edits no file of the site's."""
+    """A link where the script looks serves every PATH that leads to it, and edits no file of the site's.
+
+    Most such PATHs come from ~/.bashrc, which set-up does not run, so every script gets its link.
+    """
     present, findings, links = host.tool(NSYS), [], {}
-    answers = present.by_user.values()
-    on_paths = {
-        found["real_path"] for lookup in answers for found in shadows.routes(lookup).values() if found
-    }
     # Through the command, so that the link follows a later change of release.
     target = f"{SUDO_FOLDER if copy['origin'] == 'distribution' else OUR_FOLDER}/nsys"
     for script in present.copies if copy["root_owned"] else ():
-        if script["awaits"] and script["root_owned"] and script["path"] in on_paths:
+        if script["awaits"] and script["root_owned"]:
             link = f"{script['awaits']}/{PurePosixPath(copy['path']).parent.name}/nsys"
-            evidence = f"Users get {script['path']}, a script that starts {link}, which does not exist."
+            evidence = f"{script['path']} is a script that starts {link}, which does not exist."
             findings.append(curable("toolkit_script_empty", evidence, f"link {link} to {target}"))
             links[link] = Link(path=link, target=target)
     return Outcome(findings, {"links": list(links.values())})

@@ -15,7 +15,8 @@ Packages = Dict[Optional[PackageManager], str]
 NC_PACKAGES: Packages = {"apt": "netcat-openbsd", "dnf": "nmap-ncat", "zypper": "netcat-openbsd"}
 SFTP_PACKAGES: Packages = {"apt": "openssh-sftp-server", "dnf": "openssh-server", "zypper": "openssh-server"}
 QUIET_REMEDY = (
-    "In their shell's start-up files, print only when the shell is interactive: case $- in *i*) ... ;; esac"
+    "In /etc/bash.bashrc and their own start-up files, print only when the shell is interactive: "
+    "case $- in *i*) ... ;; esac"
 )
 
 

@@ -11,8 +11,10 @@ from ...._model.findings import Finding
 from ...._model.tool import Tool
 from ...host import Host, Presence
 
-Route = Literal["present", "terminal", "login", "ssh", "sudo"]
+Route = Literal["site", "site_ssh", "present", "terminal", "login", "ssh", "sudo"]
 ROUTES: dict[Route, str] = {
+    "site": "in the site's login environment",
+    "site_ssh": "over ssh without a login shell",
     "present": "in this shell",
     "terminal": "in a terminal",
     "login": "in a batch job's login shell",
