@@ -62,6 +62,13 @@ def test_a_script_with_nothing_behind_it_gets_the_chosen_release_behind_it():
     assert plan == {"links": [{"path": f"{AWAITED}/target-linux-x64/nsys", "target": COMMAND}]}
 
 
+def test_a_script_on_no_path_that_set_up_sees_gets_its_link_too():
+    script = {**SCRIPT, "error": "hasn't been installed", "awaits": AWAITED}
+    assert [link["path"] for link in outcome_for(installed(WHOLE, script)).plan["links"]] == [
+        f"{AWAITED}/target-linux-x64/nsys"
+    ]
+
+
 def test_a_script_that_a_user_can_change_does_not_decide_where_root_writes():
     outcome = outcome_for(*with_script(error="hasn't been installed", awaits=AWAITED, root_owned=False))
     assert (ids(outcome.findings), outcome.plan) == (["tool_shadowed"], {})

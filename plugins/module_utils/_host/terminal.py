@@ -26,8 +26,8 @@ SHELLS = ("sh", "bash", "dash", "zsh", "fish", "ksh", "mksh", "csh", "tcsh")
 WATCH_SECONDS = 0.2
 MOST_BYTES = 2**22
 MOST_HANDOVERS = 3
-# As /proc/PID/syscall shows them: the number of read, and those of select and pselect6.
-SYSTEM_CALLS = {"x86_64": ("0", ("23", "270")), "aarch64": ("63", ("72",))}
+# As /proc/PID/syscall shows them: the number of read, and those of the kinds of select and poll.
+SYSTEM_CALLS = {"x86_64": ("0", ("23", "270", "7", "271")), "aarch64": ("63", ("72", "73"))}
 
 
 class Shell(NamedTuple):
@@ -52,7 +52,8 @@ class Wiring(NamedTuple):
         return bool(ready)
 
     def texts(self) -> List[str]:
-        return [os.fsdecode(bytes(data)) for data in self.received.values()]
+        line_end = "\n" if self.master is None else "\r\n"
+        return [os.fsdecode(bytes(data)).replace(line_end, "\n") for data in self.received.values()]
 
 
 def pipes() -> Wiring:
@@ -65,9 +66,6 @@ def own_terminal() -> Wiring:
     master, slave = os.openpty()
     fcntl.ioctl(slave, termios.TIOCSCTTY, 0)
     fcntl.ioctl(slave, termios.TIOCSWINSZ, WINDOW)
-    modes = termios.tcgetattr(slave)
-    modes[1] &= ~termios.OPOST  # or each line feed in a variable would get a carriage return
-    termios.tcsetattr(slave, termios.TCSANOW, modes)
     return Wiring((slave, slave, slave), {master: bytearray()}, master)
 
 
@@ -156,13 +154,12 @@ def _watch(process: "subprocess.Popen[bytes]", wiring: Wiring, deadline: float) 
 
 
 def _waits_for_input(pid: int, wiring: Wiring) -> bool:
-    master = wiring.master
-    is_in_front = master is not None and os.tcgetpgrp(master) == pid
-    if is_in_front and _bare_shell(pid) and not termios.tcgetattr(wiring.streams[0])[3] & termios.ICANON:
-        return True  # its line editor has started
     read, selects = SYSTEM_CALLS.get(os.uname().machine, (None, ()))
     number, first = [*read_text(f"/proc/{pid}/syscall").split(), "", ""][:2]
-    is_timed_read = number in selects and first == "0x1"  # of descriptor 0 alone
+    # Where system calls cannot be seen, a shell whose line editor has started is taken to wait.
+    if _edits_a_line(pid, wiring.master) and (number in selects if read and number else _bare_shell(pid)):
+        return True
+    is_timed_read = number in selects and first == "0x1"  # a select of descriptor 0 alone
     if number != read and not is_timed_read:
         return False
     source = f"/proc/{pid}/fd/{0 if is_timed_read else int(first, 16)}"
@@ -170,6 +167,14 @@ def _waits_for_input(pid: int, wiring: Wiring) -> bool:
         return os.readlink(source) in ("/dev/tty", os.readlink(f"/proc/self/fd/{wiring.streams[0]}"))
     except OSError:
         return False
+
+
+def _edits_a_line(pid: int, master: Optional[int]) -> bool:
+    return (
+        master is not None
+        and os.tcgetpgrp(master) == pid
+        and not termios.tcgetattr(master)[3] & termios.ICANON
+    )
 
 
 def _end_unanswered(line: Sequence[int]) -> None:
