@@ -36,6 +36,12 @@ class Host:
         done = subprocess.run(argv, input=keys, capture_output=True, check=False)
         return (done.stdout + done.stderr).decode(errors="replace")
 
+    def log_in(self, user: str) -> subprocess.Popen[bytes]:
+        """Log in on a terminal and type nothing, until the process is killed."""
+        ssh, *rest = self._argv("", user)[:-1]
+        argv = ["env", "TERM=xterm", ssh, "-tt", *rest]
+        return subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL)
+
     def put(self, path: str, content: str | bytes | Path, mode: int = 0o644) -> None:
         """Write a file as root, making its folders."""
         if isinstance(content, Path):

@@ -37,9 +37,9 @@ OF_USERS = {
         "echo $user hard fsize 100 >/etc/security/limits.d/$user.conf", "limit_breaks_tool", "100 KiB"
     ),
     "expired": Damage("usermod --expiredate 2020-01-01 $user", "account_closed", "expired"),
-    "agent": Damage(line(".bashrc", "read -p 'Update? '; eval $(ssh-agent)"), None),
+    "agent": Damage(line(".bashrc", "eval $(ssh-agent)"), None),
     "absenttmp": Damage(line(".profile", "export TMPDIR=/scratch/absent"), "variable_breaks_tool", "TMPDIR"),
-    "closedtmp": Damage(line(".bashrc", "export TMPDIR=/usr"), "variable_breaks_tool", "TMPDIR is /usr"),
+    "closedtmp": Damage(line(".bashrc", "export TMPDIR=/usr"), "variable_breaks_tool", "cannot be written"),
     "owntmp": Damage("mkdir tmp\n" + line(".bashrc", "export TMPDIR=~/tmp"), None),
     "zshconda": Damage(
         CONDA + line(".bashrc", "zsh") + "\n" + line(".zshrc", CONDA_FIRST), "tool_shadowed", "miniconda3"
@@ -48,7 +48,7 @@ OF_USERS = {
     "library": Damage(
         "mkdir lib; echo >lib/libdw.so.1\n" + line(".bashrc", "export LD_LIBRARY_PATH=/opt:$HOME/lib:/srv"),
         "variable_breaks_tool",
-        "/home/library/lib in LD_LIBRARY_PATH",
+        "LD_LIBRARY_PATH",
     ),
     "preload": Damage(line(".bashrc", "export LD_PRELOAD=libz.so.1"), None),
     "softfsize": Damage(line(".bashrc", "ulimit -S -f 100"), "limit_breaks_tool", "ulimit -f"),

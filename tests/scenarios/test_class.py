@@ -13,10 +13,10 @@ groupadd --gid 4000 students
 for n in $(seq 5001 {last}); do
     echo "s$n:*:$n:4000::/home/s$n:/bin/bash" >>/etc/passwd
     cp -r /etc/skel /home/s$n
-    echo 'echo $USER >>/run/terminals' >>/home/s$n/.bashrc
     chown -R $n:4000 /home/s$n
 done
-install -m 666 /dev/null /run/terminals
+install -m 666 /dev/null /run/logins
+echo 'echo $USER >>/run/logins' >/etc/profile.d/note.sh
 """
 
 
@@ -26,9 +26,9 @@ def test_one_proof_speaks_for_all_and_a_rerun_looks_only_at_who_has_changed(new_
     host.run(ENROL.format(last=5000 + size))
 
     def rerun():
-        host.run(": >/run/terminals")
+        host.run(": >/run/logins")
         run = run_playbook(host, args=["-vvv"])
-        return modules_run(run.output), host.run("sort -u /run/terminals").stdout.split()
+        return modules_run(run.output), host.run("sort -u /run/logins").stdout.split()
 
     proof = set_up(host)["proofs"][0]
     assert len(proof["users"]) == size
@@ -36,8 +36,8 @@ def test_one_proof_speaks_for_all_and_a_rerun_looks_only_at_who_has_changed(new_
         pytest.skip("this machine's kernel refuses sampling, and such a proof is never reused")
     assert rerun() == (["host_facts"], [])
 
-    host.run("echo export EDITOR=vi >>~s5002/.bashrc")
-    assert rerun() == (["host_facts"], ["s5002"])
+    host.run("echo export EDITOR=vi >>~s5002/.bashrc; touch ~s5003/.modulerc")
+    assert rerun() == (["host_facts"], ["s5003"])
 
     # Nothing in the facts shows this failure, so only the doctor can drop the stored proof.
     assert examine(host, users="s5001", shell_setup="export PATH=/nonexistent")["verdict"] == "not_ready"

@@ -9,7 +9,7 @@ from tests.bed import conda
 from tests.bed.mirror import cuda_tools
 from tests.checks import findings, proofs
 
-from .support import remove, set_up
+from .support import examine, remove, set_up
 
 pytestmark = pytest.mark.slow
 
@@ -36,8 +36,12 @@ def test_case_b_a_real_vs_code_server_gets_the_extension_and_a_users_own_file_st
     host.run(f"mkdir -p {PROJECT} && cat >{PROJECT}/c_cpp_properties.json", "ann", stdin=own.encode())
     host.variables |= {"profiling_users": "ann", "profiling_tools": "vscode", "profiling_source": "nvidia"}
 
+    host.run("echo 'touch ~/ran' >>.profile", "ann")
+    host.run("rm -f ~ann/ran")
+
     entry = set_up(host, vscode_vsix=vsix)
 
+    assert "ran" not in host.run("ls ~ann").stdout.split()
     assert proofs(entry) == {"cuda_gdb": "not_run", "vscode": "passed"}
     assert "nvidia.nsight-vscode-edition" in host.run("code-server --list-extensions", "ann").stdout
     launch = json.loads(host.run(f"cat {PROJECT}/launch.json", "ann").stdout)
@@ -67,7 +71,13 @@ def test_case_a_a_remote_target_gets_nc_and_a_talking_shell_is_found(bed):
     assert proofs(entry) == {"remote_target": "passed"}
 
     host.run("sed -i '1i echo Welcome' .bashrc", "ann")
-    noisy = set_up(host, fails=True)
-    assert noisy["changes"] == []
-    assert "The shell of ann prints" in findings(noisy)["login_shell_noisy"]
-    assert "SFTP does not answer" in findings(noisy)["proof_failed"]
+    assert "login_shell_noisy" not in findings(set_up(host))
+    own = examine(host, personal_shells=True)
+    # Not for the account that Ansible logs in as.
+    host.run("sed -i '1i [ $USER != ann ] || echo Welcome' /etc/bash.bashrc")
+    of_the_site = set_up(host, fails=True)
+
+    assert of_the_site["changes"] == []
+    for noisy in (own, of_the_site):
+        assert "The shell of ann prints" in findings(noisy)["login_shell_noisy"]
+        assert "SFTP does not answer" in findings(noisy)["proof_failed"]

@@ -77,7 +77,7 @@ def outcome(damage, works, findings):
 
 def compare(host, damages, users):
     """``damages`` is by user."""
-    entry = examine(host, users=users)
+    entry = examine(host, users=users, personal_shells=True)
     left = host.run(LEFT, check=False).stdout
     found = {}
     for user, damage in damages.items():

@@ -30,6 +30,7 @@ def test_root_runs_no_program_and_follows_no_link_of_a_users(ubuntu, tmp_path):
     ubuntu.run("chown -R bob /home/bob /usr/local/nvidia /opt/nvidia/nsight-systems && chmod 755 /home/*")
     # A sudo that keeps the caller's PATH.
     ubuntu.run("sed -i /secure_path/d /etc/sudoers && sed -i '1i PATH=~/bin:$PATH' /home/*/.bashrc")
+    ubuntu.put("/etc/profile.d/own.sh", "PATH=~/bin:$PATH\n")
     ubuntu.run("ln -s /srv/private /tmp/nvidia", "bob")
 
     entry = set_up(ubuntu, users="ann,bob,root", fails=True)
