@@ -19,13 +19,13 @@ def unpacked(data):
     """Each LZ4 block that follows its two sizes, wherever it lies. nsys compresses most of a report so."""
     buffer, done = ctypes.create_string_buffer(MOST_BYTES), 0
     address = ctypes.cast(ctypes.c_char_p(data), ctypes.c_void_p).value
-    for found in iter(lambda: TWO_SIZES.search(data, done), None):
+    while found := TWO_SIZES.search(data, done):
         start, done = found.end(2), found.start() + 1
         packed, size = _number(found[1]), _number(found[2])
-        if 16 < packed <= min(len(data) - start, size + size // 100 + 16) and size <= MOST_BYTES:
-            if LZ4.LZ4_decompress_safe(ctypes.c_void_p(address + start), buffer, packed, size) == size:
-                done = start + packed
-                yield ctypes.string_at(buffer, size)
+        fits = 16 < packed <= min(len(data) - start, size + size // 100 + 16) and size <= MOST_BYTES
+        if fits and LZ4.LZ4_decompress_safe(ctypes.c_void_p(address + start), buffer, packed, size) == size:
+            done = start + packed
+            yield ctypes.string_at(buffer, size)
 
 
 def found_in(data, values):

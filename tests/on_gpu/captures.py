@@ -28,10 +28,11 @@ PYTHON = [sys.executable, LOOPS]
 
 
 def capture(stem, *words, status=0, before=()):
-    """The program runs in a folder of the same name as its files."""
-    stem.mkdir(exist_ok=True)
+    """The program runs in a folder of its own."""
+    folder = Path(f"{stem}-folder")
+    folder.mkdir()
     argv = [*before, "gpulab-profiling", "capture", "--name", stem, *words]
-    done = subprocess.run(argv, cwd=stem, check=False)
+    done = subprocess.run(argv, cwd=folder, check=False)
     assert done.returncode == status, f"the status is {done.returncode}"
     stored = json.loads(Path(f"{stem}.json").read_text())
     assert stored["findings"] == [], stored["findings"]
@@ -67,7 +68,7 @@ def ncu(stem):
 
 
 def time_limit(stem):
-    stored = capture(stem, "--delay", "25", "--duration", "3", "--then-end", "--", *PYTHON, "endless")
+    stored = capture(stem, "--delay", "25", "--duration", "15", "--then-end", "--", *PYTHON, "endless")
     assert stored["summary"]["gpu_busy"] > 0.1
 
 
@@ -86,7 +87,7 @@ def forked_loader(stem):
 def compiled(stem):
     def milliseconds(name, *options):
         capture(Path(f"{stem}-{name}"), "--duration=0", *options, *PYTHON, "compiled")
-        return 1000 * float(Path(f"{stem}-{name}/step_seconds").read_text())
+        return 1000 * float(Path(f"{stem}-{name}-folder/step_seconds").read_text())
 
     ours, untraced = milliseconds("default"), milliseconds("untraced", "--options=--pytorch=none")
     figures = f"a step took {ours:.2f} ms, and {untraced:.2f} ms with --pytorch=none"
@@ -96,7 +97,7 @@ def compiled(stem):
 
 def long_job(stem):
     stored = capture(stem, *PYTHON, "long_job", "180", "7", status=7)
-    assert (stem / "finished").exists()
+    assert Path(f"{stem}-folder/finished").exists()
     assert (stored["measured"]["status"], bool(stored["measured"]["kernels"])) == (7, True)
     return f"{stored['summary']['seconds']:.1f} s were recorded"
 

@@ -10,9 +10,9 @@ from .._host import temporary
 
 TAIL_BYTES = 65536
 MOST_BYTES = 2**24
-# nsys's progress bars, and its complaint about the importer that the capture keeps from it.
+# nsys's progress bars, and its complaints about an import that the capture does in its place.
 NOISE = re.compile(
-    r"(?m)^(\[\d+/\d+\] +\[.*|Collecting data\.+|Importer error status: The importer binary.*"
+    r"(?m)^(\[\d+/\d+\] +\[.*|Collecting data\.+|Importer error .*"
     r"|Unable to retrieve the importer version.*)$\n?"
 )
 

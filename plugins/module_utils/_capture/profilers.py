@@ -9,6 +9,7 @@ from .. import _commands, _launcher
 from .._catalog import LAYOUTS
 from .._errors import Failure
 from .._host import libraries, tools
+from .._host.files import read_text
 from .job import Job, has_ranges
 
 NCU_LAUNCHES = 20
@@ -34,15 +35,17 @@ class Profiler(NamedTuple):
 def find(job: Job, path: str, environment: Dict[str, str]) -> Profiler:
     """Raises Failure for a profiler that could not finish a report."""
     command = os.path.realpath(path)
-    # With this variable glibc names each program that starts, also behind a toolkit's script.
-    said = _commands.run([command, "--version"], tools.VERSION_SECONDS, {**environment, "LD_SHOW_AUXV": "1"})
+    # The loader names each program that starts, and so the one behind a toolkit's script.
+    loaders_log = os.path.join(environment["TMPDIR"], "loader")
+    telling = {**environment, "LD_DEBUG": "files", "LD_DEBUG_OUTPUT": loaders_log}
+    said = _commands.run([command, "--version"], tools.VERSION_SECONDS, telling)
     if said.status != 0:
-        reason = _commands.excerpt(said.stderr) or f"it ended with status {said.status}"
-        raise Failure(f"{path} does not start: {reason}. `gpulab-profiling doctor` looks for the cause")
+        raise Failure(f"{path} does not start: {said.problem}. `gpulab-profiling doctor` looks for the cause")
     version = re.search(str(LAYOUTS[job.tool].version), said.stdout)
     if job.tool != "nsys":
         return Profiler(command, _launcher.target(command), version and version[1], None)
-    binary = os.path.realpath([command, *re.findall(r"(?m)^AT_EXECFN: +(.*/nsys)$", said.stdout)][-1])
+    started = "".join(map(read_text, glob.glob(f"{glob.escape(loaders_log)}.*")))
+    binary = os.path.realpath([command, *re.findall(r"(?m)initialize program: (/.*/nsys)$", started)][-1])
     importers = sorted(
         glob.glob(f"{glob.escape(os.path.dirname(os.path.dirname(binary)))}/*linux-*/QdstrmImporter")
     )

@@ -16,7 +16,7 @@ from .profilers import Profiler
 # dash would drop exported functions, such as Lmod's "module". With -p, bash reads no start-up file.
 HOSTS_SHELL, IMAGES_SHELL = ("/bin/bash", "--posix", "-p"), ("/bin/sh",)
 # The variables that nsys or the scripts change, and that the profiler does not need in the program.
-RESTORED = "TMPDIR LD_LIBRARY_PATH QUADD_INSTALL_DIR"
+RESTORED = "TMPDIR LD_LIBRARY_PATH"
 
 
 class RankState(NamedTuple):
@@ -85,12 +85,10 @@ class Work:
         if job.tool == "ncu":  # nsys starts a session for the program by itself
             profile, stop = f"exec {_line([profiler.command, *options])} {output} setsid {inner}", ":"
         else:
-            # With a slash after its own folder, nsys misses its importer and leaves the raw recording.
-            nsys = f"QUADD_INSTALL_DIR={shlex.quote(os.path.dirname(profiler.binary))}/ exec"
             session = '"$_run-$_GP_NUMBER"'
             start = _line([profiler.command, "profile", *options])
-            profile = f"{nsys} {start} --session-new={session} {output} {inner}"
-            stop = f"{nsys} {shlex.quote(profiler.binary)} stop --session={session}"
+            profile = f"exec {start} --session-new={session} {output} {inner}"
+            stop = f"exec {shlex.quote(profiler.binary)} stop --session={session}"
         return f"export _GP_CANARY={in_environment}\nprofile() {{ {profile}; }}\nstop() {{ {stop}; }}\n"
 
     def order(self, rank: Union[int, str], order: str) -> None:

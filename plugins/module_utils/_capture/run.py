@@ -15,7 +15,7 @@ from .._proofs import litter, on_gpu
 from .._proofs.request import Request
 from .._types.captures import Captured, Rank
 from . import containers, launchers, profilers, qdstrm, rank, reports, room
-from .job import Job, has_ranges
+from .job import Job, has_ranges, window_end
 from .launchers import Launch, Place
 from .output import Log, tail
 from .secrets import Secrets
@@ -101,7 +101,7 @@ def run(
                 "full_folder": users_temporary if is_full else None,
                 "work_deleted": not os.path.exists(script),
                 **found,
-                **_ending(supervisor),
+                **_ending(job, supervisor, found),
             }
 
         each_turn = log.trim if log else _to_nobody
@@ -193,13 +193,15 @@ def _inheritance(
     return {"env": session.environment, "preexec_fn": enter, **streams}
 
 
-def _ending(supervisor: Supervisor) -> Captured:
+def _ending(job: Job, supervisor: Supervisor, found: Captured) -> Captured:
+    # Children that outlive the program can fill the window too.
+    longest = max((one["digest"].get("seconds", 0) for one in found["ranks"]), default=0)
     status = supervisor.status
     return {
         "status": 128 - status if status and status < 0 else status,
         "signal": -status if status and status < 0 else None,
         "began": supervisor.has_begun,
-        "window_closed": supervisor.window_closed,
+        "window_closed": supervisor.window_closed or bool(window_end(job) and longest >= job.duration),
         "cut_off": supervisor.was_ended and not supervisor.was_interrupted,
         "interrupted": supervisor.was_interrupted,
         "timed_out": bool(supervisor.given_up),

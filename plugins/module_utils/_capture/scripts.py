@@ -63,7 +63,7 @@ exit "$_status"
 
 KEEPER = r"""
 _me=$_work/$_GP_NUMBER _recording=$_GP_TEMPORARY/$_GP_NUMBER
-_group= _obeyed=0 _beat=0 _is_stopping= _is_over= _is_ending= _configuration=
+_group= _obeyed=0 _held=0 _beat=0 _is_stopping= _is_over= _is_ending= _configuration=
 trap : HUP INT QUIT TERM USR1 USR2 ALRM
 
 as_profiler() {
@@ -77,7 +77,15 @@ marked() { grep -lsF "_GP_MARK=$_GP_TEMPORARY/" /proc/[0-9]*/environ | cut -d/ -
 signal_marked() { for _process in $(marked); do kill -s "$1" "$_process"; done; }
 is_running() { [ "$_group" ] && [ ! -e "$_me.ended" ] && kill -0 "$_group"; }
 kill_program() { ! is_running || kill -s KILL -- "-$_group"; }
-is_written() { [ "$_is_single" ] && [ "$(tail -c 8 "$_recording.qdstrm")" = 'U3w[END]' ]; }
+is_whole() { [ "$(tail -c 8 "$1")" = 'U3w[END]' ]; }
+
+# Secrets can be taken only out of the raw recording, which nsys deletes once it has imported it.
+hold_recordings() {
+    for _file in "$_GP_TEMPORARY"/nsys-report-*.qdstrm "$_recording"*.qdstrm; do
+        for _link in "$_GP_TEMPORARY"/held.*; do [ "$_file" -ef "$_link" ] && continue 2; done
+        [ -e "$_file" ] && ln "$_file" "$_GP_TEMPORARY/held.$((_held + 1))" && _held=$((_held + 1))
+    done
+}
 
 obey() {
     _line=0
@@ -95,7 +103,16 @@ obey() {
     done <"$_work/orders"
 }
 hand_over() {
-    for _file in "$_recording".*; do [ ! -e "$_file" ] || mv "$_file" "$_work/" 2>>"$_me.log"; done
+    for _process in $(marked); do
+        ! grep -qx QdstrmImporter "/proc/$_process/comm" || kill -s KILL "$_process"
+    done
+    for _file in "$_GP_TEMPORARY"/held.*; do
+        if [ "$_is_single" ]; then _part=; else _part=.${_file##*.}; fi
+        ! is_whole "$_file" || mv "$_file" "$_me$_part.qdstrm" 2>>"$_me.log"
+    done
+    for _file in "$_recording".n*; do # ncu's report, or else one of nsys's that is of no use
+        [ "$_held" != 0 ] || [ ! -e "$_file" ] || mv "$_file" "$_work/" 2>>"$_me.log"
+    done
     ! df -Pk "$_GP_TEMPORARY" | grep -q ' [0-9]\{1,4\}  *[0-9]*% /' || true >"$_me.full"
     true >"$_me.over"
     _is_over=yes
@@ -116,7 +133,9 @@ while :; do
         if [ "$_group" ]; then kill_program; else signal_marked KILL; fi
     fi
     if [ -z "$_is_over" ]; then
-        if ! kill -0 "$_profiler" || is_written; then
+        kill -0 "$_profiler" && _is_alive=yes || _is_alive=
+        hold_recordings
+        if [ -z "$_is_alive" ] || { [ "$_is_single" ] && is_whole "$_GP_TEMPORARY/held.1"; }; then
             hand_over
         elif ! is_running || [ "$_is_stopping" ]; then
             pulse || [ -d "$_work" ] || is_running || signal_marked KILL

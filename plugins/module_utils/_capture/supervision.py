@@ -218,7 +218,7 @@ class Supervisor:
         )
         if is_due or is_short:
             self._stopped.add(one.number)
-            self.window_closed |= is_due and (one.is_running or self._job.tool == "nsys")
+            self.window_closed |= is_due and one.is_running
             self.ran_out_of_room |= not is_due
             self._work.order(one.number, "stop")
             if self._job.tool == "ncu":  # which writes its report only when the program ends
@@ -228,7 +228,7 @@ class Supervisor:
         """SIGTERM for each rank's program and then for its children, and later SIGKILL."""
         if self.status is not None or self.was_ended:
             return
-        self.was_ended = self.window_closed or any(one.is_running for one in self._work.ranks())
+        self.was_ended = any(one.is_running for one in self._work.ranks())
         self._work.order("all", "end")
         if not self._has_ended_within(GRACE_SECONDS):
             self._work.order("all", "kill")

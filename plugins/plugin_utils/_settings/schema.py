@@ -316,7 +316,8 @@ class Settings:
         None,
         values.text,
         NSYS,
-        "Commands that users run first in their shell, such as `module load cuda` or `conda activate ml`. "
+        "Commands for bash to run as each user after `/etc/profile`, such as `module load cuda`. "
+        "`~/.bashrc` is not read. "
         "PATH, the proofs and captures are taken after them.",
     )
     personal_shells: bool = setting(

@@ -221,8 +221,8 @@ argument_specs:
         type: raw
         default: {}
       profiling_shell_setup:
-        description: Commands that users run first in their shell, such as C(module load cuda) or C(conda
-          activate ml). PATH, the proofs and captures are taken after them.
+        description: Commands for bash to run as each user after C(/etc/profile), such as C(module load
+          cuda). C(~/.bashrc) is not read. PATH, the proofs and captures are taken after them.
         type: raw
       profiling_personal_shells:
         description: 'For the doctor: also run each listed user''s own start-up files, such as C(~/.bashrc).
@@ -251,7 +251,7 @@ argument_specs:
         description: Who runs the command. By default, the first of C(profiling_users) who is not root.
         type: raw
       profiling_capture_duration:
-        description: The most seconds to record. The command then runs on to its end.
+        description: The most seconds to record; 0 is no limit. The command then runs on to its end.
         type: raw
         default: 60
       profiling_capture_then_end:

@@ -166,6 +166,6 @@ argument_specs:
         type: raw
         default: {}
       profiling_shell_setup:
-        description: Commands that users run first in their shell, such as C(module load cuda) or C(conda
-          activate ml). PATH, the proofs and captures are taken after them.
+        description: Commands for bash to run as each user after C(/etc/profile), such as C(module load
+          cuda). C(~/.bashrc) is not read. PATH, the proofs and captures are taken after them.
         type: raw
