@@ -67,17 +67,21 @@ def capture_on(host: Host, reports: Path, **settings: object) -> Captured:
     return Captured(run, file.with_name(summary["report"]), summary, file.with_suffix(".log").read_text())
 
 
-def capture_in_shell(host: Host, words: str, before: str = "") -> tuple[CompletedProcess[str], dict | None]:
+def capture_in_shell(
+    host: Host, words: str, before: str = "", read: str = "run.json"
+) -> tuple[CompletedProcess[str], dict | None]:
     """Run `gpulab-profiling capture` as ann, in a new folder ~/job. Return the run and its JSON file."""
     line = f"rm -rf job; mkdir job; cd job; {before} gpulab-profiling capture --name run {words}"
     done = outlasting_crashes(lambda: host.run(line, "ann", check=False))
     print(done.stdout, done.stderr)
-    return done, json.loads(host.run("cat job/run.json || echo null", "ann").stdout)
+    return done, json.loads(host.run(f"cat job/{read} || echo null", "ann").stdout)
 
 
 def left_by_captures(host: Host) -> str:
     names = " -o ".join(f"-name '{name}'" for name in ("*gpulab*", "*.qdstrm", "quadd*", "injection_*"))
-    processes = "grep -lsE 'nsy[s]|oute[r].sh|train[.]py' /proc/[0-9]*/cmdline"
+    processes = (
+        "grep -lsE 'nsy[s]|(oute|keepe|inne)[r].sh|train[.]py|gpulab-profilin[g]' /proc/[0-9]*/cmdline"
+    )
     return host.run(f"find /tmp /home -maxdepth 4 {names}; {processes}", check=False).stdout
 
 

@@ -87,6 +87,8 @@ def run(
 
         def measured(states: Sequence[rank.RankState]) -> Captured:
             found = reader.read(states, rank.expected(states))
+            if found.get("client") == os.path.basename(launch.program[0]):  # a script that has such a name
+                found["client"] = None
             said = "".join([*(tail(f"{state.stem}.log") for state in states), *reader.problems])
             is_full = supervisor.ran_out_of_room or any(os.path.exists(f"{s.stem}.full") for s in states)
             return {

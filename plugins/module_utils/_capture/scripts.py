@@ -63,7 +63,7 @@ exit "$_status"
 
 KEEPER = r"""
 _me=$_work/$_GP_NUMBER _recording=$_GP_TEMPORARY/$_GP_NUMBER
-_group= _obeyed=0 _held=0 _beat=0 _is_stopping= _is_over= _is_ending= _configuration=
+_group= _obeyed=0 _held=0 _beat=0 _waits=0 _is_stopping= _is_over= _is_ending= _configuration=
 trap : HUP INT QUIT TERM USR1 USR2 ALRM
 
 as_profiler() {
@@ -74,8 +74,11 @@ as_profiler() {
     "$@"
 }
 marked() { grep -lsF "_GP_MARK=$_GP_TEMPORARY/" /proc/[0-9]*/environ | cut -d/ -f3; }
+marked_and_named() {
+    for _process in $(marked); do ! grep -qx "$1" "/proc/$_process/comm" || echo "$_process"; done
+}
 signal_marked() { for _process in $(marked); do kill -s "$1" "$_process"; done; }
-is_running() { [ "$_group" ] && [ ! -e "$_me.ended" ] && kill -0 "$_group"; }
+is_running() { [ "$_group" ] && [ ! -e "$_GP_TEMPORARY/ended" ] && kill -0 "$_group"; }
 kill_program() { ! is_running || kill -s KILL -- "-$_group"; }
 is_whole() { [ "$(tail -c 8 "$1")" = 'U3w[END]' ]; }
 
@@ -103,9 +106,7 @@ obey() {
     done <"$_work/orders"
 }
 hand_over() {
-    for _process in $(marked); do
-        ! grep -qx QdstrmImporter "/proc/$_process/comm" || kill -s KILL "$_process"
-    done
+    for _process in $(marked_and_named QdstrmImporter); do kill -s KILL "$_process"; done
     for _file in "$_GP_TEMPORARY"/held.*; do
         if [ "$_is_single" ]; then _part=; else _part=.${_file##*.}; fi
         ! is_whole "$_file" || mv "$_file" "$_me$_part.qdstrm" 2>>"$_me.log"
@@ -130,10 +131,11 @@ while :; do
     read -r _new _files <"$_me.group" && _group=$_new _configuration=$_files
     obey
     if ! kill -0 "$_GP_OUTER"; then # it was killed in the program's place
-        if [ "$_group" ]; then kill_program; else signal_marked KILL; fi
+        kill_program
     fi
     if [ -z "$_is_over" ]; then
-        kill -0 "$_profiler" && _is_alive=yes || _is_alive=
+        # nsys can end before its agent has written the recording.
+        kill -0 "$_profiler" || [ "$(marked_and_named nsys)" ] && _is_alive=yes || _is_alive=
         hold_recordings
         if [ -z "$_is_alive" ] || { [ "$_is_single" ] && is_whole "$_GP_TEMPORARY/held.1"; }; then
             hand_over
@@ -145,7 +147,10 @@ while :; do
         sleep 0.8
     elif [ "$_is_over" ]; then
         [ "$_is_ending" != yes ] || { _is_ending=children; signal_marked TERM; }
-        kill -0 "$_profiler" || { [ "$_is_ending" ] && [ "$(marked)" ]; } || break
+        # nsys's launcher waits for the children that are left. An old nsys fails them without its agent.
+        [ "$_is_ending" ] && _awaited='.*' || _awaited=nsys-launcher
+        kill -0 "$_profiler" || [ "$(marked_and_named "$_awaited")" ] || break
+        [ $((_waits += 1)) -lt 25 ] || sleep 0.8
     fi
     sleep 0.2
 done
@@ -160,9 +165,10 @@ eval "exec $_GP_PIPE>\"\$_GP_TEMPORARY/pipe\""
 trap : HUP QUIT TERM USR1 USR2 ALRM PIPE
 trap _was_interrupted=yes INT
 [ -z "$_terminal" ] || true <"$_terminal" # the first terminal that it opens is a session's controlling one
-[ ! -e "$_me.ended" ] || rm "$_me.ended" # ncu can run a program several times
+[ ! -e "$_me.ended" ] || rm "$_me.ended" "$_GP_TEMPORARY/ended" # ncu can run a program several times
 echo "group $$" >&"$_GP_PIPE"
 echo "$$ $QUADD_OS_RUNTIME_CONFIG $QUADD_CUDA_CONFIG $QUADD_INJECTION_CONFIG" >"$_me.group"
+kill -0 "$_GP_OUTER" || exit # the capture was cancelled while the profiler started
 (
     eval "exec <&$_GP_IN >&$_GP_OUT 2>&$_GP_ERR $_GP_IN<&- $_GP_OUT>&- $_GP_ERR>&- $_GP_PIPE>&-"
     umask "$_GP_UMASK"
@@ -188,6 +194,7 @@ _status=$? _how=exited
 # A shell keeps quiet about SIGINT and SIGPIPE.
 case $_status$_was_interrupted in 130yes | 141*) _how=killed ;; esac
 [ "$_status" -le 128 ] || [ ! -s "$_me.death" ] || _how=killed
+true >"$_GP_TEMPORARY/ended" # for the keeper, which may outlast the work folder
 true >"$_me.ended"
 echo "$_how $_status" >&"$_GP_PIPE"
 eval "exec $_GP_IN<&- $_GP_OUT>&- $_GP_ERR>&- $_GP_PIPE>&-"

@@ -35,7 +35,7 @@ class Secrets:
             self.shown_command.append(word if is_harmless else name + MASK)
             if not is_harmless:
                 values += [value] if is_asked_for or name.isupper() else TOKEN_LIKE.findall(value)
-        values += [password for value in values for password in URL_PASSWORD.findall(value)]
+        values += [password for value in [*values, *command] for password in URL_PASSWORD.findall(value)]
         self._in_text = _pattern_for_text(values, place.environment)
         self.in_events = {
             os.fsencode(value)

@@ -30,6 +30,7 @@ IDLE_SECONDS = 15  # after which a profiler is woken, and after as many more giv
 BUSY_TICKS = 20  # hundredths of a second of CPU time, which waiting in a loop does not reach
 SPINNING_SECONDS = 600  # for a profiler that works and writes nothing
 SILENT_SECONDS = 5  # for a rank whose launcher has ended
+ECHO_SECONDS = 0.15  # quicker than a person presses Ctrl-C twice
 LAST_MIB = 48  # which nsys needs to finish a recording
 
 
@@ -95,7 +96,7 @@ class Supervisor:
         self._begun: Dict[int, float] = {}
         self._pulses: Dict[int, Pulse] = {}
         self._stopped: Set[int] = set()
-        self._last_signal = 0.0
+        self._signalled_at: Dict[int, float] = {}
         self._cancelled_by: Optional[int] = None
         self.given_up: Set[int] = set()
         self.late_signals = 0  # those that came after the program's end, and so are meant for the capture
@@ -119,14 +120,18 @@ class Supervisor:
         self._note_starts(ranks)
         is_ending = number in (*ENDING_SIGNALS, KILLED)
         # Slurm and timeout signal every process, so one signal can reach this one twice.
-        is_echo = is_ending and time.monotonic() - self._last_signal < 1
-        self._last_signal = time.monotonic() if is_ending and not is_echo else self._last_signal
+        since, self._signalled_at[number] = (
+            time.monotonic() - self._signalled_at.get(number, 0),
+            time.monotonic(),
+        )
+        if since < ECHO_SECONDS and number not in (signal.SIGTSTP, signal.SIGCONT, signal.SIGWINCH):
+            return
         if is_ending and not self._begun:
             self._cancelled_by = number
         elif self.status is None and not (ranks and all(one.has_ended for one in ranks)):
             self.was_interrupted |= is_ending
             self._pass_on(signal.SIGKILL if number == KILLED else signal.Signals(number))
-        elif is_ending and number != KILLED and not is_echo:
+        elif is_ending and number != KILLED:
             self._hurry(number, ranks)
 
     def _pass_on(self, number: signal.Signals) -> None:
@@ -170,9 +175,10 @@ class Supervisor:
                 self._begun.setdefault(one.number, time.monotonic())
 
     def _cancel(self, queue_seconds: float) -> None:
-        self._work.order("all", "kill")
         if self._process:
             _commands.end(self._process)
+        self._await_ranks()  # a profiler that ends by itself leaves no file behind
+        self._work.order("all", "kill")
         self._await_ranks()
         if self._cancelled_by:
             raise Cancelled(self._cancelled_by)

@@ -93,10 +93,6 @@ class Files:
             yield path
         self._reports.append(path)
 
-    def discard_reports(self) -> None:
-        while self._reports:
-            self._reports.pop().unlink(missing_ok=True)
-
     def write_log(self, output: str, ending: str) -> Path | None:
         return self._write(ending, output)
 

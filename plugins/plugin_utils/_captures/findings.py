@@ -26,7 +26,7 @@ STACK_FLAGS = "-g -funwind-tables -fno-omit-frame-pointer"
 
 def has_result(measured: Captured) -> bool:
     """Whether a report or a raw recording is there to be fetched."""
-    return bool(measured["suffix"]) and not measured.get("client")
+    return bool(measured["suffix"])
 
 
 def has_answer(measured: Captured) -> bool:
@@ -36,7 +36,7 @@ def has_answer(measured: Captured) -> bool:
 def judge(host: Host, job: Job, measured: Captured) -> list[Finding]:
     said = excerpt(measured["profiler_output"])
     findings = _unfinished(measured) + _deleted(measured)
-    if not has_result(measured) and not measured["left_at"]:
+    if measured.get("client") or not (has_result(measured) or measured["left_at"]):
         return findings or [_no_result(host, job, measured, said)]
     findings += _exit_status(measured, excerpt(measured["output"]))
     findings += _too_new_for_gui(host, job.tool, measured)
@@ -44,7 +44,7 @@ def judge(host: Host, job: Job, measured: Captured) -> list[Finding]:
         findings += _lost_ranks(measured, said)
     if measured["full_folder"]:
         findings.append(_no_room(measured, "The recording is cut short"))
-    if tells_of_crash(measured["profiler_output"]):
+    if tells_of_crash(measured["profiler_output"]) and not job.then_end:  # which ends nsys too
         findings.append(_crashed())
     if not measured.get("exported"):
         return findings if measured["unfinished"] else [*findings, _unread(said)]

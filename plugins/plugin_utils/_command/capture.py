@@ -89,8 +89,6 @@ class Answer:
             f for f in findings.judge(self._host, self._job, measured) if f.id != "command_failed"
         ]
         is_news, self._reports_seen = len(measured["ranks"]) != self._reports_seen, len(measured["ranks"])
-        if measured.get("client"):
-            self._files.discard_reports()
         lines = self._files.present(self._job.tool, measured, self.findings) if is_news else []
         if program_has_ended:
             self._files.store(self._job.tool, measured, self.findings)

@@ -19,13 +19,14 @@ import termios
 import time
 import traceback
 from collections.abc import Callable, Iterator
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from ...module_utils._capture import supervision
 
 PR_SET_PDEATHSIG = 1
 TURN_SECONDS = 0.05
-INPUT_MODES, OUTPUT_MODES, LOCAL_MODES, CHARACTERS = 0, 1, 3, 6  # in termios's list
+OUTPUT_MODES, LOCAL_MODES, CHARACTERS = 1, 3, 6  # in termios's list
+EXTPROC = 0o200000  # the local mode in which a terminal leaves editing and echoing to its other end
 
 
 def run(work: Callable[[str | None], int]) -> int:
@@ -92,7 +93,7 @@ def _die_of(number: int) -> None:
 @contextlib.contextmanager
 def _relay() -> Iterator[Relay | None]:
     try:
-        relay = Relay(os.open("/dev/tty", os.O_RDWR))
+        relay = Relay()
     except (OSError, termios.error):  # this process has no terminal either
         yield None
         return
@@ -110,62 +111,59 @@ class Relay:
     At all other times nothing reads the user's terminal, so what is typed goes where it would have gone.
     """
 
-    def __init__(self, users: int) -> None:
-        self._users = users
+    def __init__(self) -> None:
+        self._screen = os.open("/dev/tty", os.O_WRONLY)
+        self._keys = os.open("/dev/tty", os.O_RDONLY | os.O_NONBLOCK)
         self._master, slave = os.openpty()
         self.path = os.ttyname(slave)
-        modes = termios.tcgetattr(users)
+        modes = termios.tcgetattr(self._keys)
         modes[OUTPUT_MODES] &= ~termios.OPOST  # the user's terminal does that
+        modes[LOCAL_MODES] |= EXTPROC
         termios.tcsetattr(slave, termios.TCSANOW, modes)
         os.close(slave)
-        self._users_modes: list[object] | None = None
+        self._as_found = termios.tcgetattr(self._master)
+        self._users_modes: list[Any] | None = None  # while the program's stand in their place
         self._was_open = False
 
     def serve(self) -> None:
         """For one turn."""
         with contextlib.suppress(OSError, termios.error):  # the user's terminal may have hung up
-            fcntl.ioctl(
-                self._master, termios.TIOCSWINSZ, fcntl.ioctl(self._users, termios.TIOCGWINSZ, bytes(8))
-            )
+            size = fcntl.ioctl(self._screen, termios.TIOCGWINSZ, bytes(8))
+            fcntl.ioctl(self._master, termios.TIOCSWINSZ, size)
             poll = select.poll()
             poll.register(self._master, select.POLLIN)
             events = sum(event for _descriptor, event in poll.poll(0))
+            # Every bash opens /dev/tty for a moment, and wants no input from it.
             is_open = not events & select.POLLHUP
-            # Every bash opens /dev/tty for a moment, and wants nothing of it.
-            if is_open and (self._was_open or events):
-                self._take()
-            elif not is_open:
-                self.release()
-            self._was_open = is_open
+            wants_input, self._was_open = is_open and self._was_open, is_open
+            self._mirror(termios.tcgetattr(self._master) if is_open else self._as_found)
             if events & select.POLLIN:
-                os.write(self._users, os.read(self._master, 65536))
+                os.write(self._screen, os.read(self._master, 65536))
                 return
-            if (
-                self._users_modes
-                and self._users in select.select([self._users, self._master], [], [], TURN_SECONDS)[0]
-            ):
-                typed = os.read(self._users, 1024)
-                os.write(self._master, typed)
-                if typed:
-                    return
+            if wants_input:
+                if select.select([self._keys, self._master], [], [], TURN_SECONDS)[0] == [self._keys]:
+                    os.write(
+                        self._master, os.read(self._keys, 4096) or self._as_found[CHARACTERS][termios.VEOF]
+                    )
+                return
         time.sleep(TURN_SECONDS)
 
-    def _take(self) -> None:
-        """The pseudo-terminal then edits and echoes. Ctrl-C stays a signal to this process."""
-        if self._users_modes is None:
-            modes = termios.tcgetattr(self._users)
-            self._users_modes = termios.tcgetattr(self._users)
-            modes[INPUT_MODES] &= ~termios.ICRNL
-            modes[LOCAL_MODES] &= ~(termios.ICANON | termios.ECHO | termios.IEXTEN)
-            modes[CHARACTERS][termios.VMIN], modes[CHARACTERS][termios.VTIME] = 0, 0
-            termios.tcsetattr(self._users, termios.TCSANOW, modes)
+    def _mirror(self, wanted: list[Any]) -> None:
+        """Give the user's terminal the modes that the program has set, such as no echo for a password."""
+        if wanted == self._as_found:
+            self.release()
+            return
+        self._users_modes = self._users_modes or termios.tcgetattr(self._keys)
+        wanted[OUTPUT_MODES] = self._users_modes[OUTPUT_MODES]
+        wanted[LOCAL_MODES] &= ~EXTPROC
+        termios.tcsetattr(self._keys, termios.TCSANOW, wanted)
 
     def release(self) -> None:
         modes, self._users_modes = self._users_modes, None
         if modes:
             with contextlib.suppress(termios.error):
-                termios.tcsetattr(self._users, termios.TCSANOW, modes)  # type: ignore[arg-type]
+                termios.tcsetattr(self._keys, termios.TCSANOW, modes)
 
     def close(self) -> None:
-        os.close(self._master)
-        os.close(self._users)
+        for descriptor in (self._master, self._screen, self._keys):
+            os.close(descriptor)

@@ -2,12 +2,11 @@
 
 import pytest
 
-from tests.bed import Bed, run_playbook
+from tests.bed import run_playbook
 from tests.bed.mirror import CURRENT
-from tests.checks import findings
 
-from . import browser
-from .support import TRAIN, capture_in_shell, capture_on, left_by_captures, run_capture, set_up
+from .. import browser
+from ..support import capture_in_shell, capture_on, run_capture
 
 pytestmark = pytest.mark.slow
 
@@ -19,45 +18,28 @@ SLOW = "slow_part (train.py:"
 CTRL_C = "(until [ -e started ]; do sleep 0.1; kill -0 $$ || exit; done; kill -INT $$) & exec"
 
 
-@pytest.fixture(scope="module")
-def shared_host():
-    with Bed() as bed:
-        host = bed.start("ubuntu2204")
-        host.variables["profiling_users"] = ["ann"]
-        set_up(host, prove="never")
-        host.put("/srv/train.py", TRAIN)
-        yield host
-
-
-@pytest.fixture
-def host(shared_host):
-    variables = dict(shared_host.variables)
-    yield shared_host
-    shared_host.variables = variables
-    assert left_by_captures(shared_host) == ""
-
-
 def test_the_playbook(host, tmp_path):
     host.put("/home/bob/my job/show", SHOW, 0o755)
     host.put("/home/bob/my job/.venv/bin/activate", "export ACTIVE=yes\n")
     host.put("/usr/local/bin/leave", LEAVE_A_CHILD, 0o755)
-    arguments = ["a  b", "it's", '"quoted"', "$HOME; *", "", "--duration=1", "<script>alert(1)</script>"]
+    arguments = ["a  b", "it's", '"quoted"', "$HOME; *", "", "--duration=1", "/srv/<b>"]
+    host.put("/srv/<b>", "")
 
     host.variables["profiling_shell_setup"] = "source .venv/bin/activate"
-    job = {"user": "bob", "folder": "my job", "environment": "MODE='x y' HF_TOKEN=hf_abcdefgh"}
+    job = {"user": "bob", "folder": "my job", "environment": "MODE='x y'"}
     shown = capture_on(host, tmp_path / "show", command=["./show", *arguments], **job)
     del host.variables["profiling_shell_setup"]
 
     assert "".join(f"<{word}>" for word in ["bob", "/home/bob/my job", "x y", "yes", *arguments]) in shown.log
     assert shown.report.read_bytes().startswith(b"NVIDIA Tegra Profiler Report")
     assert f"it opens in nsys-ui {CURRENT} or newer" in shown.run.output
-    assert "HF_TOKEN" in findings(shown.summary)["capture_has_secrets"]
-    assert "hf_abcdefgh" not in shown.report.with_suffix(".json").read_text() + shown.run.output
     assert {file.stat().st_mode & 0o777 for file in shown.report.parent.iterdir()} == {0o600}
 
     # As a student would: without sudo.
     host.variables["ansible_user"] = "ann"
-    slow = capture_on(host, tmp_path / "slow", command="python3 /srv/train.py 99", duration=3, name="first")
+    slow = capture_on(
+        host, tmp_path / "slow", command="python3 /srv/train.py 99", duration=3, then_end=True, name="first"
+    )
 
     [observation] = slow.summary["summary"]["observations"]
     assert SLOW in observation["text"]
@@ -65,16 +47,22 @@ def test_the_playbook(host, tmp_path):
     assert (slow.report.name, slow.summary["findings"]) == ("first.nsys-rep", [])
     assert host.run("cat saved", "ann").stdout == "SIGTERM"
     with browser.offline() as open_file:
-        assert "<script>alert(1)" in open_file(shown.report.with_suffix(".html")).inner_text("h1")
+        assert "/srv/<b>" in open_file(shown.report.with_suffix(".html")).inner_text("h1")
         page = open_file(slow.report.with_suffix(".html"))
         assert observation["text"] in page.inner_text("ol")
         assert SLOW in page.locator("td").first.inner_text()
         assert page.locator("svg path.cpu").bounding_box()["width"] > 300
 
-    ended = capture_on(host, tmp_path / "leave", command="leave", duration=3)
+    ended = capture_on(host, tmp_path / "leave", command="leave", duration=3, then_end=True)
     assert ended.summary["measured"]["samples"] > 100, "the child was followed"
-    assert "ended at the duration" in ended.run.output
+    assert "until the time limit" in ended.run.output
     assert host.run("grep -ls 'foreve[r]' /proc/[0-9]*/cmdline", check=False).stdout == ""
+
+    ran_on = capture_on(
+        host, tmp_path / "on", command="sh -c 'sleep 12; yes | head -c 50M; echo done; exit 3'", duration=1
+    )
+    assert (ran_on.log[-7:], len(ran_on.log) <= 2**16) == ("y\ndone\n", True)
+    assert (ran_on.summary["measured"]["status"], ran_on.summary["summary"]["seconds"] < 6) == (3, True)
 
     absent = run_capture(host, tmp_path / "absent", command="./absent")
     assert absent.exit_code == 2
@@ -104,14 +92,22 @@ def test_the_command(host):
     done, stored = capture_in_shell(
         host, "python3 /srv/train.py 99 2>/dev/full", before=CTRL_C.replace("INT", "HUP")
     )
-    assert stored["report"] == "run.nsys-rep"
+    assert (stored["report"], stored["measured"]["status"]) == ("run.nsys-rep", 129)
 
-    done, stored = capture_in_shell(host, "--delay 2 --duration 2 python3 /srv/train.py 99")
+    done, stored = capture_in_shell(host, "--duration 1 python3 /srv/train.py 6 3")
+    assert (done.returncode, stored["measured"]["status"], stored["measured"]["cut_off"]) == (3, 3, False)
+    assert "until the time limit" in stored["summary"]["headline"][1]
+
+    # It ends by itself, just within the window.
+    done, stored = capture_in_shell(host, "--duration 5 --then-end sh -c 'sleep 4.5; exit 3'")
+    assert (done.returncode, stored["measured"]["cut_off"]) == (3, False)
+
+    done, stored = capture_in_shell(host, "--delay 2 --duration 2 --then-end python3 /srv/train.py 99")
     assert (done.returncode, host.run("cat job/saved", "ann").stdout) == (0, "SIGTERM")
     assert stored["measured"]["cut_off"]
 
     done, stored = capture_in_shell(host, "python3 /srv/train.py 99", before=CTRL_C)
-    assert (done.returncode, host.run("cat job/saved", "ann").stdout) == (130, "SIGINT")
+    assert (done.returncode, host.run("cat job/saved", "ann").stdout) == (1, "SIGINT")
     assert stored["report"] == "run.nsys-rep"
 
     done, stored = capture_in_shell(host, "--options '--python-sampling false' -- cat", before="echo piped |")

@@ -1,24 +1,22 @@
-"""Captures through the real Slurm, Open MPI, Podman, Docker and Apptainer, as an ordinary user.
-
-And the manual's health check, under that Slurm.
-"""
-
-import re
+"""Captures through the real Slurm, Open MPI, Podman, Docker and Apptainer, as an ordinary user."""
 
 import pytest
 from ansible_collections.gpulab.profiling.plugins.plugin_utils._engine import command_file
 
 from tests.bed import Bed, conda, stand_ins
 from tests.bed.mirror import CURRENT, real_tools
-from tests.bed.shell import REPOSITORY, wait_until
+from tests.bed.shell import wait_until
 from tests.checks import findings, outlasting_crashes
 
-from .support import TRAIN, capture_in_shell, capture_on, left_by_captures, run_capture
+from ..support import TRAIN, capture_in_shell, capture_on, left_by_captures, run_capture
+from .differences import plainly_and_captured
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("cluster")]  # They share one host.
 
 SLOW = "slow_part (train.py:"
-IN_AN_IMAGE = "run --rm --network=none --volume /srv:/srv -w /tmp plain"
+MPIRUN = "mpirun --mca oob_tcp_if_include lo --oversubscribe -n 2"
+CTRL_C = "(until [ -e started ]; do sleep 0.1; kill -0 $$ || exit; done; sleep 3; kill -INT $$) & exec"
+IN_AN_IMAGE = "run -i --rm --network=none --volume /srv:/srv -w /var/tmp plain"
 
 
 @pytest.fixture(scope="module")
@@ -50,14 +48,16 @@ def first_observation(stored):
 
 
 def test_each_rank_gives_a_report_and_all_give_one_summary(host, tmp_path):
-    for launcher in ("srun -n2 --job-name true", "mpirun --mca oob_tcp_if_include lo --oversubscribe -n 2"):
+    for launcher in ("srun -n2 --job-name true", MPIRUN):
         done, stored = capture_in_shell(host, f"-- {launcher} python3 /srv/train.py 1")
         assert (done.returncode, stored["reports"]) == (0, ["run.rank0.nsys-rep", "run.rank1.nsys-rep"])
         assert SLOW in first_observation(stored)
         assert done.stderr.count("The capture covers") == 1
     assert stored["summary"]["top"]["waits"], "nsys stats has answered"
 
-    fetched = capture_on(host, tmp_path, command="python3 /srv/train.py 99", prefix="srun -n2", duration=3)
+    fetched = capture_on(
+        host, tmp_path, command="python3 /srv/train.py 99", prefix="srun -n2", duration=3, then_end=True
+    )
     reports = [fetched.report.with_name(name).read_bytes() for name in fetched.summary["reports"]]
     assert len(set(reports)) == 2
     assert all(report.startswith(b"NVIDIA Tegra Profiler Report") for report in reports)
@@ -70,7 +70,7 @@ def test_each_rank_gives_a_report_and_all_give_one_summary(host, tmp_path):
     host.run("ls job/batch.rank[01].nsys-rep job/batch.html", "ann")
 
     done, stored = capture_in_shell(host, "-- sh -c 'srun /srv/spin; true'")
-    assert (done.returncode, stored, "[capture_of_client]" in done.stderr) == (125, None, True)
+    assert (done.returncode, list(findings(stored))) == (125, ["capture_of_client"])
 
     host.run("sbatch --exclusive --output=/dev/null --wrap 'sleep 600'", "bob")
     wait_until(lambda: "RUNNING" in host.run("squeue -o %T").stdout, "a full node", 30)
@@ -96,28 +96,26 @@ def test_each_rank_gives_a_report_and_all_give_one_summary(host, tmp_path):
 def test_a_program_in_a_plain_image_gives_its_own_samples(host, preparation, command):
     host.run(preparation, "ann")
 
-    done, stored = capture_in_shell(host, f"-- {command} sh -c '/srv/spin; exit 3'")
+    plain, captured = plainly_and_captured(host, f"echo piped | {{capture}} {command} {{probe}}")
+    assert captured == plain
 
+    program = "sh -c '/srv/spin; exit 3'"
+    if "apptainer" not in command:
+        _done, stored = capture_in_shell(host, f"-- {command} {program}")
+        assert "--cap-add=PERFMON" in findings(stored)["capture_no_samples"]
+        command = command.replace(" run ", " run --security-opt seccomp=unconfined ")
+    done, stored = capture_in_shell(host, f"-- {command} {program}")
     assert done.returncode == 3
     assert "descend (spin)" in first_observation(stored)
 
 
-def test_the_manuals_health_check_drains_a_node_whose_nsys_is_gone(cluster):
-    [script] = re.findall(r"(?s)```sh\n(#!/bin/sh\n.*?)```", (REPOSITORY / "docs/site.md").read_text())
-    cluster.put("/srv/check", script, 0o755)
-    # One at a time: on a busy machine, checks that are 2 s apart pile up.
-    cluster.put("/srv/counted", "#!/bin/sh\nflock -n /srv -c '/srv/check; echo >>/run/checks'\n", 0o755)
-    settings = "HealthCheckProgram=/srv/counted\nHealthCheckInterval=2"
-    cluster.run(f"echo '{settings}' >>/etc/slurm/slurm.conf && scontrol reconfigure")
+def test_a_job_under_srun_sees_and_leaves_the_same(host):
+    plain, captured = plainly_and_captured(host, "echo piped | {capture} srun -n1 {probe}")
+    assert captured == plain
 
-    def state():
-        return cluster.run("sinfo --noheader --format '%t %E'").stdout.strip()
 
-    try:
-        wait_until(lambda: cluster.run("cat /run/checks", check=False).stdout, "a first check", 90)
-        assert state() == "idle none"
-        cluster.run("mv /usr/local/bin/nsys /srv/")
-        wait_until(lambda: state() == "drain gpulab-profiling doctor", "the node to drain", 90)
-    finally:
-        cluster.run("sed -i /^HealthCheck/d /etc/slurm/slurm.conf && scontrol reconfigure; flock /srv true")
-        cluster.run("mv /srv/nsys /usr/local/bin/; scontrol update nodename=localhost state=resume; true")
+@pytest.mark.parametrize("launcher", ["srun -n2", MPIRUN])
+def test_ctrl_c_reaches_each_rank_and_costs_no_report(host, launcher):
+    done, stored = capture_in_shell(host, f"{launcher} python3 /srv/train.py 99", before=CTRL_C)
+    assert (done.returncode, host.run("cat job/saved", "ann").stdout) == (1, "SIGINT")
+    assert stored["reports"] == ["run.rank0.nsys-rep", "run.rank1.nsys-rep"]

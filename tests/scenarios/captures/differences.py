@@ -1,0 +1,47 @@
+"""Run probe.sh plainly and under a capture, and list what differs."""
+
+import re
+from pathlib import Path
+
+from tests.checks import outlasting_crashes
+
+PROBE = Path(__file__).with_name("probe.sh")
+ARGUMENTS = r"""'a  b' '' "it's" '$HOME; *' --options x -- --duration=1 '{}' $'two\nlines' $'\xff'"""
+# What a careful user's shell may hand to a program.
+SURROUNDINGS = r"""
+umask 077; ulimit -Sn 500; ulimit -Sc 7; trap '' PIPE USR1
+module() { :; }; export -f module
+export EMPTY= BRACES='{}' LINES_IN_IT=$'a\nb' NO_TEXT=$'\xfe' LD_LIBRARY_PATH=/srv/lib
+"""
+# nsys enters a program through variables. Each shell on the way sets the last three.
+OF_NSYS = re.compile(
+    r"variable (LD_PRELOAD|(NSYS|QUADD|CUPTI)_\w+|\w+_INJECTION64_PATH|TRACE_START_IMMEDIATELY|USE_AGENT_API"
+    r"|__GL_CONSTANT_FRAME_RATE_HINT|PWD|SHLVL|_)="
+)
+# These differ between any two logins, jobs or containers.
+OF_ONE_RUN = re.compile(r"variable (SSH_\w+|HOSTNAME|SLURM_\w*(ID|PORTS?))=")
+
+
+def seen(host, line, capture, on_terminal):
+    """``line`` has {capture} and {probe}."""
+    command = line.format(capture=capture, probe=f"/srv/probe {ARGUMENTS}")
+    script = f"rm -rf job out; mkdir job out; cd job\n{SURROUNDINGS}\n{command}\necho probe: status $?\n"
+    host.put(
+        "/srv/line", script + "ls -lR --time-style=+ -I nohup.out | sed 's/^/probe: /'; cat nohup.out three"
+    )
+    if on_terminal:
+        said = outlasting_crashes(lambda: host.type("stty rows 31 cols 97; exec bash /srv/line", "ann", 120))
+    else:
+        said = outlasting_crashes(lambda: host.run("bash /srv/line 2>&1", "ann", check=False).stdout)
+    print(said)
+    lines = re.findall(r"(?m)^probe: (.*?)\r?$", said)
+    return [line for line in lines if not OF_NSYS.match(line) and not OF_ONE_RUN.match(line)]
+
+
+def plainly_and_captured(host, line, on_terminal=False):
+    host.put("/srv/probe", PROBE, 0o755)
+    plain = seen(host, line, "", on_terminal)
+    captured = seen(host, line, "gpulab-profiling capture --duration 1 --name ~/out/run --", on_terminal)
+    assert {"status 7", "on standard error"} <= set(plain), "the probe has run"
+    host.run("test -s out/run.nsys-rep", "ann")
+    return plain, captured
