@@ -20,6 +20,7 @@ test: bed
 	$(TOGETHER) lint unit
 	$(TOGETHER) molecule-default scenarios
 
+# The gate above is what .ci/run calls. These are the VM, the other platforms, upgrades and the fault sweeps.
 test-full: test
 	$(TOGETHER) slow-scenarios molecule-fleet
 

@@ -4,6 +4,8 @@ name: Test
 "on":
   push:
   pull_request:
+  schedule:
+    - cron: "17 2 * * *"
   workflow_dispatch:
 
 permissions:
@@ -12,7 +14,10 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-latest
-    timeout-minutes: 90
+    # A push gets the gate. Each night, and on request, the slow tests and the whole sweeps run too.
+    env:
+      NIGHTLY: ${{ github.event_name == 'schedule' || github.event_name == 'workflow_dispatch' }}
+    timeout-minutes: 240
     # The test bed needs Debian, and starts containers and a VM of its own.
     container:
       image: debian:12
@@ -23,7 +28,11 @@ jobs:
         with:
           fetch-depth: 0 # one test runs the first release
       - run: git config --global --add safe.directory "$PWD"
-      - run: bash .ci/run
+      - if: env.NIGHTLY != 'true'
+        run: bash .ci/run
+        timeout-minutes: 20
+      - if: env.NIGHTLY == 'true'
+        run: make test-full test-exhaustive
 
   # Real images and NVIDIA's own servers, so only by hand.
   live:

@@ -2,12 +2,19 @@
 
 import os
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._capture import containers, job, launchers
+from ansible_collections.gpulab.profiling.plugins.module_utils._capture import (
+    containers,
+    job,
+    launchers,
+    profilers,
+)
 from ansible_collections.gpulab.profiling.plugins.module_utils._errors import Failure
 from ansible_collections.gpulab.profiling.plugins.plugin_utils._captures.files import Files
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._command import main
 
 SAMPLES = Path(__file__).with_name("samples")
 
@@ -16,7 +23,16 @@ SAMPLES = Path(__file__).with_name("samples")
 def place(script, tmp_path):
     script(f"cat {SAMPLES}/srun-help-22.05.txt", "bin/srun")
     script(f"cat {SAMPLES}/torchrun-help.txt", "bin/torchrun")
-    for name in ("bin/mpirun", "bin/train", "bin/docker", "bin/kubectl", "train.py"):
+    for name in (
+        "bin/mpirun",
+        "bin/train",
+        "bin/docker",
+        "bin/kubectl",
+        "bin/mpirun.mpich",
+        "train.py",
+        "torchrun.sh",
+        "srun",
+    ):
         script("", name)
     return launchers.Place(str(tmp_path), {"PATH": f"{tmp_path}/bin:{os.defpath}"})
 
@@ -25,6 +41,11 @@ def place(script, tmp_path):
     ("command", "launcher", "program"),
     [
         ("train -n 2", "", "train -n 2"),
+        ("./torchrun.sh train.py", "", "./torchrun.sh train.py"),
+        ("./srun train", "", "./srun train"),
+        ("./train.py -m torch.distributed.run a", "", "./train.py -m torch.distributed.run a"),
+        ("bin/srun train", "bin/srun", "train"),
+        ("mpirun.mpich -n 2 train", "mpirun.mpich -n 2", "train"),
         ("srun -n2 train -v", "srun -n2", "train -v"),
         (
             "srun -ln 2 --job-name train --gres=gpu:1 train",
@@ -71,14 +92,55 @@ def a_job(options, tool="nsys"):
 
 
 def test_the_users_options_win_and_a_release_gets_only_options_that_it_knows(script):
-    nsys = script(r"printf -- '\t-b, --backtrace=\n\t-t, --trace=\n\t--discard-environment=\n'")
-    assert job.defaults(a_job("-b fp"), nsys) == {
-        "--trace": "cuda,nvtx,osrt",
-        "--discard-environment": "true",
-    }
+    known = "-b, --backtrace=", "-t, --trace=", "--pytorch=", "--trace-fork-before-exec=", "--duration="
+    nsys = script(f"printf '\\t%s\\n' {shlex.join(known)}")
+    assert profilers.defaults(a_job("-b fp"), nsys, {}) == {"--trace": "cuda,nvtx,osrt"}
     ncu = script("echo '  -c [ --launch-count ] arg'", "ncu")
-    assert job.defaults(a_job("", "ncu"), ncu) == {"--launch-count": 20}
-    assert job.defaults(a_job("-c 5", "ncu"), ncu) == {}
+    assert profilers.defaults(a_job("", "ncu"), ncu, {}) == {"--launch-count": 20}
+    assert profilers.defaults(a_job("-c 5", "ncu"), ncu, {}) == {}
+
+
+@pytest.mark.parametrize(
+    ("options", "end", "then_end"),
+    [
+        ("", 60, False),
+        ("--duration=0", None, False),
+        ("-y 5 --kill=sigterm", 65, True),
+        ("-c nvtx --kill none", None, False),
+    ],
+)
+def test_when_the_recording_ends_and_whether_the_program_does(options, end, then_end):
+    settled, _name = job.settled(a_job(options))
+    assert (job.window_end(settled), settled.then_end) == (end, then_end)
+
+
+@pytest.mark.parametrize(
+    ("typed", "ours", "program"),
+    [
+        ("train --options x -- y", "", "train --options x -- y"),
+        (
+            "--options --trace=cuda --then-end -- -- --name a",
+            "--options=--trace=cuda --then-end",
+            "-- --name a",
+        ),
+        ("--dur 5 --name=a train --options x", "--dur=5 --name=a", "train --options x"),
+    ],
+)
+def test_the_programs_arguments_are_never_taken_for_ours(typed, ours, program):
+    assert main._apart(["capture", *typed.split()]) == (["capture", *ours.split()], program.split())
+
+
+def test_the_importer_is_found_behind_a_toolkits_script_and_one_that_is_missing_is_named(script, tmp_path):
+    """A copy of /bin/true stands in for nsys."""
+    binary = tmp_path / "nsight/target-linux-x64/nsys"
+    binary.parent.mkdir(parents=True)
+    shutil.copy("/bin/true", binary)
+    wrapper = script(f'exec "$(dirname {binary})/nsys" "$@"', "cuda/bin/nsys")
+    environment = {"PATH": os.defpath, "TMPDIR": str(tmp_path)}
+    with pytest.raises(Failure, match="no QdstrmImporter beside it"):
+        profilers.find(a_job(""), wrapper, environment)
+    importer = script("", "nsight/host-linux-x64/QdstrmImporter")
+    assert profilers.find(a_job(""), wrapper, environment) == (wrapper, str(binary), None, importer)
 
 
 def test_a_name_for_each_rank_and_the_times_are_taken_from_the_options():
@@ -90,9 +152,6 @@ def test_no_capture_replaces_another(tmp_path):
     (tmp_path / "run.rank1.nsys-rep").write_text("earlier")
     with pytest.raises(Failure, match="exists already"):
         Files(tmp_path / "run", is_chosen=True)
-    with (
-        Files(tmp_path / "run", is_chosen=False) as first,
-        Files(tmp_path / "run", is_chosen=False) as second,
-    ):
-        assert (first.stem.name, second.stem.name) == ("run-2", "run-3")
-    assert [path.name for path in tmp_path.iterdir()] == ["run.rank1.nsys-rep"]
+    first, second = (Files(tmp_path / "run", is_chosen=False) for _ in range(2))
+    assert [files.write_log("ours", ".log").name for files in (first, second)] == ["run-2.log", "run-3.log"]
+    assert (tmp_path / "run.rank1.nsys-rep").read_text() == "earlier"

@@ -10,7 +10,6 @@ import pytest
 from ansible_collections.gpulab.profiling.plugins.module_utils._capture import (
     nvidia_reports,
     reports,
-    secrets,
 )
 from ansible_collections.gpulab.profiling.plugins.plugin_utils._captures import summary, web_page
 
@@ -30,7 +29,9 @@ def export_of(tmp_path):
 def summary_of(*digests, **changes):
     ranks = [{"number": number, "digest": digest} for number, digest in enumerate(digests)]
     return summary.of(
-        {"ranks": ranks, "status": 0, "cut_off": False, "interrupted": False, "launch_limit": None} | changes
+        {"ranks": ranks, "status": 0, "exported": True, "launch_limit": None}
+        | dict.fromkeys(("cut_off", "interrupted", "window_closed"), False)
+        | changes
     )
 
 
@@ -103,14 +104,3 @@ def test_ten_times_the_rows_take_no_more_memory(export_of):
     (busy, peak), (larger_busy, larger_peak) = busy_and_peak(usual), busy_and_peak(large)
     assert larger_busy == pytest.approx(10 * busy)
     assert larger_peak < 1.5 * peak
-
-
-def test_secrets_are_named_from_both_places_where_nsys_stores_variables(tmp_path):
-    harmless = "TOKENIZERS_PARALLELISM=false\0MAX_TOKEN=512\0SSH_KEY=/home/ann/key\0URL=http://lab:80/a@b"
-    process = f"{harmless}\0HF_TOKEN=hf_abcdefgh\0https_proxy=http://ann:hunter2@proxy"
-    with closing(sqlite3.connect(tmp_path / "export")) as export, export:
-        export.execute("CREATE TABLE StringIds AS SELECT ? AS value", (process,))
-        export.execute("CREATE TABLE TARGET_INFO_SYSTEM_ENV (name, value)")
-        own = "PWD=/srv;WANDB_API_KEY=0123456789"
-        export.execute("INSERT INTO TARGET_INFO_SYSTEM_ENV VALUES ('DeviceEnvironment', ?)", (own,))
-    assert secrets.in_export(str(tmp_path / "export")) == ["HF_TOKEN", "WANDB_API_KEY", "https_proxy"]

@@ -1,18 +1,15 @@
-"""A user's own capture: the tool's options, and the judging of its report. Scripts stand in for the tools."""
+"""The judging of a user's own capture."""
 
 import contextlib
-import os
 import sqlite3
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._capture import run, stacks
+from ansible_collections.gpulab.profiling.plugins.module_utils._capture import stacks
 from ansible_collections.gpulab.profiling.plugins.module_utils._capture.job import Job
-from ansible_collections.gpulab.profiling.plugins.module_utils._host import shells
-from ansible_collections.gpulab.profiling.plugins.module_utils._proofs.request import Request
 from ansible_collections.gpulab.profiling.plugins.plugin_utils._captures import findings
 
 from . import hosts
-from .support import CRASHES, ME, ids, sample
+from .support import CRASHES, ids, sample
 
 LIBC, BROKEN = "/usr/lib/libc.so.6", ("[Broken backtraces]", "[Broken backtraces]")
 WHOLE = [("work", "/app"), ("main", "/app"), ("__libc_start_main@@GLIBC_2", LIBC), ("_start", "/app"), BROKEN]
@@ -67,9 +64,18 @@ def measured(**changes):
         "exported": True,
         "output": "",
         "profiler_output": "",
-        "secrets": [],
+        "command": ["train"],
+        "container": None,
+        "importer": "/opt/QdstrmImporter",
+        "window_closed": False,
+        "timed_out": False,
+        "full_folder": None,
+        "work_deleted": False,
+        "unfinished": [],
+        "left_at": [],
+        "deleted": [],
         "expected_ranks": 1,
-        "ranks": [{"suffix": ".nsys-rep", "digest": {}}],
+        "ranks": [{"number": 0, "suffix": ".nsys-rep", "digest": {}}],
     }
     counts = {"samples": 400, "kernels": 0, "whole_stacks": 99, "broken_stacks": 1}
     return good | counts | {"breaks_in": "/app", "lacks_symbols": None} | changes
@@ -104,7 +110,18 @@ NO_STACKS = {"whole_stacks": 0, "broken_stacks": 100}
         ),
         ([], "nsys", {"exported": False}, "capture_unread", "GUI"),
         ([], "nsys", {"expected_ranks": 2}, "capture_rank_lost", "Only 1 of 2"),
-        ([], "nsys", {"secrets": ["HF_TOKEN"]}, "capture_has_secrets", "HF_TOKEN"),
+        ([], "nsys", {"suffix": None, "deleted": ["it is empty"]}, "capture_has_secrets", "it is empty"),
+        ([], "nsys", {"full_folder": "/tmp"}, "capture_no_room", "cut short, as the disk of /tmp"),
+        ([], "nsys", {"full_folder": "/tmp", "suffix": None}, "capture_no_room", "is lost"),
+        ([], "nsys", {"timed_out": True, "suffix": None}, "capture_crashed", "given up"),
+        (
+            [],
+            "nsys",
+            {"unfinished": ["No import."], "left_at": ["/home/r.qdstrm"], "suffix": None, "exported": False},
+            "capture_unfinished",
+            "kept as /home/r.qdstrm; move it to where you want it. Make a report of the raw recording with",
+        ),
+        ([], "nsys", {"samples": 0, "container": "docker"}, "capture_no_samples", "--cap-add=PERFMON"),
         ([], "nsys", {"lacks_symbols": "/app"}, "capture_no_symbols", "strip"),
         ([], "nsys", {"status": 3}, "command_failed", "status 3"),
         ([], "nsys", {"status": 137}, "command_failed", "status 137"),
@@ -114,13 +131,6 @@ NO_STACKS = {"whole_stacks": 0, "broken_stacks": 100}
             {"version": "2023.4.4", "diagnostics": ["CUDA injection initialization failed."]},
             "capture_no_kernels",
             "predates",
-        ),
-        (
-            [],
-            "nsys",
-            {"suffix": None, "profiler_output": sample("nsys-error-importer.txt")},
-            "nsys_importer_missing",
-            "reinstall",
         ),
         (
             [],
@@ -146,7 +156,7 @@ def test_a_good_capture_has_no_finding_unless_the_gui_is_older():
 def test_a_command_that_was_ended_at_the_duration_has_not_failed():
     ended = measured(status=137, cut_off=True)
     assert judge(hosts.make(), ended) == []
-    assert findings.describe("nsys", ended).endswith("ended at the duration")
+    assert findings.describe("nsys", ended).endswith("ended after the recording")
 
 
 @pytest.mark.parametrize("file", [LIBC, "/usr/bin/python3.12", "/home/ann/env/site-packages/torch/libc10.so"])
@@ -163,22 +173,5 @@ def test_the_users_own_choices_are_not_blamed_on_the_host():
 
 def test_a_job_that_was_ended_before_its_first_kernel_is_not_blamed_on_the_release():
     host = hosts.make("debian12", hosts.gpu("9.0", driver="580.1"))
-    [found] = judge(host, measured(version="2023.4.4", cut_off=True))
+    [found] = judge(host, measured(version="2023.4.4", window_closed=True))
     assert (found.evidence, "still have been starting" in found.remedy) == ("The report has no kernel.", True)
-
-
-OLD_NSYS = """
-[ "$2" != --help ] || exec echo --trace --backtrace --duration
-echo "$@"
-for word; do case $word in --output=*) printf old >"${word#*=}.qdrep" ;; esac; done
-"""
-
-
-def test_an_old_releases_qdrep_is_kept(script, tmp_path):
-    job, kept = Job("nsys", ["true"], 5, 0, str(tmp_path), {}, []), []
-    request = Request(ME, 30, script(OLD_NSYS), session=shells.Session({"PATH": os.defpath}, {}))
-    result = run.run(job, request, run.Outlet(lambda _number, _ranks, report: kept.append(report.read())))
-    assert (result["suffix"], kept) == (".qdrep", [b"old"])
-    assert result["profiler_output"].startswith(
-        "profile --trace=cuda,nvtx,osrt --backtrace=dwarf --duration=5 "
-    )
