@@ -1,9 +1,10 @@
-"""`python -m tests.record`: save what the modules really answer on a Debian 12 container.
+"""`python -m tests.record [NAME ...]`: save what the modules really answer on a Debian 12 container.
 
 The flows' unit tests replay these answers. Record them again when a module's result changes its form.
 """
 
 import json
+import sys
 import tempfile
 from contextlib import redirect_stdout
 from pathlib import Path
@@ -36,7 +37,8 @@ def main() -> None:
                 {"module": module, "result": {key: result[key] for key in result if key != "invocation"}}
                 for module, result in zip(modules_run(run.output), results, strict=True)
             ]
-            (SAMPLES / f"debian12-{name}.json").write_text(json.dumps(calls, indent=1) + "\n")
+            if name in (sys.argv[1:] or RUNS):
+                (SAMPLES / f"debian12-{name}.json").write_text(json.dumps(calls, indent=1) + "\n")
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ from typing import List, Sequence, Tuple
 from .._errors import Failure
 from .job import taken
 from .launchers import Launch, Place, past_options
+from .scripts import BASH, SH
 
 ENGINES = ("podman", "docker", "apptainer", "singularity")
 # Each hands its command to a daemon or another host, where the profiler cannot follow.
@@ -22,8 +23,8 @@ def is_client(program: str, place: Place) -> bool:
     return place.known_name(program) in CLIENTS
 
 
-def entered(launch: Launch, place: Place, profiler_folder: str, work: str) -> Launch:
-    """The launcher gains the engine's command up to the image, and then starts ``/bin/sh`` in there."""
+def entered(launch: Launch, place: Place, profiler_folder: str, work: str) -> Tuple[Launch, Sequence[str]]:
+    """The launcher gains the engine's command up to the image's shell, which is returned too."""
     words, engine = launch.program, os.path.basename(launch.program[0])
     verbs = ("run",) if engine in ENGINES[:2] else ("exec", "run") if engine in ENGINES else ()
     verb = next((at for at, word in enumerate(words) if word in ("exec", "run", "compose")), 0)
@@ -41,16 +42,22 @@ def entered(launch: Launch, place: Place, profiler_folder: str, work: str) -> La
     if engine in ENGINES[2:]:
         binds = [f"--bind={profiler_folder}:{profiler_folder}:ro", f"--bind={work}"]
         program = ["/.singularity.d/runscript", *arguments] if words[verb] == "run" else arguments
-        start = [*words[:verb], "exec", *binds, *options, image, "/bin/sh"]
+        shell = _shell([*words[:verb], "exec", *options, image, BASH[0]], place)
+        start = [*words[:verb], "exec", *binds, *options, image, *shell]
     else:
         if any(re.fullmatch(r"--detach(=true)?|-[it]*d[it]*", word) for word in options):
             raise Failure("a detached container cannot be profiled; leave out --detach")
         options, program = _program(words[:verb], options, image, arguments, place)
         mounts = [f"--volume={profiler_folder}:{profiler_folder}:ro", f"--volume={work}:{work}:z"]
-        start = [*head, *mounts, *options, "--entrypoint=/bin/sh", image]
+        shell = _shell([*head, "--rm", "--network=none", f"--entrypoint={BASH[0]}", image], place)
+        start = [*head, *mounts, *options, f"--entrypoint={shell[0]}", image, *shell[1:]]
     if not program:
         raise Failure(f"no command follows the image {image}, and it has none of its own")
-    return Launch([*launch.launcher, *start], program, launch.rank_variables)
+    return Launch([*launch.launcher, *start], program, launch.rank_variables), shell
+
+
+def _shell(bash_in_image: Sequence[str], place: Place) -> Sequence[str]:
+    return BASH if place.run([*bash_in_image, *BASH[1:], "-c", ":"]).status == 0 else SH
 
 
 def _program(

@@ -13,8 +13,6 @@ from . import scripts
 from .job import OUTPUT, Job, is_repeated
 from .profilers import Profiler
 
-# dash would drop exported functions, such as Lmod's "module". With -p, bash reads no start-up file.
-HOSTS_SHELL, IMAGES_SHELL = ("/bin/bash", "--posix", "-p"), ("/bin/sh",)
 # The variables that nsys or the scripts change, and that the profiler does not need in the program.
 RESTORED = "TMPDIR LD_LIBRARY_PATH"
 
@@ -55,7 +53,7 @@ class Work:
             "_work": self.path,
             "_run": self.run_name,
             "_shell": " ".join(shell),
-            "_descriptors": " ".join(map(str, range(100, 120) if shell == HOSTS_SHELL else range(3, 10))),
+            "_descriptors": " ".join(map(str, range(100, 120) if shell == scripts.BASH else range(3, 10))),
             "_restored": RESTORED,
             "_terminal": terminal or "",
             "_then_end": "yes" * job.then_end,

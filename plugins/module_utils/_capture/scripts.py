@@ -9,6 +9,9 @@ INNER is what the profiler starts. It undoes what the profiler has changed, and 
 Their own variables start with an underscore. Those that start with _GP_ are handed from script to script.
 """
 
+# dash drops variables with unusual names, such as Lmod's function "module". With -p, bash reads no file.
+BASH, SH = ("/bin/bash", "--posix", "-p"), ("/bin/sh",)
+
 OUTER = r"""
 export _GP_UMASK="$(umask)" _GP_OUTER=$$
 umask 022 # the user who reads the recording may not be the container's
@@ -42,7 +45,12 @@ pass_on() {
     [ "$_group" ] || case $1 in HUP | INT | QUIT | TERM) die_of "$1" && exit 125 ;; *) return ;; esac
     kill -s "$1" -- "-$_group"
 }
-die_of() { ulimit -c 0; trap - "$1"; kill -s "$1" $$; }
+die_of() {
+    ulimit -c 0
+    trap - "$1"
+    [ "$1" != QUIT ] || [ $$ = 1 ] || { (sleep 0.2; kill -s QUIT $$) & exec sleep 60; } # bash ignores it
+    kill -s "$1" $$
+}
 _group= _status=125 _how=
 for _signal in HUP INT QUIT TERM USR1 USR2 ALRM WINCH CONT; do trap "pass_on $_signal" "$_signal"; done
 trap 'pass_on STOP' TSTP # the kernel drops TSTP for a group whose parent is in another session

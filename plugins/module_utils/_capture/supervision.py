@@ -28,7 +28,7 @@ KILLED = signal.SIGPWR
 GRACE_SECONDS = 30  # between SIGTERM and SIGKILL, as under Slurm and torchrun
 IDLE_SECONDS = 15  # after which a profiler is woken, and after as many more given up
 BUSY_TICKS = 20  # hundredths of a second of CPU time, which waiting in a loop does not reach
-SPINNING_SECONDS = 600  # for a profiler that works and writes nothing
+SPINNING_SECONDS = 300  # for a profiler that works and writes nothing
 SILENT_SECONDS = 5  # for a rank whose launcher has ended
 ECHO_SECONDS = 0.15  # quicker than a person presses Ctrl-C twice
 LAST_MIB = 48  # which nsys needs to finish a recording
@@ -204,7 +204,9 @@ class Supervisor:
             # It may have been stopped, or it waits for a daemon that the program has left behind.
             pulse.was_woken, pulse.worked = True, now
             self._work.order(one.number, "stop")
-        is_hung = now - pulse.worked > IDLE_SECONDS or now - pulse.wrote > SPINNING_SECONDS
+        # On a full disk nsys tries to write for ever.
+        spinning = IDLE_SECONDS if room.free_mib(self._work.path) < 1 else SPINNING_SECONDS
+        is_hung = now - pulse.worked > IDLE_SECONDS or now - pulse.wrote > spinning
         is_gone = command_has_ended and now - pulse.heard > SILENT_SECONDS
         if is_running:  # an old nsys that is killed would take the program's later children with it
             self.given_up.update([one.number] if is_hung and self._job.then_end else [])

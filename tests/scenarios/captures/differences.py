@@ -34,7 +34,7 @@ def seen(host, line, capture, on_terminal):
     else:
         said = outlasting_crashes(lambda: host.run("bash /srv/line 2>&1", "ann", check=False).stdout)
     print(said)
-    lines = re.findall(r"(?m)^probe: (.*?)\r?$", said)
+    lines = re.findall(r"(?m)probe: (.*?)\r?$", said)
     return [line for line in lines if not OF_NSYS.match(line) and not OF_ONE_RUN.match(line)]
 
 

@@ -16,7 +16,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("cluster")]  # They shar
 SLOW = "slow_part (train.py:"
 MPIRUN = "mpirun --mca oob_tcp_if_include lo --oversubscribe -n 2"
 CTRL_C = "(until [ -e started ]; do sleep 0.1; kill -0 $$ || exit; done; sleep 3; kill -INT $$) & exec"
-IN_AN_IMAGE = "run -i --rm --network=none --volume /srv:/srv -w /var/tmp plain"
+IN_AN_IMAGE = "run -i --rm --network=none --volume /srv:/srv --tmpfs /job -w /job plain"
 
 
 @pytest.fixture(scope="module")
@@ -107,6 +107,16 @@ def test_a_program_in_a_plain_image_gives_its_own_samples(host, preparation, com
     done, stored = capture_in_shell(host, f"-- {command} {program}")
     assert done.returncode == 3
     assert "descend (spin)" in first_observation(stored)
+
+
+def test_an_image_without_bash(host):
+    host.run("mkdir -p /srv/image && tar -xf /opt/plain.tar -C /srv/image && rm /srv/image/usr/bin/bash")
+    host.run("tar -c -C /srv/image . | docker import - no-bash && rm -r /srv/image")
+    command = f"docker {IN_AN_IMAGE.replace('plain', 'no-bash')} python3 /srv/train.py 4 3"
+
+    done, stored = capture_in_shell(host, f"--duration 2 {command}")
+
+    assert (done.returncode, done.stdout, SLOW in first_observation(stored)) == (3, "started\n", True)
 
 
 def test_a_job_under_srun_sees_and_leaves_the_same(host):
