@@ -9,6 +9,7 @@ LONGEST = (
     "test_debians_tools",
     "test_doctor",
     "test_cluster",
+    "test_start_up_files",
     "test_upgrade",
     "test_release",
 )

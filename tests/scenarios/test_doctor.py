@@ -13,8 +13,6 @@ from tests.unit.records import SCHEMA
 from .faults import FAULTS, GDB, install, take
 from .support import DEVTOOLS, DOCTOR, examine, set_up
 
-pytestmark = pytest.mark.slow
-
 
 @pytest.fixture
 def fleet(bed):
@@ -67,6 +65,7 @@ def present(report):
     ]
 
 
+@pytest.mark.slow
 def test_each_kind_of_fault_is_found_replayed_and_gone_after_its_fix(fleet, tmp_path):
     for fault in FAULTS.values():
         take(fault.stage, fleet[fault.host])
@@ -129,6 +128,7 @@ def test_a_student_without_sudo_is_told_of_the_nsys_that_lmod_gives_them(bed):
     assert "/sw/cuda/bin/nsys" in findings(loaded)["tool_shadowed"]
 
 
+@pytest.mark.slow
 def test_case_d_driveos_takes_a_gui_from_a_file_and_needs_its_display_passed_in(bed, tmp_path):
     """The GUI is a stand-in: a program of the system's, in Nsight Graphics' layout."""
     archive = tmp_path / "NVIDIA_Nsight_Graphics_2024.2.0.24102.tar"

@@ -8,7 +8,7 @@ from tests.checks import errors, findings
 
 from .support import DOCTOR, call, capture_on, examine, set_up
 
-pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("start-up files")]  # They share one host.
+pytestmark = pytest.mark.xdist_group("start-up files")  # They share one host.
 
 FILES = ".profile .bashrc .bash_logout .zshenv .zprofile .zshrc .cshrc .login .config/fish/config.fish"
 ASK = 'read -p "Empty scratch? [Y/n] " a; [ "$a" = n ] || rm -rf ~/scratch/*'
@@ -60,6 +60,7 @@ def test_nothing_but_the_doctor_that_is_told_to_runs_a_personal_file(host, tmp_p
     assert host.run("sort -u /run/ran").stdout.split() == sorted(users)
 
 
+@pytest.mark.slow
 def test_a_broken_site_is_named(host):
     host.put("/etc/profile.d/lab.sh", "export TMPDIR=/scratch/absent\n")
     broken = examine(host, users="ann")
@@ -71,6 +72,7 @@ def test_a_broken_site_is_named(host):
     assert "without ~/.bashrc" in unchecked(relying)["ann"]
 
 
+@pytest.mark.slow
 def test_no_question_is_answered_no_job_is_cut_short_and_no_secret_is_told(host, tmp_path):
     enrol(host, "asks", ASK)
     enrol(host, "zasks", 'read "a?Empty? "; [ "$a" = n ] || rm -rf ~/scratch/*', "zsh", ".zshrc")
@@ -112,6 +114,7 @@ SESSIONS = {
 }
 
 
+@pytest.mark.slow
 def test_nobody_is_thrown_out_of_a_live_session_and_none_is_left(host):
     for user, (attach, _ask) in SESSIONS.items():
         enrol(host, user, f"case $TERM in screen* | tmux*) ;; *) {attach};; esac")

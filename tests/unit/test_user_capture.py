@@ -108,6 +108,7 @@ NO_STACKS = {"whole_stacks": 0, "broken_stacks": 100}
             ([], "nsys", {"profiler_output": said, "suffix": None}, "capture_crashed", "again")
             for said in CRASHES
         ),
+        ([], "nsys", {"began": False}, "no_report", "could not start the program"),
         ([], "nsys", {"exported": False}, "capture_unread", "GUI"),
         ([], "nsys", {"expected_ranks": 2}, "capture_rank_lost", "Only 1 of 2"),
         ([], "nsys", {"suffix": None, "deleted": ["it is empty"]}, "capture_has_secrets", "it is empty"),

@@ -14,7 +14,7 @@ from .job import OUTPUT, Job, is_repeated
 from .profilers import Profiler
 
 # The variables that nsys or the scripts change, and that the profiler does not need in the program.
-RESTORED = "TMPDIR LD_LIBRARY_PATH"
+RESTORED = "TMPDIR LD_LIBRARY_PATH DEBUGINFOD_URLS"
 
 
 class RankState(NamedTuple):

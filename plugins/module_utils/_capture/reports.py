@@ -137,7 +137,9 @@ class Reader:
         output = _commands.run(
             [str(profiler.importer), "--input-file", raw],
             self._reading.timeout,
-            profiler.importing({**self._reading.environment, "TMPDIR": os.path.dirname(raw)}),
+            profiler.importing(
+                {**self._reading.environment, "TMPDIR": os.path.dirname(raw), "DEBUGINFOD_URLS": ""}
+            ),
             "/",
             is_stuck=lambda: self._reading.impatience() > 1,
         )

@@ -77,6 +77,7 @@ trap : HUP INT QUIT TERM USR1 USR2 ALRM
 as_profiler() {
     trap - INT QUIT
     eval "exec $_GP_PIPE>&-"
+    unset DEBUGINFOD_URLS # nsys would wait for downloads before it writes, which looks like a hang
     export _GP_MARK="$_GP_TEMPORARY/"
     [ -z "$_own_temporary" ] || export TMPDIR="$_GP_TEMPORARY"
     "$@"

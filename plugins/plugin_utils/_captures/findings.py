@@ -36,6 +36,9 @@ def has_answer(measured: Captured) -> bool:
 def judge(host: Host, job: Job, measured: Captured) -> list[Finding]:
     said = excerpt(measured["profiler_output"])
     findings = _unfinished(measured) + _deleted(measured)
+    if has_result(measured) and not measured["began"]:  # nsys reports on a start that has failed, too
+        evidence = f"{job.tool} could not start the program: {said}"
+        return [Finding("no_report", evidence, "`gpulab-profiling doctor` looks for the cause.")]
     if measured.get("client") or not (has_result(measured) or measured["left_at"]):
         return findings or [_no_result(host, job, measured, said)]
     findings += _exit_status(measured, excerpt(measured["output"]))

@@ -63,7 +63,7 @@ def _capture(job: Job, files: Files, answer: Answer, terminal: str | None) -> in
         _tell(str(error))
         return NOT_RUN
     has_failed = any(finding.severity == "error" for finding in answer.findings)
-    if measured["cut_off"] or not measured["began"]:
+    if measured["cut_off"]:
         return NO_RESULT if has_failed else 0
     return -measured["signal"] if measured["signal"] else measured["status"] or NO_RESULT * has_failed
 

@@ -11,15 +11,15 @@ ARGUMENTS = r"""'a  b' '' "it's" '$HOME; *' --options x -- --duration=1 '{}' $'t
 SURROUNDINGS = r"""
 umask 077; ulimit -Sn 500; ulimit -Sc 7; trap '' PIPE USR1
 module() { :; }; export -f module
-export EMPTY= BRACES='{}' LINES_IN_IT=$'a\nb' NO_TEXT=$'\xfe' LD_LIBRARY_PATH=/srv/lib
+export EMPTY= BRACES='{}' LINES_IN_IT=$'a\nb' NO_TEXT=$'\xfe' LD_LIBRARY_PATH=/srv/lib DEBUGINFOD_URLS=file:///srv
 """
 # nsys enters a program through variables. Each shell on the way sets the last three.
 OF_NSYS = re.compile(
     r"variable (LD_PRELOAD|(NSYS|QUADD|CUPTI)_\w+|\w+_INJECTION64_PATH|TRACE_START_IMMEDIATELY|USE_AGENT_API"
     r"|__GL_CONSTANT_FRAME_RATE_HINT|PWD|SHLVL|_)="
 )
-# These differ between any two logins, jobs or containers.
-OF_ONE_RUN = re.compile(r"variable (SSH_\w+|HOSTNAME|SLURM_\w*(ID|PORTS?))=")
+# These differ between any two logins, jobs or containers. The last lists the mounts, which now hold nsys.
+OF_ONE_RUN = re.compile(r"variable (SSH_\w+|HOSTNAME|SLURM_\w*(ID|PORTS?)|(APPTAINER|SINGULARITY)_BIND)=")
 
 
 def seen(host, line, capture, on_terminal):

@@ -8,8 +8,6 @@ from tests.bed.mirror import CURRENT
 from .. import browser
 from ..support import capture_in_shell, capture_on, run_capture
 
-pytestmark = pytest.mark.slow
-
 SHOW = '#!/bin/sh\nprintf "<%s>" "$(id -un)" "$PWD" "$MODE" "$ACTIVE" "$@"\n'
 LEAVE_A_CHILD = "#!/bin/sh\nsetsid sh -c 'while :; do :; done' forever &\n"
 POOL = "import multiprocessing\nmultiprocessing.Pool(2).map(sum, [range(10**8)] * 2)\n"
@@ -18,6 +16,7 @@ SLOW = "slow_part (train.py:"
 CTRL_C = "(until [ -e started ]; do sleep 0.1; kill -0 $$ || exit; done; kill -INT $$) & exec"
 
 
+@pytest.mark.slow
 def test_the_playbook(host, tmp_path):
     host.put("/home/bob/my job/show", SHOW, 0o755)
     host.put("/home/bob/my job/.venv/bin/activate", "export ACTIVE=yes\n")
