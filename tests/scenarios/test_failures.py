@@ -13,6 +13,8 @@ from tests.checks import errors, findings
 
 from .support import DEVTOOLS, set_up
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_wrong_key_on_the_mirror(bed, ubuntu):
     stranger = Key("stranger")
@@ -25,7 +27,6 @@ def test_a_wrong_key_on_the_mirror(bed, ubuntu):
     assert before.changed_files(ubuntu.snapshot()) == []
 
 
-@pytest.mark.slow
 def test_without_the_importer_repair_the_run_fails_and_with_it_passes(bed, tmp_path):
     for folder in ("collections", "meta", "playbooks", "plugins", "roles"):
         shutil.copytree(REPOSITORY / folder, tmp_path / folder, symlinks=True)

@@ -7,6 +7,8 @@ from tests.checks import findings, proofs
 
 from .support import set_up
 
+pytestmark = pytest.mark.slow
+
 SYSTEM_LIBRARY = "/usr/lib/x86_64-linux-gnu/libtabs.so.1"
 FOLDER = "/opt/old viewer"
 

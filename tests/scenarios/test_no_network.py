@@ -7,15 +7,16 @@ from tests.checks import capture_as, errors, findings
 
 from .support import set_up
 
-pytestmark = pytest.mark.slow
-
 
 @pytest.mark.parametrize(
     "kind",
     [
         "debian12",  # which lacks a library that nsys's package does not declare
-        "rhel9",
-        *(pytest.param(kind, marks=pytest.mark.exhaustive) for kind in ("ubuntu_full", "sles15")),
+        pytest.param("rhel9", marks=pytest.mark.slow),
+        *(
+            pytest.param(kind, marks=[pytest.mark.slow, pytest.mark.exhaustive])
+            for kind in ("ubuntu_full", "sles15")
+        ),
     ],
 )
 def test_from_a_bundle(bed, tmp_path, kind):
@@ -48,6 +49,7 @@ def proxied(bed):
     return bed.start("ubuntu2204", network="proxy")
 
 
+@pytest.mark.slow
 def test_through_an_authenticating_proxy_with_a_private_authority(bed, proxied):
     proxy, authority = bed.proxy.url, str(bed.proxy.ca_certificate)
     refused = set_up(proxied, proxy=proxy.replace("secret", "guess"), ca_file=authority, fails=True)
@@ -64,6 +66,7 @@ def test_through_an_authenticating_proxy_with_a_private_authority(bed, proxied):
     assert proxied.run("grep -rls proxy-secret /etc /var /root /home /tmp", check=False).stdout == ""
 
 
+@pytest.mark.slow
 def test_a_proxy_that_the_host_already_knows_needs_no_setting(bed, proxied):
     bed.proxy.configure(proxied)
     assert set_up(proxied)["proofs"][0]["report"] == "proof.nsys-rep"

@@ -29,6 +29,7 @@ def test_nsight_systems(ubuntu):
     assert ubuntu.run("getent group debug", check=False).stdout == ""
 
 
+@pytest.mark.slow
 def test_debug_access_for_a_directory_account(bed):
     """libnss-extrausers stands in for LDAP: a real NSS source outside /etc/passwd."""
     host = bed.start("ubuntu2204")
@@ -45,7 +46,8 @@ def test_debug_access_for_a_directory_account(bed):
     assert "There is no account 'nobody-at-all'" in output
 
 
-@pytest.mark.parametrize("kind", ["ubuntu2204", pytest.param("debian12", marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["ubuntu2204", "debian12"])
 def test_case_a_arm_loaders_on_x86_64(bed, kind):
     host = bed.start(kind)
     if kind == "ubuntu2204":

@@ -84,6 +84,9 @@ class FakeHost:
     def discard(self, remote):
         self.discarded.append(remote)
 
+    def tell(self, words):
+        self.logged.append(words)
+
     def log(self, details):
         self.logged.append(details)
 

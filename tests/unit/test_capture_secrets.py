@@ -31,7 +31,8 @@ def secrets_of(folder, line="sh", **variables):
         ("env sh train.py --epochs 3 --rate=0.01 -v --", None),
         ("sh --hf-token abc --name=abc abc", "sh --hf-token *** --name=*** ***"),
         ("sh --pin 123 -p 456 --key=7 -n 4711", "sh --pin *** -p *** --key=*** -n ***"),
-        ("sh -pSecret9 c2VjcmV0== c2VjcmV0= --Zx81q", "sh *** *** *** ***"),
+        ("sh -pSecret9 c2VjcmV0== c2VjcmV0= --Zx81q", "sh -p*** *** *** ***"),
+        ("sh -phunter --pw 742 -np 2", "sh -p*** --pw *** -np 2"),
         ("env TOKEN=x sh +db.word=x https://ann:x@host/ 'a b'", "env TOKEN=*** sh +db.word=*** *** ***"),
     ],
 )
@@ -44,6 +45,16 @@ def test_a_log_loses_the_values_and_keeps_the_rest(tmp_path):
     secrets = secrets_of(tmp_path, f"sh --password open --mode train {TOKEN} db://a:hunter@b", **variables)
     log = f"A=x\nx mauve mauveish second line\nopen train ann /tmp Bearer{TOKEN} hunter"
     assert secrets.hidden_in(log) == "A=***\nx *** mauveish ***\n*** train ann /tmp Bearer*** ***"
+
+
+def test_a_log_loses_what_a_program_echoes_of_its_arguments(tmp_path):
+    line = "--db plainSecretWord -phunter --pin 987"
+    assert secrets_of(tmp_path, f"sh {line}").hidden_in(f"unknown: {line}") == "unknown: --db *** *** ***"
+
+
+def test_a_value_stays_in_the_path_of_a_library_and_nowhere_else(tmp_path):
+    clean = cleaned(tmp_path, recording(f"\0{tmp_path}/{TOKEN}/lib.so\0https://host/{TOKEN}\0".encode()))
+    assert planted.found_in(clean, [f"{TOKEN}/lib.so", f"host/{TOKEN}"]) == {f"{TOKEN}/lib.so"}
 
 
 def field(number, data):

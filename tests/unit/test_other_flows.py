@@ -141,6 +141,7 @@ def test_a_capture_is_judged_fetched_and_described(tmp_path):
     assert suffixes == [".html", ".json", ".log", ".nsys-rep"]
     assert lines[-2].endswith("it opens in nsys-ui 2026.1.0 or newer.")
     assert "Python functions:" in lines
+    assert "its report is left on the host as /remote/report" in host.logged[-1]
 
 
 def test_braces_that_ansible_took_for_a_template_are_told(tmp_path):

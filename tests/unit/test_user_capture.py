@@ -108,6 +108,14 @@ NO_STACKS = {"whole_stacks": 0, "broken_stacks": 100}
             ([], "nsys", {"profiler_output": said, "suffix": None}, "capture_crashed", "again")
             for said in CRASHES
         ),
+        (
+            [hosts.paranoid(2)],
+            "nsys",
+            {"samples": 0, "ranks": [{"number": 0, "suffix": ".nsys-rep", "digest": {"seconds": 0.1}}]},
+            "capture_no_samples",
+            "too short",
+        ),
+        ([], "nsys", {"status": 2, "output": "bad --db word"}, "command_failed", "status 2. Its output"),
         ([], "nsys", {"began": False}, "no_report", "could not start the program"),
         ([], "nsys", {"exported": False}, "capture_unread", "GUI"),
         ([], "nsys", {"expected_ranks": 2}, "capture_rank_lost", "Only 1 of 2"),

@@ -26,6 +26,7 @@ EVENTS = b"Raw Events"
 PROCESS_EVENT = re.compile(rb"\x08\x02\x10[\x80-\xff]{0,9}[\x00-\x7f]\x22")
 TITLE, ARGUMENT, VARIABLE = 3, 8, 9  # that message's fields
 OWN_ENVIRONMENT = b"DeviceEnvironment\x12"
+FOLDER_BEFORE, LONGEST_PATH = re.compile(rb"(/[\w.+@-][\w./+@-]*)/[\w.+@-]*\Z"), 256
 VARINT, BYTES, FIXED_SIZES = 0, 2, {1: 8, 5: 4}  # protobuf's wire types
 
 
@@ -93,7 +94,9 @@ class _Eraser:
                 elif field == TITLE:  # a process can write its whole command line there
                     data[start:end] = text.partition(b" ")[0].ljust(len(text))
         for value in self._long_values:  # as in the name of an NVTX range
-            data = data.replace(value, b"*" * len(value))
+            for at in (found.start() for found in re.finditer(re.escape(value), block)):
+                if not _is_in_a_path(block, at):
+                    data[at : at + len(value)] = b"*" * len(value)
         return self.checked(bytes(data))
 
     def elsewhere(self, data: bytes) -> bytes:
@@ -114,6 +117,12 @@ class _Eraser:
         if any(canary in data for canary in self._canaries):
             raise Unreadable("it holds them in a place that is not known")
         return data
+
+
+def _is_in_a_path(block: bytes, at: int) -> bool:
+    """The name of a conda environment is also in the paths of its libraries, which the importer must open."""
+    before = FOLDER_BEFORE.search(block, max(0, at - LONGEST_PATH), at)
+    return bool(before and os.path.isdir(before[1]))
 
 
 def _blank_variable(variable: bytes) -> bytes:

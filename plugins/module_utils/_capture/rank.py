@@ -55,6 +55,7 @@ class Work:
             "_shell": " ".join(shell),
             "_descriptors": " ".join(map(str, range(100, 120) if shell == scripts.BASH else range(3, 10))),
             "_restored": RESTORED,
+            "_shells_own": " ".join(scripts.SHELLS_OWN),
             "_terminal": terminal or "",
             "_then_end": "yes" * job.then_end,
             "_is_single": "" if is_repeated(job) else "yes",
@@ -66,7 +67,7 @@ class Work:
             f"_number={_first_set(rank_variables, '0')} _ranks={_first_set(rank_variables.values(), '1')}"
         )
         for name, text in (
-            ("outer.sh", f"{numbers} _setsid=$(command -v setsid)\n{scripts.OUTER}"),
+            ("outer.sh", f"{numbers} _setsid=$(command -v setsid)\n{scripts.NOTE_GIVEN}{scripts.OUTER}"),
             ("keeper.sh", self._profiler_functions(job, profiler, options, shell) + scripts.KEEPER),
             ("inner.sh", scripts.INNER),
         ):

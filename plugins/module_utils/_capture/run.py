@@ -139,6 +139,6 @@ def _ending(job: Job, supervisor: Supervisor, found: Captured) -> Captured:
         "began": supervisor.has_begun,
         "window_closed": supervisor.window_closed or bool(window_end(job) and longest >= job.duration),
         "cut_off": supervisor.was_ended and not supervisor.was_interrupted,
-        "interrupted": supervisor.was_interrupted,
+        "interrupted": supervisor.was_interrupted and bool(status),
         "timed_out": bool(supervisor.given_up),
     }

@@ -12,6 +12,15 @@ Their own variables start with an underscore. Those that start with _GP_ are han
 # dash drops variables with unusual names, such as Lmod's function "module". With -p, bash reads no file.
 BASH, SH = ("/bin/bash", "--posix", "-p"), ("/bin/sh",)
 
+# bash drops or rewrites these variables, so their values are read from what it was started with.
+SHELLS_OWN = ("SHELLOPTS", "BASHOPTS", "PS1", "PS2", "OLDPWD")
+GIVEN = "_GP_GIVEN_"
+NOTE_GIVEN = f"""\
+[ -z "$BASH" ] || while IFS= read -r -d '' _entry; do
+    case ${{_entry%%=*}} in {" | ".join(SHELLS_OWN)}) export "{GIVEN}$_entry" ;; esac
+done </proc/$$/environ
+"""
+
 OUTER = r"""
 export _GP_UMASK="$(umask)" _GP_OUTER=$$
 umask 022 # the user who reads the recording may not be the container's
@@ -33,12 +42,17 @@ export _GP_IGNORED="$(sed -n 's/^SigIgn:.*\(....\)$/\1/p' /proc/self/status)"
 set --
 for _descriptor in $_descriptors; do [ -e "/proc/$$/fd/$_descriptor" ] || set -- "$@" "$_descriptor"; done
 [ $# -ge 4 ] || { echo "The capture needs four of the descriptors $_descriptors." >&2; exit 125; }
-export _GP_IN="$1" _GP_OUT="$2" _GP_ERR="$3" _GP_PIPE="$4"
+export _GP_RESTORE= _GP_CLOSE="$1>&- $2>&- $3>&- $4>&-" _GP_PIPE="$4"
 mkdir -m 700 "$_GP_TEMPORARY" && mkfifo "$_GP_TEMPORARY/pipe" || exit 125
-eval "exec $1<&0 $2>&1 $3>&2 $4<>\"\$_GP_TEMPORARY/pipe\" 2>/dev/null"
+for _descriptor in 0 1 2; do
+    if [ -e "/proc/$$/fd/$_descriptor" ]; then eval "exec $1>&$_descriptor"; _copy=$1; else _copy=-; fi
+    _GP_RESTORE="$_GP_RESTORE $_descriptor>&$_copy"
+    shift
+done
+eval "exec $_GP_PIPE<>\"\$_GP_TEMPORARY/pipe\" 2>/dev/null"
 (trap - INT QUIT; exec $_setsid $_shell "$_work/keeper.sh" </dev/null >/dev/null) &
 _keeper=$!
-eval "exec $4<\"\$_GP_TEMPORARY/pipe\""
+eval "exec $_GP_PIPE<\"\$_GP_TEMPORARY/pipe\""
 
 pass_on() {
     _was_signalled=yes
@@ -179,7 +193,7 @@ echo "group $$" >&"$_GP_PIPE"
 echo "$$ $QUADD_OS_RUNTIME_CONFIG $QUADD_CUDA_CONFIG $QUADD_INJECTION_CONFIG" >"$_me.group"
 kill -0 "$_GP_OUTER" || exit # the capture was cancelled while the profiler started
 (
-    eval "exec <&$_GP_IN >&$_GP_OUT 2>&$_GP_ERR $_GP_IN<&- $_GP_OUT>&- $_GP_ERR>&- $_GP_PIPE>&-"
+    eval "exec $_GP_RESTORE $_GP_CLOSE"
     umask "$_GP_UMASK"
     for _signal in 1 2 3 13 15; do
         [ $((0x0$_GP_IGNORED >> (_signal - 1) & 1)) = 0 ] || trap '' "$_signal"
@@ -195,7 +209,14 @@ kill -0 "$_GP_OUTER" || exit # the capture was cancelled while the profiler star
         unset "_GP_WORD$#"
     done
     unset _GP_UMASK _GP_OUTER _GP_NUMBER _GP_TEMPORARY _GP_WORDS _GP_IGNORED _GP_CANARY
-    unset _GP_IN _GP_OUT _GP_ERR _GP_PIPE
+    unset _GP_RESTORE _GP_CLOSE _GP_PIPE
+    _words=$# _program=$1
+    for _name in $_shells_own; do
+        eval "_value=\${_GP_GIVEN_$_name+=\$_GP_GIVEN_$_name}"
+        unset "_GP_GIVEN_$_name"
+        case $_value in ?*) case $_program in *=*) ;; *) set -- "$_name$_value" "$@" ;; esac ;; esac
+    done
+    [ $# = "$_words" ] || set -- /usr/bin/env "$@"
     [ "$_then_end" ] || unset _GP_MARK
     exec "$@"
 )
@@ -206,7 +227,7 @@ case $_status$_was_interrupted in 130yes | 141*) _how=killed ;; esac
 true >"$_GP_TEMPORARY/ended" # for the keeper, which may outlast the work folder
 true >"$_me.ended"
 echo "$_how $_status" >&"$_GP_PIPE"
-eval "exec $_GP_IN<&- $_GP_OUT>&- $_GP_ERR>&- $_GP_PIPE>&-"
+eval "exec $_GP_CLOSE"
 
 # When the leader of a session with a terminal ends, the children that the program has left get SIGHUP.
 unset LD_PRELOAD

@@ -10,16 +10,20 @@ from typing import Dict, Iterable, List, Pattern, Sequence
 from .launchers import Place
 
 MASK = "***"
-OPTION = re.compile(r"-[A-Za-z]|--?[a-z][a-z_.-]*\d?|--")
-# As in --rate=0.1, TOKEN=x, or Hydra's +model.depth=4. Base64 has its = at the end.
-ASSIGNMENT = re.compile(r"((?:--?|[+~]*)(?:[a-z][a-z_.-]*\d?|[A-Z][A-Z_]*\d?)=)([^=].*)", re.DOTALL)
+# After one dash, more letters may be a value, as in mysql's -pPASSWORD.
+OPTION = re.compile(r"-[A-Za-z]{1,2}|--[a-z][a-z_.-]*\d?|--")
+# As in --rate=0.1, TOKEN=x, -pword, or Hydra's +model.depth=4. Base64 has its = at the end.
+ASSIGNMENT = re.compile(
+    r"((?:--|[+~]*)(?:[a-z][a-z_.-]*\d?|[A-Z][A-Z_]*\d?)=|-[a-z](?=\w\w))([^=].*)", re.DOTALL
+)
 SMALL_NUMBER = re.compile(r"-?\d{1,3}(\.\d{1,4})?(e-?\d)?")
 # These names only hide more than the rules for any name do.
-ASKS_FOR_SECRET = re.compile(r"(?i)token|secret|pass|key|auth|cred|pin\b|^-p$")
-TOKEN_LIKE = re.compile(r"(?=.*[A-Za-z])(?=.*\d)\S{8,}")
+ASKS_FOR_SECRET = re.compile(r"(?i)token|secret|pass|key|auth|cred|pw|pin\b|^-p$")
+TOKEN_LIKE = re.compile(r"(?<!\S)(?=\S*[A-Za-z])(?=\S*\d)\S{8,}|\w{12,}")
 URL_PASSWORD = re.compile(r"://[^\s/:@]*:([^\s@]+)@")
 SHORTEST_IN_TEXT = 4
-SHORTEST_IN_EVENTS = 16  # a shorter one, such as resnet50, is often in the names of functions too
+# In events, a shorter value would often hit the name of a function, as the argument efficientnet_b0 would.
+SHORTEST_VARIABLE, SHORTEST_ARGUMENT = 10, 16
 
 
 class Secrets:
@@ -34,13 +38,17 @@ class Secrets:
             is_harmless = self._is_harmless(value, is_asked_for) or (not name and OPTION.fullmatch(word))
             self.shown_command.append(word if is_harmless else name + MASK)
             if not is_harmless:
-                values += [value] if is_asked_for or name.isupper() else TOKEN_LIKE.findall(value)
+                values += [value, word] if is_asked_for or name.isupper() else TOKEN_LIKE.findall(value)
+                values += [f"{before} {word}"] * (is_asked_for and not name)  # for one that is very short
         values += [password for value in [*values, *command] for password in URL_PASSWORD.findall(value)]
         self._in_text = _pattern_for_text(values, place.environment)
+        variables = set(place.environment.values())
         self.in_events = {
             os.fsencode(value)
             for value in values
-            if len(value) >= SHORTEST_IN_EVENTS and TOKEN_LIKE.search(value)
+            if len(value) >= (SHORTEST_VARIABLE if value in variables else SHORTEST_ARGUMENT)
+            and re.search(r"\d", value)
+            and re.search("[A-Za-z]", value)
         }
 
     def hidden_in(self, text: str) -> str:

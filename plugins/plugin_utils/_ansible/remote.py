@@ -125,6 +125,9 @@ class AnsibleRemote:
     def once(self, key: str, name: str, fetch: Callable[[Path], None]) -> Path:
         return downloads.once(key, name, fetch)
 
+    def tell(self, words: str) -> None:
+        Display().display(f"{self.name}: {words}")
+
     def log(self, details: str) -> None:
         Display().vvv(details)
 

@@ -133,5 +133,5 @@ class Files:
         return lines + [f"Raw recording: {self._shown(path)}" for path in raw]
 
     def failures(self) -> list[Finding]:
-        remedy = "Make room in that folder, or choose another, before the next capture."
+        remedy = "Next time, name a folder that has room and that the program leaves alone."
         return [Finding("capture_unfinished", " ".join(self._unwritten), remedy)] if self._unwritten else []

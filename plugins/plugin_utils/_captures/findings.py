@@ -20,6 +20,7 @@ from .._rules.releases import limits
 
 MOST_BROKEN_SHARE = 0.2
 FEWEST_STACKS = 5  # below this, a share means nothing
+BRIEF_SECONDS = 0.5
 AGAIN = "Run the capture again. That is not done for you, as the command may have changed files."
 STACK_FLAGS = "-g -funwind-tables -fno-omit-frame-pointer"
 
@@ -41,7 +42,7 @@ def judge(host: Host, job: Job, measured: Captured) -> list[Finding]:
         return [Finding("no_report", evidence, "`gpulab-profiling doctor` looks for the cause.")]
     if measured.get("client") or not (has_result(measured) or measured["left_at"]):
         return findings or [_no_result(host, job, measured, said)]
-    findings += _exit_status(measured, excerpt(measured["output"]))
+    findings += _exit_status(measured)
     findings += _too_new_for_gui(host, job.tool, measured)
     if not findings or findings[0].severity != "error":  # which has said where the missing reports are
         findings += _lost_ranks(measured, said)
@@ -182,13 +183,14 @@ def _lost_ranks(measured: Captured, said: str) -> list[Finding]:
     return [Finding("capture_rank_lost", evidence, remedy)]
 
 
-def _exit_status(measured: Captured, said: str) -> list[Finding]:
+def _exit_status(measured: Captured) -> list[Finding]:
+    """Without what the program said, as the page and the JSON file are made to be shared."""
     if not measured["status"] or measured["cut_off"] or measured["interrupted"]:
         return []
     return [
         Finding(
             "command_failed",
-            f"The command ended with status {measured['status']}: {said}",
+            f"The command ended with status {measured['status']}.",
             "Its output is in the .log file beside the report.",
         )
     ]
@@ -228,7 +230,11 @@ def _samples(host: Host, measured: Captured) -> list[Finding]:
         others = (
             "Sampling may need root on this Tegra: set profiling_capture_user." if host.is_tegra else None
         )
-        remedy = lower or others or "The command may have been too short or idle. If not, run the doctor."
+        too_short = "The command may have been too short or idle. If not, run the doctor."
+        is_brief = all(
+            rank["digest"].get("seconds", BRIEF_SECONDS) < BRIEF_SECONDS for rank in measured["ranks"]
+        )
+        remedy = too_short if is_brief else lower or others or too_short
         return [
             Finding(
                 "capture_no_samples",

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
-from ...module_utils._capture import launchers, room, run
+from ...module_utils._capture import launchers, room, run, scripts
 from ...module_utils._capture.job import Job, settled
 from ...module_utils._errors import Failure
 from ...module_utils._proofs import sampling
@@ -36,6 +36,10 @@ IGNORED_SIGNALS, IGNORED_BY_PYTHON = "GPULAB_PROFILING_IGNORED", (signal.SIGPIPE
 def capture(job: Job, name: str | None, observe: Callable[[], Host]) -> int:
     """Return the exit status. All our own words go to standard error, as the output is the program's."""
     job, named_in_options = settled(job)
+    # A standard descriptor that is closed stays so for the program, and no file of ours gets its number.
+    while (descriptor := os.open(os.devnull, os.O_RDWR)) <= 2:
+        pass
+    os.close(descriptor)
     if not shutil.which(job.tool):
         raise Failure(
             f"{job.tool} is not on PATH; `gpulab-profiling doctor --tools {job.tool}` says how to get it"
@@ -69,9 +73,13 @@ def _capture(job: Job, files: Files, answer: Answer, terminal: str | None) -> in
 
 
 def _environment_at_start() -> dict[str, str]:
-    """Python adds LC_CTYPE to its own."""
+    """Python adds LC_CTYPE to its own. The command's first lines have noted what bash changes."""
     entries = os.fsdecode(Path("/proc/self/environ").read_bytes()).split("\0")
-    return dict(entry.split("=", 1) for entry in entries if "=" in entry)
+    variables = dict(entry.split("=", 1) for entry in entries if "=" in entry)
+    for name in scripts.SHELLS_OWN:
+        if scripts.GIVEN + name in variables:
+            variables[name] = variables.pop(scripts.GIVEN + name)
+    return variables
 
 
 class Answer:
@@ -120,4 +128,4 @@ def _tell(words: str) -> None:
 def _say(lines: Iterable[str]) -> None:
     with contextlib.suppress(OSError):  # a terminal that has hung up must not cost the report
         text = "".join(f"{printable(line)}\n" for line in lines)
-        os.write(2, text.encode(sys.stderr.encoding, "backslashreplace"))
+        os.write(2, text.encode(sys.getfilesystemencoding(), "backslashreplace"))

@@ -10,6 +10,7 @@ import re
 import zipfile
 from pathlib import Path
 
+from ...module_utils._capture.scripts import NOTE_GIVEN
 from ...module_utils._host.own_command import OLDEST_PYTHON, PYTHONS
 
 PLUGINS = Path(__file__).resolve().parents[2]
@@ -21,6 +22,7 @@ HEADER = f"""\
 # A captured program must get what the caller gave: dash drops variables, and Python ignores signals.
 while read -r _field _mask && [ "$_field" != SigIgn: ]; do :; done </proc/$$/status
 export GPULAB_PROFILING_IGNORED="$_mask"
+{NOTE_GIVEN}\
 for _python in {" ".join(PYTHONS)} python3; do
     "$_python" -I -S -c 'import sys; sys.exit(sys.version_info < {OLDEST_PYTHON})' 2>/dev/null &&
         exec "$_python" -I -S "$0" "$@"

@@ -44,6 +44,9 @@ class Remote(Protocol):
     def once(self, key: str, name: str, fetch: Callable[[Path], None]) -> Path:
         """A file on the controller, which the first host of the run to ask for that key fetches."""
 
+    def tell(self, words: str) -> None:
+        """Show a line at once, before a step that takes long."""
+
     def log(self, details: str) -> None:
         """For somebody who is hunting a bug."""
 

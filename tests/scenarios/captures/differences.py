@@ -11,7 +11,7 @@ ARGUMENTS = r"""'a  b' '' "it's" '$HOME; *' --options x -- --duration=1 '{}' $'t
 SURROUNDINGS = r"""
 umask 077; ulimit -Sn 500; ulimit -Sc 7; trap '' PIPE USR1
 module() { :; }; export -f module
-export EMPTY= BRACES='{}' LINES_IN_IT=$'a\nb' NO_TEXT=$'\xfe' LD_LIBRARY_PATH=/srv/lib DEBUGINFOD_URLS=file:///srv
+export SHELLOPTS PS1=prompt EMPTY= BRACES='{}' LINES_IN_IT=$'a\nb' NO_TEXT=$'\xfe' LD_LIBRARY_PATH=/srv/lib DEBUGINFOD_URLS=file:///srv
 """
 # nsys enters a program through variables. Each shell on the way sets the last three.
 OF_NSYS = re.compile(

@@ -21,6 +21,7 @@ WAYS = {
     "pipe": "echo piped | {capture} {probe} <(seq 5) 3>three 15</etc/passwd | cat; (exit ${{PIPESTATUS[1]}})",
     "nohup": "nohup {capture} {probe} </dev/null & wait $!",
     "terminal": "{capture} {probe}",
+    "closed input": "{capture} {probe} <&-",
     "descriptors 3 to 9 in use": "{capture} {probe} 3>three 4<&0 5<&0 6<&0 7<&0 8<&0 9<&0",
 }
 SHORT, LONG, SHORT_WORD, LONG_WORD = "Zq7x", os.urandom(3000).hex(), "Wk3v9", os.urandom(600).hex()

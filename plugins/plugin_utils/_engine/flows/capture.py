@@ -39,6 +39,11 @@ def profile(run: Run) -> Result:
     if run.remote.check_mode:
         return {"changed": True, "msg": f"would run {job.tool} as {arguments['user']}"}
     files, on_host = _files(run, name), run.remote.temporary_path("report")
+    until = "the recording is over" if job.then_end else "the command ends by itself"
+    run.remote.tell(
+        f"waiting until {until}. If you interrupt the playbook, the command runs on, and its report is "
+        f"left on the host as {on_host}."
+    )
     measured: Captured = run.call("run_capture", {**arguments, "dest": on_host})["measured"]
     if "error" in measured:
         or_shell = " or profiling_shell_setup" if settings.shell_setup else ""
