@@ -74,7 +74,8 @@ def time_limit(stem):
 
 def interrupted(stem):
     after_a_while = ["timeout", "--preserve-status", "--signal=INT", "28"]
-    assert capture(stem, "--", *PYTHON, "endless", status=130, before=after_a_while)["measured"]["kernels"]
+    plain = subprocess.run([*after_a_while, *PYTHON, "endless"], check=False).returncode
+    assert capture(stem, "--", *PYTHON, "endless", status=plain, before=after_a_while)["measured"]["kernels"]
 
 
 def forked_loader(stem):
@@ -112,6 +113,12 @@ def secrets(stem):
     assert planted.found_below(stem, values) == {}
 
 
+def workers_status(pid):
+    """The command does its work in a child."""
+    script = rf"grep -lsP '^PPid:\t{pid}$' /proc/[0-9]*/status | xargs -r cat"
+    return subprocess.run(["sh", "-c", script], capture_output=True, text=True, check=False).stdout
+
+
 def memory(stem):
     """The most that the command's own process held, for a report and for one of ten times the size."""
     peaks = {}
@@ -119,7 +126,7 @@ def memory(stem):
         argv = ["gpulab-profiling", "capture", f"--name={stem}-{steps}", *PYTHON, "tiny_kernels", str(steps)]
         with subprocess.Popen(argv) as process:
             while process.poll() is None:
-                for kib in re.findall(r"VmHWM:\s+(\d+)", Path(f"/proc/{process.pid}/status").read_text()):
+                for kib in re.findall(r"VmHWM:\s+(\d+)", workers_status(process.pid)):
                     peaks[3 * steps] = int(kib) // 1024
                 time.sleep(0.1)
         assert process.returncode == 0

@@ -3,6 +3,7 @@
 import os
 import shlex
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ from ansible_collections.gpulab.profiling.plugins.module_utils._capture import (
     containers,
     job,
     launchers,
+    output,
     profilers,
 )
 from ansible_collections.gpulab.profiling.plugins.module_utils._errors import Failure
@@ -155,3 +157,11 @@ def test_no_capture_replaces_another(tmp_path):
     first, second = (Files(tmp_path / "run", is_chosen=False) for _ in range(2))
     assert [files.write_log("ours", ".log").name for files in (first, second)] == ["run-2.log", "run-3.log"]
     assert (tmp_path / "run.rank1.nsys-rep").read_text() == "earlier"
+
+
+def test_the_log_of_a_program_that_prints_without_end_stays_small_and_keeps_the_end():
+    with output.Log() as log:
+        subprocess.run(["sh", "-c", "yes | head -c 20M"], stdout=log.file, check=True)
+        log.trim()
+        subprocess.run(["echo", "done"], stdout=log.file, check=True)
+        assert (os.fstat(log.file.fileno()).st_size < 2**17, log.tail()[-7:]) == (True, "y\ndone\n")

@@ -1,6 +1,7 @@
 """The end of what a program or its profiler has printed."""
 
 import contextlib
+import fcntl
 import os
 import re
 import tempfile
@@ -21,7 +22,8 @@ class Log:
     """Takes the output of a program that nobody watches. It has no name, and does not grow without end."""
 
     def __enter__(self) -> "Log":
-        self.file: BinaryIO = tempfile.TemporaryFile("a+b", buffering=0, dir=temporary.own_place())
+        self.file: BinaryIO = tempfile.TemporaryFile(buffering=0, dir=temporary.own_place())
+        fcntl.fcntl(self.file, fcntl.F_SETFL, os.O_APPEND)  # so that the program follows when it is cut
         return self
 
     def __exit__(self, *_exception: object) -> None:
