@@ -13,10 +13,15 @@ from ansible_collections.gpulab.profiling.plugins.module_utils._capture import (
     launchers,
     output,
     profilers,
+    run,
 )
 from ansible_collections.gpulab.profiling.plugins.module_utils._errors import Failure
+from ansible_collections.gpulab.profiling.plugins.module_utils._host import shells
+from ansible_collections.gpulab.profiling.plugins.module_utils._proofs.request import Request
 from ansible_collections.gpulab.profiling.plugins.plugin_utils._captures.files import Files
 from ansible_collections.gpulab.profiling.plugins.plugin_utils._command import main
+
+from .support import ME
 
 SAMPLES = Path(__file__).with_name("samples")
 
@@ -165,3 +170,21 @@ def test_the_log_of_a_program_that_prints_without_end_stays_small_and_keeps_the_
         log.trim()
         subprocess.run(["echo", "done"], stdout=log.file, check=True)
         assert (os.fstat(log.file.fileno()).st_size < 2**17, log.tail()[-7:]) == (True, "y\ndone\n")
+
+
+# Like the real ncu, it hands on two signals that it ignores itself.
+NCU = """
+case $1 in --version | --help) exit ;; esac
+trap '' PIPE XFSZ
+shift; "$@"
+"""
+
+
+def test_a_program_under_ncu_ignores_the_signals_that_it_ignores_without(script, tmp_path):
+    command = ["grep", "SigIgn", "/proc/self/status"]
+    session = shells.Session({"PATH": os.defpath, "TMPDIR": str(tmp_path)}, {})
+    request = Request(ME, 30, script(NCU, "ncu"), session=session)
+
+    measured = run.run(job.Job("ncu", command, 60, 0, str(tmp_path), {}, []), request, print)
+
+    assert measured["output"] == subprocess.run(command, capture_output=True, text=True, check=True).stdout

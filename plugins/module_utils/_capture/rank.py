@@ -82,7 +82,8 @@ class Work:
         inner = _line([*shell, os.path.join(self.path, "inner.sh"), in_arguments])
         output = f"""{OUTPUT[job.tool][1]}="$(printf %s "$_recording" | sed s/%/%%/g)" """
         if job.tool == "ncu":  # nsys starts a session for the program by itself
-            profile, stop = f"exec {_line([profiler.command, *options])} {output} setsid {inner}", ":"
+            start = _line([profiler.command, *options])
+            profile, stop = f"exec {start} {output} {scripts.HEED_SIGNALS} setsid {inner}", ":"
         else:
             session = '"$_run-$_GP_NUMBER"'
             start = _line([profiler.command, "profile", *options])

@@ -21,6 +21,9 @@ NOTE_GIVEN = f"""\
 done </proc/$$/environ
 """
 
+# The Python in ncu ignores these two, which no shell can undo. env can, from coreutils 8.31 on.
+HEED_SIGNALS = "$(env --default-signal true && echo env --default-signal=PIPE,XFSZ)"
+
 OUTER = r"""
 export _GP_UMASK="$(umask)" _GP_OUTER=$$
 umask 022 # the user who reads the recording may not be the container's
@@ -36,7 +39,7 @@ export _GP_NUMBER="$_number" _GP_TEMPORARY="${TMPDIR:-/tmp}/$_run-$_number"
 export _GP_WORDS=0
 for _word; do export "_GP_WORD$((_GP_WORDS += 1))=$_word"; done
 for _name in $_restored; do eval "export _GP_$_name=\"\${$_name+=\$$_name}\""; done
-export _GP_IGNORED="$(sed -n 's/^SigIgn:.*\(....\)$/\1/p' /proc/self/status)"
+export _GP_IGNORED="$(sed -n 's/^SigIgn:.*\(........\)$/\1/p' /proc/self/status)"
 
 # The program's input and output go past the profiler, on descriptors that nobody is using.
 set --
@@ -195,7 +198,7 @@ kill -0 "$_GP_OUTER" || exit # the capture was cancelled while the profiler star
 (
     eval "exec $_GP_RESTORE $_GP_CLOSE"
     umask "$_GP_UMASK"
-    for _signal in 1 2 3 13 15; do
+    for _signal in 1 2 3 13 15 25; do
         [ $((0x0$_GP_IGNORED >> (_signal - 1) & 1)) = 0 ] || trap '' "$_signal"
     done
     for _name in $_restored; do
