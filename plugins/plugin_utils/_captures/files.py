@@ -12,7 +12,7 @@ import json
 import os
 import re
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from ...module_utils._capture.reports import RAW_SUFFIX, REPORT_SUFFIXES
@@ -53,8 +53,7 @@ class Files:
         similar = sorted(glob.glob(f"{glob.escape(str(stem))}.*"))
         return next((path for path in similar if ENDINGS.fullmatch(path[len(str(stem)) :])), None)
 
-    @contextlib.contextmanager
-    def _created(self, ending: str) -> Iterator[Path]:
+    def _create(self, ending: str, write: Callable[[Path], object]) -> Path:
         """A new file, which goes again if it cannot be written whole."""
         for stem in itertools.dropwhile(lambda other: other != self.stem, self._stems()):
             path = self._folder / f"{stem}{ending}"
@@ -62,7 +61,7 @@ class Files:
                 os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
                 break
         try:
-            yield path
+            write(path)
         except BaseException:
             path.unlink(missing_ok=True)
             raise
@@ -70,28 +69,24 @@ class Files:
             self._renamed.append(
                 f"{self.stem}{ending} was taken meanwhile, so this capture's is {stem}{ending}."
             )
+        return path
 
     def _write(self, ending: str, text: str) -> Path | None:
         try:
-            with self._created(ending) as path:
-                path.write_text(text, "utf-8", "replace")
+            return self._create(ending, lambda path: path.write_text(text, "utf-8", "replace"))
         except OSError as error:
             self._unwritten.append(f"{self.stem}{ending} could not be written: {error.strerror}.")
             return None
-        return path
 
     def _shown(self, path: Path) -> Path:
         return self.stem.with_name(path.name)
 
-    @contextlib.contextmanager
-    def new_report(self, rank: Rank, ranks: int) -> Iterator[Path]:
+    def add_report(self, rank: Rank, ranks: int, write: Callable[[Path], object]) -> None:
         # The suffix is the host's word, so it only chooses among ours.
         suffix = REPORT_SUFFIXES[REPORT_SUFFIXES.index(rank["suffix"] or "")]
         of_rank = f".rank{rank['number']:d}" if ranks > 1 else ""
         part = f".{rank['part']:d}" if rank.get("part") else ""
-        with self._created(of_rank + part + suffix) as path:
-            yield path
-        self._reports.append(path)
+        self._reports.append(self._create(of_rank + part + suffix, write))
 
     def write_log(self, output: str, ending: str) -> Path | None:
         return self._write(ending, output)

@@ -53,8 +53,7 @@ def capture(job: Job, name: str | None, observe: Callable[[], Host]) -> int:
 
 def _capture(job: Job, files: Files, answer: Answer, terminal: str | None) -> int:
     def keep(rank: Rank, ranks: int, report: BinaryIO) -> None:
-        with files.new_report(rank, ranks) as path, path.open("wb") as copy:
-            shutil.copyfileobj(report, copy)
+        files.add_report(rank, ranks, lambda path: shutil.copyfile(report.name, path))
 
     request = Request(caller(), PATIENCE_SECONDS, shell="present")
     session, environment = request.in_session(), _environment_at_start()

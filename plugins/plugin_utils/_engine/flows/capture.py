@@ -6,6 +6,7 @@ import re
 import shlex
 import time
 from dataclasses import replace
+from functools import partial
 
 from ....module_utils._capture import room
 from ....module_utils._capture.job import Job, settled
@@ -74,8 +75,7 @@ def _fetched(run: Run, files: Files, on_host: str, measured: Captured) -> Captur
     for index, rank in enumerate(rank for rank in measured["ranks"] if rank["suffix"]):
         remote = f"{on_host}.{index}" if index else on_host
         try:
-            with files.new_report(rank, measured["expected_ranks"]) as report:
-                run.remote.fetch(remote, report)
+            files.add_report(rank, measured["expected_ranks"], partial(run.remote.fetch, remote))
         except Exception as error:  # a connection plugin raises what it likes
             unfinished.append(f"The report could not be fetched: {excerpt(str(error))}.")
             left.append(f"{run.remote.name}:{run.remote.keep(remote, 'report' + str(rank['suffix']))}")
