@@ -47,6 +47,7 @@ def test_root_runs_no_program_and_follows_no_link_of_a_users(ubuntu, tmp_path):
 def test_a_host_can_neither_run_a_template_nor_choose_a_path_on_the_controller(ubuntu, tmp_path, release):
     template = f"{{{{ lookup('pipe', 'touch {tmp_path}/evaluated') }}}}"
     ubuntu.put("/home/ann/bin/nsys", f'#!/bin/sh\necho "{template}" >&2; exit 1\n', 0o755)
+    ubuntu.put("/etc/profile.d/own.sh", "PATH=~/bin:$PATH\n")
     ubuntu.run(f"""echo 'PRETTY_NAME="{template.replace("'", "")}"' >>/etc/os-release""")
     ubuntu.run(
         "echo 'evil{{7*7}}:x:4000:4000::/tmp:/bin/sh' >>/etc/passwd && gpasswd --add 'evil{{7*7}}' lab"

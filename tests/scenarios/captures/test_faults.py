@@ -154,7 +154,9 @@ def test_an_importer_that_breaks_meanwhile_leaves_the_raw_recording_and_the_way_
 
     assert (done.returncode, stored["report"]) == (125, "run.qdstrm")
     [importer] = re.findall(r"`(\S+ --input-file) FILE`", done.stderr)
-    host.run(f"cd job; {importer} run.qdstrm && nsys export --type sqlite run.nsys-rep", "ann")
+    host.run(
+        f"cd job; {importer} run.qdstrm && nsys export --type sqlite run.nsys-rep && rm run.qdstrm", "ann"
+    )
 
 
 def test_a_release_that_is_pinned_meanwhile_does_not_matter(host):
