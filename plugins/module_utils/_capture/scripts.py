@@ -175,8 +175,10 @@ while :; do
         [ "$_is_ending" != yes ] || { _is_ending=children; signal_marked TERM; }
         # nsys's launcher waits for the children that are left. An old nsys fails them without its agent.
         [ "$_is_ending" ] && _awaited='.*' || _awaited=nsys-launcher
-        kill -0 "$_profiler" || [ "$(marked_and_named "$_awaited")" ] || break
-        [ $((_waits += 1)) -lt 25 ] || sleep 0.8
+        # nsys itself gets five seconds, as it never ends if the disk was full.
+        { [ $((_waits += 1)) -lt 25 ] && kill -0 "$_profiler"; } ||
+            [ "$(marked_and_named "$_awaited")" ] || break
+        [ "$_waits" -lt 25 ] || sleep 0.8
     fi
     sleep 0.2
 done

@@ -1,7 +1,6 @@
 #!/bin/bash
 # A program that prints what it sees, leaves some files, and ends with status 7. It outlasts a window of 1 s.
 sleep 2
-[ ! -e /proc/$$/fd/0 ] || has_input=yes
 for descriptor in 0 1 2; do [ ! -t $descriptor ] || echo "probe: $descriptor is a terminal"; done
 for descriptor in /proc/$$/fd/*; do
     # nsys's library opens sockets and files of its own in each process.
@@ -22,7 +21,7 @@ done
         read -r _ _ _ _ group _ _ foreground _ </proc/$$/stat
         echo "controlling terminal of $(stty size </dev/tty), in the foreground: $((group == foreground))"
     fi
-    if [ -t 0 ]; then stty -a; elif [ "$has_input" ]; then echo "input $(cat 2>&1)"; fi
+    if [ -t 0 ]; then stty -a; else echo "input $(cat 2>&1)"; fi
     mkdir -p checkpoints && echo weights >checkpoints/model.pt && stat -c '%A %n' checkpoints checkpoints/*
 } | sed 's/^/probe: /'
 echo "probe: on standard error" >&2

@@ -21,7 +21,6 @@ WAYS = {
     "pipe": "echo piped | {capture} {probe} <(seq 5) 3>three 15</etc/passwd | cat; (exit ${{PIPESTATUS[1]}})",
     "nohup": "nohup {capture} {probe} </dev/null & wait $!",
     "terminal": "{capture} {probe}",
-    "closed input": "{capture} {probe} <&-",
     "descriptors 3 to 9 in use": "{capture} {probe} 3>three 4<&0 5<&0 6<&0 7<&0 8<&0 9<&0",
 }
 SHORT, LONG, SHORT_WORD, LONG_WORD = "Zq7x", os.urandom(3000).hex(), "Wk3v9", os.urandom(600).hex()
@@ -121,6 +120,16 @@ def test_the_exit_status_is_the_programs_also_for_a_signal(host):
     for script, expected in (("exit 139", "139"), ("kill -SEGV $$", "-11"), ("kill -KILL 0", "-9")):
         done, stored = capture_in_shell(host, f"sh -c '{script}'", before=f"python3 -c '{ask}'")
         assert (done.stdout.strip(), stored["report"]) == (expected, "run.nsys-rep")
+
+
+@pytest.mark.slow
+def test_a_program_runs_with_its_input_and_output_closed(host):
+    done, stored = capture_in_shell(host, "sh -c 'touch ran; exit 3' <&- >&-")
+    assert (done.returncode, stored["report"], host.run("ls job/ran", "ann").stdout) == (
+        3,
+        "run.nsys-rep",
+        "job/ran\n",
+    )
 
 
 @pytest.mark.slow
