@@ -36,7 +36,7 @@ IGNORED_SIGNALS, IGNORED_BY_PYTHON = "GPULAB_PROFILING_IGNORED", (signal.SIGPIPE
 def capture(job: Job, name: str | None, observe: Callable[[], Host]) -> int:
     """Return the exit status. All our own words go to standard error, as the output is the program's."""
     job, named_in_options = settled(job)
-    # A standard descriptor that is closed stays so for the program, and no file of ours gets its number.
+    # No file of ours may get the number of a standard descriptor that is closed.
     while (descriptor := os.open(os.devnull, os.O_RDWR)) <= 2:
         pass
     os.close(descriptor)
