@@ -34,7 +34,8 @@ def seen(host, line, capture, on_terminal):
     else:
         said = outlasting_crashes(lambda: host.run("bash /srv/line 2>&1", "ann", check=False).stdout)
     print(said)
-    lines = re.findall(r"(?m)probe: (.*?)\r?$", said)
+    # The output may pass through a pipe or a launcher, so the line on standard error has no fixed place.
+    lines = sorted(re.findall(r"(?m)probe: (.*?)\r?$", said), key="on standard error".__eq__)
     return [line for line in lines if not OF_NSYS.match(line) and not OF_ONE_RUN.match(line)]
 
 

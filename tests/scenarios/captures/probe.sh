@@ -23,7 +23,7 @@ done
     fi
     if [ -t 0 ]; then stty -a; else echo "input $(cat 2>&1)"; fi
     mkdir -p checkpoints && echo weights >checkpoints/model.pt && stat -c '%A %n' checkpoints checkpoints/*
-} | sed 's/^/probe: /'
+} | sed -u 's/^/probe: /' # line by line, so that nothing on standard error lands inside a line
 echo "probe: on standard error" >&2
 [ ! -f /proc/$$/fd/3 ] || echo "probe: on descriptor 3" >&3
 exit 7
