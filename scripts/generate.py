@@ -12,10 +12,10 @@ from typing import Any, Literal, Union, get_args, get_origin, get_type_hints, is
 
 import yaml
 
-from plugins.module_utils._types.facts import HostFacts
-from plugins.plugin_utils._model.finding_kinds import KINDS
-from plugins.plugin_utils._rules.diagnosis.error_lines import ERROR_LINES, ErrorLine
-from plugins.plugin_utils._settings.schema import FIELDS
+from plugins.module_utils._provisioner.types.facts import HostFacts
+from plugins.plugin_utils._common.finding_kinds import KINDS
+from plugins.plugin_utils._provisioner.rules.diagnosis.error_lines import ERROR_LINES, ErrorLine
+from plugins.plugin_utils._provisioner.settings.schema import FIELDS
 
 ROOT = Path(__file__).parents[1]
 NOTICE = "Written by `make generate`."

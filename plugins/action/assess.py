@@ -10,17 +10,18 @@ from typing import Any
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
-from ..plugin_utils._ansible import inventory, tags, variables
-from ..plugin_utils._ansible.remote import AnsibleRemote
-from ..plugin_utils._ansible.variables import FACT, HOST_FACT, RUN_ID, VERDICT_FACT
-from ..plugin_utils._engine import command_file
-from ..plugin_utils._engine.flows import bundle, capture, doctor, remove, setup
-from ..plugin_utils._engine.remote import Result, describe_failure
-from ..plugin_utils._engine.run import Play, Run, Step
-from ..plugin_utils._model.findings import Finding
-from ..plugin_utils._model.plan import ALL_ROLES
-from ..plugin_utils._report.summary import printable
-from ..plugin_utils._rules import failures
+from ..plugin_utils._cli import capture_playbook
+from ..plugin_utils._common.findings import Finding
+from ..plugin_utils._provisioner.ansible_adapter import inventory, tags, variables
+from ..plugin_utils._provisioner.ansible_adapter.remote import AnsibleRemote
+from ..plugin_utils._provisioner.ansible_adapter.variables import FACT, HOST_FACT, RUN_ID, VERDICT_FACT
+from ..plugin_utils._provisioner.engine import command_file
+from ..plugin_utils._provisioner.engine.remote import Result, describe_failure
+from ..plugin_utils._provisioner.engine.run import Play, Run, Step
+from ..plugin_utils._provisioner.flows import bundle, doctor, remove, setup
+from ..plugin_utils._provisioner.model.plan import ALL_ROLES
+from ..plugin_utils._provisioner.report.summary import printable
+from ..plugin_utils._provisioner.rules import failures
 
 # Ansible forks a process for each host after this import, and all of them inherit the result.
 with contextlib.suppress(OSError):  # a step that needs it reports that
@@ -62,7 +63,7 @@ MODULES: dict[str, tuple[Step, dict[str, Any]]] = {
         {"dropped": FLAG},
     ),
     "examine": (doctor.examine, {}),
-    "capture": (capture.profile, {}),
+    "capture": (capture_playbook.profile, {}),
     "bundle": (bundle.gather, {}),
     "record_failure": (lambda run: run.fail(_failure_of_task(run.play.written)), {}),
 }

@@ -8,9 +8,9 @@ from typing import Any
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
-from ..plugin_utils._ansible import variables
-from ..plugin_utils._engine.state import State
-from ..plugin_utils._report import closing
+from ..plugin_utils._provisioner.ansible_adapter import variables
+from ..plugin_utils._provisioner.engine.state import State
+from ..plugin_utils._provisioner.report import closing
 
 
 class ActionModule(ActionBase):

@@ -6,7 +6,7 @@ from typing import Any
 
 from ansible.plugins.action import ActionBase
 
-from ..plugin_utils._ansible.variables import news_of, state_of
+from ..plugin_utils._provisioner.ansible_adapter.variables import news_of, state_of
 
 
 class ActionModule(ActionBase):

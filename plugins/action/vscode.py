@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from ..plugin_utils._ansible.remote import AnsibleRemote
+from ..plugin_utils._provisioner.ansible_adapter.remote import AnsibleRemote
 from . import without_facts
 
 

@@ -41,9 +41,9 @@ from ansible import constants
 from ansible.errors import AnsibleError
 from ansible.plugins.lookup import LookupBase
 
-from ..plugin_utils._ansible import inventory
-from ..plugin_utils._ansible.variables import states_of, written
-from ..plugin_utils._settings import schema
+from ..plugin_utils._provisioner.ansible_adapter import inventory
+from ..plugin_utils._provisioner.ansible_adapter.variables import states_of, written
+from ..plugin_utils._provisioner.settings import schema
 
 
 class LookupModule(LookupBase):

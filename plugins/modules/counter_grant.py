@@ -38,10 +38,10 @@ from pathlib import Path
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._changes import changing
-from ..module_utils._commands import output_of
-from ..module_utils._host import counters
-from ..module_utils._state.ledger import Entry
+from ..module_utils._common.commands import output_of
+from ..module_utils._provisioner.changes.change_set import changing
+from ..module_utils._provisioner.readers import counters
+from ..module_utils._provisioner.state.ledger import Entry
 
 
 def close(path: str) -> None:

@@ -33,9 +33,9 @@ from pathlib import Path
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._changes import changing
-from ..module_utils._errors import Failure
-from ..module_utils._host import counters, initramfs
+from ..module_utils._common.errors import Failure
+from ..module_utils._provisioner.changes.change_set import changing
+from ..module_utils._provisioner.readers import counters, initramfs
 
 
 def main() -> None:

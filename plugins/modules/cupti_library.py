@@ -31,10 +31,10 @@ from pathlib import Path
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._changes import changing
-from ..module_utils._commands import output_of
-from ..module_utils._host import libraries
-from ..module_utils._host.files import only_root_can_change
+from ..module_utils._common.commands import output_of
+from ..module_utils._common.files import only_root_can_change
+from ..module_utils._provisioner.changes.change_set import changing
+from ..module_utils._provisioner.readers import libraries
 
 LINKS = Path(libraries.CUPTI_LINKS)
 CONFIGURATION = Path(libraries.CUPTI_CONFIGURATION)

@@ -37,10 +37,10 @@ from functools import partial
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._changes import changing
-from ..module_utils._commands import output_of
-from ..module_utils._host import accounts
-from ..module_utils._state.ledger import Entry
+from ..module_utils._common.commands import output_of
+from ..module_utils._provisioner.changes.change_set import changing
+from ..module_utils._provisioner.readers import accounts
+from ..module_utils._provisioner.state.ledger import Entry
 
 
 def main() -> None:

@@ -25,9 +25,9 @@ from functools import partial
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._changes import changing
-from ..module_utils._host import remote_target
-from ..module_utils._state.ledger import Entry
+from ..module_utils._provisioner.changes.change_set import changing
+from ..module_utils._provisioner.readers import remote_target
+from ..module_utils._provisioner.state.ledger import Entry
 
 
 def main() -> None:

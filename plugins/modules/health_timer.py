@@ -45,10 +45,10 @@ from pathlib import Path
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._changes import Changes, changing
-from ..module_utils._host import health_timer
-from ..module_utils._host.health_timer import NAME, systemctl
-from ..module_utils._state.ledger import Entry
+from ..module_utils._provisioner.changes.change_set import Changes, changing
+from ..module_utils._provisioner.readers import health_timer
+from ..module_utils._provisioner.readers.health_timer import NAME, systemctl
+from ..module_utils._provisioner.state.ledger import Entry
 
 
 def claim_metrics(changes: Changes, file: Path) -> None:

@@ -35,8 +35,8 @@ from pathlib import Path
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._changes import changing
-from ..module_utils._host.own_command import PATH, SETTINGS
+from ..module_utils._provisioner.changes.change_set import changing
+from ..module_utils._provisioner.readers.host_command import PATH, SETTINGS
 
 
 def main() -> None:

@@ -106,9 +106,9 @@ ansible_facts:
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._catalog import TOOL_NAMES
-from ..module_utils._errors import reported_by
-from ..module_utils._facts.gather import gather
+from ..module_utils._common.catalog import TOOL_NAMES
+from ..module_utils._common.errors import reported_by
+from ..module_utils._provisioner.facts.gather import gather
 
 
 def main() -> None:

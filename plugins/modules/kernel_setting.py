@@ -44,9 +44,9 @@ from pathlib import Path
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._changes import changing
-from ..module_utils._host import sysctl
-from ..module_utils._state.ledger import Entry
+from ..module_utils._provisioner.changes.change_set import changing
+from ..module_utils._provisioner.readers import sysctl
+from ..module_utils._provisioner.state.ledger import Entry
 
 
 def main() -> None:

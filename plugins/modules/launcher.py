@@ -52,9 +52,9 @@ from pathlib import Path
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils import _launcher
-from ..module_utils._changes import changing
-from ..module_utils._host.files import read_text
+from ..module_utils._common import launcher_script
+from ..module_utils._common.files import read_text
+from ..module_utils._provisioner.changes.change_set import changing
 
 
 def main() -> None:
@@ -69,9 +69,9 @@ def main() -> None:
         supports_check_mode=True,
     )
     path, program = Path(module.params["path"]), module.params["program"]
-    if path.exists() and not path.is_symlink() and not read_text(path).startswith(_launcher.HEADER):
+    if path.exists() and not path.is_symlink() and not read_text(path).startswith(launcher_script.HEADER):
         module.fail_json(msg=f"{path} is somebody's own file; move it away to have a launcher for {program}")
-    script = _launcher.render(
+    script = launcher_script.render(
         program, *(module.params[name] for name in ("library_path", "arguments", "own_tmpdir"))
     )
     with changing(module) as changes:

@@ -61,9 +61,9 @@ cause:
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._errors import reported_by
-from ..module_utils._install import transaction, workspace
-from ..module_utils._packages.manager import SOURCE_OPTIONS
+from ..module_utils._common.errors import reported_by
+from ..module_utils._provisioner.install import transaction, workspace
+from ..module_utils._provisioner.packages.manager import SOURCE_OPTIONS
 
 
 def main() -> None:

@@ -26,10 +26,10 @@ RETURN = r""" # """
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils import _turns
-from ..module_utils._changes import changing
-from ..module_utils._packages import dpkg_repair
-from ..module_utils._packages.manager import LOCK_SECONDS
+from ..module_utils._provisioner.changes import host_lock
+from ..module_utils._provisioner.changes.change_set import changing
+from ..module_utils._provisioner.packages import dpkg_repair
+from ..module_utils._provisioner.packages.manager import LOCK_SECONDS
 
 
 def main() -> None:
@@ -37,7 +37,7 @@ def main() -> None:
         argument_spec={"lock_timeout": {"type": "int", "default": LOCK_SECONDS}}, supports_check_mode=True
     )
     with changing(module) as changes:
-        _turns.wait_for_package_lock(module.params["lock_timeout"])
+        host_lock.wait_for_package_lock(module.params["lock_timeout"])
         if dpkg_repair.is_needed() and changes.announce("dpkg", "interrupted\n", "finished\n"):
             dpkg_repair.repair()
     module.exit_json(**changes.result())

@@ -63,9 +63,9 @@ cause:
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._changes import changing
-from ..module_utils._install import libraries, transaction, workspace
-from ..module_utils._packages.manager import SOURCE_OPTIONS
+from ..module_utils._provisioner.changes.change_set import changing
+from ..module_utils._provisioner.install import libraries, transaction, workspace
+from ..module_utils._provisioner.packages.manager import SOURCE_OPTIONS
 
 
 def main() -> None:

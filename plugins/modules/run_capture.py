@@ -85,13 +85,14 @@ from typing import BinaryIO, cast
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils import _as_user
-from ..module_utils._capture import room, run
-from ..module_utils._capture.job import Job, settled
-from ..module_utils._errors import reported_by
-from ..module_utils._proofs import sampling
-from ..module_utils._proofs.request import OPTIONS, Request
-from ..module_utils._types.captures import Captured, Rank
+from ..module_utils._common import as_user
+from ..module_utils._common.errors import reported_by
+from ..module_utils._profiler import capture as run
+from ..module_utils._profiler.record import disk_space
+from ..module_utils._profiler.record.job import Job, settled
+from ..module_utils._profiler.results import Captured, Rank
+from ..module_utils._provisioner.proofs import sampling
+from ..module_utils._provisioner.proofs.request import OPTIONS, Request
 
 CHUNK_BYTES = 2**20
 
@@ -125,7 +126,7 @@ def capture(job: Job, request: Request, dest: str) -> Captured:
                 raise
             targets[0] = rest
 
-        found = _as_user.run_program_of(request.account, lambda: run.run(job, request, keep))
+        found = as_user.run_program_of(request.account, lambda: run.run(job, request, keep))
         measured = cast(Captured, request.stamped(found))
         rest.seek(0)
         sizes = [rank["report_bytes"] for rank in measured.get("ranks", ()) if rank["suffix"]]
@@ -156,7 +157,9 @@ def main() -> None:
     with reported_by(module):
         shared = {field: module.params[field] for field in ("timeout", "program", "prefix", "shell_setup")}
         request = Request.checked(module.params["user"], **shared)
-        room.require(os.path.dirname(module.params["dest"]) or ".", room.REPORT_MIB, "the report goes there")
+        disk_space.require(
+            os.path.dirname(module.params["dest"]) or ".", disk_space.REPORT_MIB, "the report goes there"
+        )
         job, _name = settled(Job(*(module.params[field] for field in Job._fields)))
         measured = capture(job, request, module.params["dest"])
     module.exit_json(changed=True, measured=measured)

@@ -47,10 +47,10 @@ from pathlib import Path
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._changes import changing
-from ..module_utils._errors import Failure
-from ..module_utils._host import shared_files
-from ..module_utils._state.ledger import Entry
+from ..module_utils._common.errors import Failure
+from ..module_utils._provisioner.changes.change_set import changing
+from ..module_utils._provisioner.readers import shared_files
+from ..module_utils._provisioner.state.ledger import Entry
 
 UNFOLLOWED = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
 

@@ -26,9 +26,9 @@ RETURN = r""" # """
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._changes import changing
-from ..module_utils._host.files import ROOT
-from ..module_utils._packages import own_sources, source_files
+from ..module_utils._common.files import ROOT
+from ..module_utils._provisioner.changes.change_set import changing
+from ..module_utils._provisioner.packages import own_sources, source_files
 
 
 def main() -> None:

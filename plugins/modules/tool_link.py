@@ -42,8 +42,8 @@ from pathlib import Path
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils import _alternatives
-from ..module_utils._changes import changing
+from ..module_utils._provisioner.changes import alternatives
+from ..module_utils._provisioner.changes.change_set import changing
 
 
 def main() -> None:
@@ -61,8 +61,8 @@ def main() -> None:
             msg=f"{path} is somebody's own file, not a link; move it away to have {target} there"
         )
     with changing(module) as changes:
-        if name and _alternatives.available():
-            _alternatives.select(name, path, target, changes)
+        if name and alternatives.available():
+            alternatives.select(name, path, target, changes)
         else:
             changes.write_link(path, target)
     module.exit_json(**changes.result())

@@ -92,11 +92,11 @@ import os
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._errors import reported_by
-from ..module_utils._proofs import sampling, table
-from ..module_utils._proofs.request import OPTIONS, Request
-from ..module_utils._state import proofs
-from ..module_utils._types.measurements import StoredProof
+from ..module_utils._common.errors import reported_by
+from ..module_utils._provisioner.proofs import registry, sampling
+from ..module_utils._provisioner.proofs.request import OPTIONS, Request
+from ..module_utils._provisioner.state import proofs
+from ..module_utils._provisioner.types.measurements import StoredProof
 
 
 def main() -> None:
@@ -116,24 +116,26 @@ def main() -> None:
         },
     )
     proof, user, keep = module.params["proof"], module.params["user"], module.params["keep"]
-    if proof not in table.PROOFS:
-        module.fail_json(msg=f"{proof} is not one of the proofs {', '.join(table.PROOFS)}")
+    if proof not in registry.PROOFS:
+        module.fail_json(msg=f"{proof} is not one of the proofs {', '.join(registry.PROOFS)}")
     with reported_by(module):
         given = {field: value for field, value in module.params.items() if field in Request._fields}
         request = Request.checked(user, **given)
-    if proof in table.NEED_SQLITE and not sampling.HAS_SQLITE:
+    if proof in registry.NEED_SQLITE and not sampling.HAS_SQLITE:
         module.fail_json(msg="this host's Python lacks the sqlite3 module, which reads the report")
 
-    measured = table.prove(proof, request)
+    measured = registry.prove(proof, request)
 
     def is_outdated(stored: StoredProof) -> bool:
-        return stored["name"].partition("@")[0] == proof and not table.has_failed(proof, stored["measured"])
+        return stored["name"].partition("@")[0] == proof and not registry.has_failed(
+            proof, stored["measured"]
+        )
 
     # On a full disk the result still counts, though it cannot be stored.
     with contextlib.suppress(OSError):
         if keep and os.geteuid() == 0:
             proofs.keep(keep["name"], keep["digest"], measured)
-        elif os.geteuid() == 0 and request.shared_files and table.has_failed(proof, measured):
+        elif os.geteuid() == 0 and request.shared_files and registry.has_failed(proof, measured):
             proofs.forget(is_outdated)
     module.exit_json(changed=False, measured=measured)
 

@@ -47,10 +47,10 @@ kept:
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._changes import changing
-from ..module_utils._packages import scratch
-from ..module_utils._packages.manager import LOCK_SECONDS
-from ..module_utils._undo import removal
+from ..module_utils._provisioner.changes.change_set import changing
+from ..module_utils._provisioner.packages import scratch
+from ..module_utils._provisioner.packages.manager import LOCK_SECONDS
+from ..module_utils._provisioner.undo import removal
 
 
 def main() -> None:

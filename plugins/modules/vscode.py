@@ -46,10 +46,10 @@ from typing import Any, Dict, Optional
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils import _user_files
-from ..module_utils._changes import changing
-from ..module_utils._host import accounts, homes
-from ..module_utils._state.ledger import Entry, sha256_of
+from ..module_utils._provisioner.changes import user_files
+from ..module_utils._provisioner.changes.change_set import changing
+from ..module_utils._provisioner.readers import accounts, homes
+from ..module_utils._provisioner.state.ledger import Entry, sha256_of
 
 
 def install(account: pwd.struct_passwd, editor: Dict[str, Any], vsix: Optional[str]) -> None:
@@ -59,7 +59,7 @@ def install(account: pwd.struct_passwd, editor: Dict[str, Any], vsix: Optional[s
             extension = shutil.copyfile(vsix, os.path.join(folder, "extension.vsix"))
             os.chmod(folder, 0o755)
             os.chmod(extension, 0o644)
-        _user_files.run_editor(account, editor, "--install-extension", extension)
+        user_files.run_editor(account, editor, "--install-extension", extension)
 
 
 def unless_users_own(text: str, written: Optional[str], found: Optional[str]) -> Optional[str]:
@@ -78,8 +78,8 @@ def main() -> None:
     with changing(module) as changes:
         account, written = accounts.account_of(module.params["user"]), changes.ledger.user_files()
         for path, text in module.params["files"].items():
-            _user_files.edit(account, Path(path), partial(unless_users_own, text, written.get(path)), changes)
-        for editor in _user_files.editors_of(account):
+            user_files.edit(account, Path(path), partial(unless_users_own, text, written.get(path)), changes)
+        for editor in user_files.editors_of(account):
             if not editor["has_extension"]:
                 entry = Entry(
                     "extension", editor["extensions"], None, homes.EXTENSION, {"user": account.pw_name}

@@ -32,9 +32,9 @@ from typing import Optional
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils import _user_files
-from ..module_utils._changes import changing
-from ..module_utils._host import accounts, homes
+from ..module_utils._provisioner.changes import user_files
+from ..module_utils._provisioner.changes.change_set import changing
+from ..module_utils._provisioner.readers import accounts, homes
 
 
 def with_setting(text: Optional[str]) -> Optional[str]:
@@ -48,7 +48,7 @@ def main() -> None:
     )
     with changing(module) as changes:
         account = accounts.account_of(module.params["user"])
-        _user_files.edit(account, Path(account.pw_dir, homes.NSYS_CONFIGURATION), with_setting, changes)
+        user_files.edit(account, Path(account.pw_dir, homes.NSYS_CONFIGURATION), with_setting, changes)
     module.exit_json(**changes.result())
 
 

@@ -7,14 +7,14 @@ import time
 import tracemalloc
 from pathlib import Path
 
-from plugins.plugin_utils._engine import saved_facts
-from plugins.plugin_utils._engine.state import State
-from plugins.plugin_utils._model.plan import ALL_ROLES
-from plugins.plugin_utils._report import file, record, summary
-from plugins.plugin_utils._rules import decide
-from plugins.plugin_utils._rules.host import Host
-from plugins.plugin_utils._rules.releases import examination
-from plugins.plugin_utils._settings import schema
+from plugins.plugin_utils._provisioner.engine import saved_facts
+from plugins.plugin_utils._provisioner.engine.state import State
+from plugins.plugin_utils._provisioner.model.plan import ALL_ROLES
+from plugins.plugin_utils._provisioner.report import file, record, summary
+from plugins.plugin_utils._provisioner.rules import decide
+from plugins.plugin_utils._provisioner.rules.host import Host
+from plugins.plugin_utils._provisioner.rules.releases import examination
+from plugins.plugin_utils._provisioner.settings import schema
 from tests.on_gpu.proofs import TOOLS
 
 SAMPLES = Path(__file__).parents[1] / "unit/samples"

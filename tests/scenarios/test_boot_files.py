@@ -5,7 +5,7 @@ import random
 import tarfile
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._host import counters, sysctl
+from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.readers import counters, sysctl
 
 pytestmark = pytest.mark.slow
 

@@ -1,7 +1,7 @@
 """report.html in Chromium."""
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._report import file
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.report import file
 from playwright.sync_api import expect
 
 from tests.bed import Host, run_playbook

@@ -1,7 +1,7 @@
 import sys
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._model.findings import Finding
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._common.findings import Finding
 from hypothesis import HealthCheck, settings
 
 # Derandomized and without a database, so that every machine tries the same examples.

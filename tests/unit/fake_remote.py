@@ -6,8 +6,8 @@ import json
 import tarfile
 
 import yaml
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._engine.run import Play, Run
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._engine.state import State
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.engine.run import Play, Run
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.engine.state import State
 
 from .hosts import merged
 from .recordings import answer, facts_in, recorded

@@ -1,8 +1,10 @@
 """Package sources that answer from a table, in place of a host."""
 
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._model.catalog import TOOLS
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules.platforms import sources
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules.releases.chooser import Chooser
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.model.catalog import TOOLS
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.platforms import sources
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.releases.chooser import (
+    Chooser,
+)
 
 CLEAN = {"refusal": None, "cause": None, "driver_libraries": []}
 TOUCHES_DRIVER = {**CLEAN, "refusal": "it would touch the GPU driver", "cause": "driver_at_risk"}

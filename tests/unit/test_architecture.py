@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import get_args
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils import _catalog
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._model import catalog, finding_kinds
+from ansible_collections.gpulab.profiling.plugins.module_utils._common import catalog as _catalog
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._common import finding_kinds
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.model import catalog
 
 PLUGINS = Path(__file__).parents[2] / "plugins"
 FILES = sorted(PLUGINS.rglob("*.py"))

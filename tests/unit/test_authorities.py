@@ -1,8 +1,8 @@
 """A private authority joins those that the host trusts. The certificates here are stand-ins."""
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._packages import authorities
-from ansible_collections.gpulab.profiling.plugins.module_utils._packages.manager import Access
+from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.packages import ca_certificates
+from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.packages.manager import Access
 
 
 def certificate(name):
@@ -27,7 +27,7 @@ def test_the_bundle_keeps_the_hosts_authorities(tree, monkeypatch, files, config
     root = tree({path: certificate(name) for path, name in files.items()})
     monkeypatch.setenv("SSL_CERT_FILE", str(root / "cert.pem"))
     monkeypatch.setenv("SSL_CERT_DIR", str(root / "certs"))
-    monkeypatch.setattr(authorities, "SYSTEM_BUNDLES", [str(root / "system.crt")])
+    monkeypatch.setattr(ca_certificates, "SYSTEM_BUNDLES", [str(root / "system.crt")])
 
     bundle = Access(ca_certificate=certificate("private")).ca_bundle(
         root, configured and str(root / configured)

@@ -7,19 +7,19 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._capture import (
+from ansible_collections.gpulab.profiling.plugins.module_utils._common import shells
+from ansible_collections.gpulab.profiling.plugins.module_utils._common.errors import Failure
+from ansible_collections.gpulab.profiling.plugins.module_utils._profiler import capture
+from ansible_collections.gpulab.profiling.plugins.module_utils._profiler.record import (
     containers,
     job,
     launchers,
-    output,
+    logs,
     profilers,
-    run,
 )
-from ansible_collections.gpulab.profiling.plugins.module_utils._errors import Failure
-from ansible_collections.gpulab.profiling.plugins.module_utils._host import shells
-from ansible_collections.gpulab.profiling.plugins.module_utils._proofs.request import Request
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._captures.files import Files
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._command import main
+from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.proofs.request import Request
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._cli import main
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._profiler.render.capture_files import Files
 
 from .support import ME
 
@@ -165,7 +165,7 @@ def test_no_capture_replaces_another(tmp_path):
 
 
 def test_the_log_of_a_program_that_prints_without_end_stays_small_and_keeps_the_end():
-    with output.Log() as log:
+    with logs.Log() as log:
         subprocess.run(["sh", "-c", "yes | head -c 20M"], stdout=log.file, check=True)
         log.trim()
         subprocess.run(["echo", "done"], stdout=log.file, check=True)
@@ -185,6 +185,6 @@ def test_a_program_under_ncu_ignores_the_signals_that_it_ignores_without(script,
     session = shells.Session({"PATH": os.defpath, "TMPDIR": str(tmp_path)}, {})
     request = Request(ME, 30, script(NCU, "ncu"), session=session)
 
-    measured = run.run(job.Job("ncu", command, 60, 0, str(tmp_path), {}, []), request, print)
+    measured = capture.run(job.Job("ncu", command, 60, 0, str(tmp_path), {}, []), request, print)
 
     assert measured["output"] == subprocess.run(command, capture_output=True, text=True, check=True).stdout

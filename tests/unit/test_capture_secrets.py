@@ -5,12 +5,13 @@ import shlex
 import struct
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._capture import qdstrm, run
-from ansible_collections.gpulab.profiling.plugins.module_utils._capture.job import Job
-from ansible_collections.gpulab.profiling.plugins.module_utils._capture.launchers import Place
-from ansible_collections.gpulab.profiling.plugins.module_utils._capture.secrets import Secrets
-from ansible_collections.gpulab.profiling.plugins.module_utils._host import shells
-from ansible_collections.gpulab.profiling.plugins.module_utils._proofs.request import Request
+from ansible_collections.gpulab.profiling.plugins.module_utils._common import shells
+from ansible_collections.gpulab.profiling.plugins.module_utils._profiler import capture
+from ansible_collections.gpulab.profiling.plugins.module_utils._profiler.record import qdstrm
+from ansible_collections.gpulab.profiling.plugins.module_utils._profiler.record.job import Job
+from ansible_collections.gpulab.profiling.plugins.module_utils._profiler.record.launchers import Place
+from ansible_collections.gpulab.profiling.plugins.module_utils._profiler.record.secrets import Secrets
+from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.proofs.request import Request
 
 from tests import planted
 
@@ -139,7 +140,7 @@ def test_a_report_whose_values_cannot_be_removed_is_not_kept(script, tmp_path):
     session = shells.Session({"PATH": os.defpath, "TMPDIR": str(tmp_path), "ANY": TOKEN}, {})
     job, kept = Job("nsys", ["sh", "-c", "exit 3"], 5, 0, str(tmp_path), {}, []), []
 
-    measured = run.run(job, Request(ME, 30, nsys, session=session), lambda *report: kept.append(report))
+    measured = capture.run(job, Request(ME, 30, nsys, session=session), lambda *report: kept.append(report))
 
     assert (measured["status"], measured["deleted"], kept) == (3, ["this nsys gave no raw recording"], [])
     assert planted.found_below(tmp_path, [TOKEN]) == {}

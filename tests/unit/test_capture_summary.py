@@ -7,11 +7,10 @@ import tracemalloc
 from contextlib import closing
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._capture import (
-    nvidia_reports,
-    reports,
-)
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._captures import summary, web_page
+from ansible_collections.gpulab.profiling.plugins.module_utils._profiler.measure import nvidia_reports
+from ansible_collections.gpulab.profiling.plugins.module_utils._profiler.record import recordings
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._profiler.advice import summary
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._profiler.render import web_page
 
 from tests.on_gpu.captures import FIRST_OBSERVATIONS
 from tests.on_gpu.extracts import SAMPLES
@@ -38,7 +37,7 @@ def summary_of(*digests, **changes):
 @pytest.mark.parametrize(("name", "first"), FIRST_OBSERVATIONS.items())
 def test_each_loop_gets_its_observation_and_the_figures_of_nsys_stats(export_of, tmp_path, name, first):
     export = export_of(name)
-    digest, by_nsys = reports.of_export(export), 0
+    digest, by_nsys = recordings.of_export(export), 0
     with closing(sqlite3.connect(export)) as database:
         for (text,) in database.execute("SELECT csv FROM nsys_stats"):
             (tmp_path / "stats.csv").write_text(text)
@@ -51,7 +50,7 @@ def test_each_loop_gets_its_observation_and_the_figures_of_nsys_stats(export_of,
 
 
 def test_a_starved_gpu_is_told_with_its_cause_on_the_terminal_and_the_page(export_of):
-    digest = reports.of_export(export_of("slow_loader"))
+    digest = recordings.of_export(export_of("slow_loader"))
     answer = summary_of(digest)
     [found] = answer["observations"]
     assert "for 98% of the time, mostly while the CPU was in __getitem__ (loops.py:31)" in found["text"]
@@ -62,7 +61,7 @@ def test_a_starved_gpu_is_told_with_its_cause_on_the_terminal_and_the_page(expor
 
 
 def test_a_wait_in_each_step_counts_once_though_it_is_two_calls(export_of):
-    assert reports.of_export(export_of("sync_each_step"))["gpu"]["waits"] == pytest.approx(180, abs=2)
+    assert recordings.of_export(export_of("sync_each_step"))["gpu"]["waits"] == pytest.approx(180, abs=2)
 
 
 def test_ncus_own_rule_is_the_observation_and_the_limit_is_told():
@@ -97,7 +96,7 @@ def test_ten_times_the_rows_take_no_more_memory(export_of):
     def busy_and_peak(export):
         tracemalloc.start()
         try:
-            return reports.of_export(export)["gpu"]["busy"], tracemalloc.get_traced_memory()[1]
+            return recordings.of_export(export)["gpu"]["busy"], tracemalloc.get_traced_memory()[1]
         finally:
             tracemalloc.stop()
 

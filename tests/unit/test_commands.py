@@ -7,8 +7,11 @@ import time
 from pathlib import Path
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils import _as_user, _commands
-from ansible_collections.gpulab.profiling.plugins.module_utils._errors import Failure, without_credentials
+from ansible_collections.gpulab.profiling.plugins.module_utils._common import as_user, commands
+from ansible_collections.gpulab.profiling.plugins.module_utils._common.errors import (
+    Failure,
+    without_credentials,
+)
 
 from .support import ME
 
@@ -25,13 +28,13 @@ from .support import ME
     ],
 )
 def test_a_programs_end_is_put_in_its_own_words(script, body, status, problem):
-    output = _commands.run([script(body)])
+    output = commands.run([script(body)])
     assert (output.status, output.problem) == (status, problem)
 
 
 @pytest.mark.parametrize(("name", "why"), [("absent", "No such file"), ("text", "Permission denied")])
 def test_a_program_that_cannot_start(tree, name, why):
-    output = _commands.run([str(tree({"text": ""}) / name)])
+    output = commands.run([str(tree({"text": ""}) / name)])
     assert output.status is None
     assert why in output.problem
 
@@ -48,13 +51,13 @@ def has_ended(pid):
 
 
 def test_a_program_that_hangs_is_ended_with_its_children(script, tmp_path):
-    output = _commands.run([script(f"trap '' TERM; sleep 60 & echo $! > {tmp_path}/pid; wait")], timeout=1)
+    output = commands.run([script(f"trap '' TERM; sleep 60 & echo $! > {tmp_path}/pid; wait")], timeout=1)
     assert (output.status, output.problem) == (None, "gave no answer within 1 s")
     assert has_ended(int((tmp_path / "pid").read_text()))
 
 
 def test_a_flood_of_output_is_cut_to_its_last_words(script):
-    problem = _commands.run([script("seq 50000 >&2; exit 1")]).problem
+    problem = commands.run([script("seq 50000 >&2; exit 1")]).problem
     assert problem.endswith("49999 50000")
     assert len(problem) < 2000
 
@@ -63,12 +66,12 @@ def test_the_callers_path_and_language_are_not_used(script, tmp_path, monkeypatc
     script("echo impostor", name="printenv")
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.setenv("LC_ALL", "de_DE.UTF-8")
-    assert _commands.output_of(["printenv", "LC_ALL"]) == "C\n"
+    assert commands.output_of(["printenv", "LC_ALL"]) == "C\n"
 
 
 def test_a_program_that_must_succeed_fails_by_name(script):
     with pytest.raises(Failure, match=r"^dpkg: locked$"):
-        _commands.output_of([script("echo locked >&2; exit 2", name="dpkg")])
+        commands.output_of([script("echo locked >&2; exit 2", name="dpkg")])
 
 
 @pytest.mark.parametrize(
@@ -86,11 +89,11 @@ def test_credentials_are_dropped_from_messages(text, expected):
 
 
 def run_as_me(*works, timeout=30):
-    return _as_user.run_jobs([(ME, work) for work in works], timeout)
+    return as_user.run_jobs([(ME, work) for work in works], timeout)
 
 
 def test_results_come_back_whole_and_in_order():
-    results = [{"number": number, "text": "é" * 30_000} for number in range(_as_user.JOBS_AT_ONCE + 1)]
+    results = [{"number": number, "text": "é" * 30_000} for number in range(as_user.JOBS_AT_ONCE + 1)]
     assert run_as_me(*(result.copy for result in results)) == results
 
 
@@ -124,6 +127,6 @@ def test_a_job_keeps_none_of_roots_rights():
     def identity():
         return {"uids": os.getresuid(), "gids": os.getresgid(), "groups": os.getgroups()}
 
-    (found,) = _as_user.run_jobs([(nobody, identity)], 30)
+    (found,) = as_user.run_jobs([(nobody, identity)], 30)
     assert (found["uids"], found["gids"]) == ([nobody.pw_uid] * 3, [nobody.pw_gid] * 3)
     assert 0 not in found["groups"]

@@ -6,22 +6,30 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._facts import repositories as reader
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._engine import own_files, saved_facts
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._model.catalog import TOOLS
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._model.finding_kinds import KINDS
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._model.findings import Stop
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._report import junit, summary
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules.diagnosis import (
+from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.facts import (
+    repositories as reader,
+)
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._common.finding_kinds import KINDS
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._common.findings import Stop
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.engine import (
+    file_names,
+    saved_facts,
+)
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.model.catalog import TOOLS
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.report import junit, summary
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.diagnosis import (
     error_lines,
     machine,
     repositories,
     root_causes,
 )
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules.platforms import sources, systems
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules.releases import examination
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules.roles.tools import command
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._settings import schema
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.platforms import (
+    sources,
+    systems,
+)
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.releases import examination
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.roles.tools import command
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.settings import schema
 
 from . import hosts
 from .hosts import copy, installed, lookup, make
@@ -98,7 +106,7 @@ def test_junit_fails_where_the_run_does_and_keeps_text_as_text():
 
 def test_no_hosts_name_chooses_a_path_or_shares_a_file():
     names = [
-        own_files.file_name(name) for name in ("node-1.lab", "../x", ".._x", "..", "a/b", "a_b", "x" * 300)
+        file_names.file_name(name) for name in ("node-1.lab", "../x", ".._x", "..", "a/b", "a_b", "x" * 300)
     ]
     assert names[0] == "node-1.lab"
     assert len(set(names)) == len(names)

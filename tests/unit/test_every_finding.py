@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._model.finding_kinds import KINDS
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._common.finding_kinds import KINDS
 
 from .conftest import raised_by_the_product
 

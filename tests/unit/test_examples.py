@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from plugins.plugin_utils._settings import schema
+from plugins.plugin_utils._provisioner.settings import schema
 from scripts.generate import ROOT
 
 

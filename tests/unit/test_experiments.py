@@ -4,13 +4,17 @@ import os
 import shlex
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._host import cupti, limits, shells
-from ansible_collections.gpulab.profiling.plugins.module_utils._proofs import experiment, gpu_choice
-from ansible_collections.gpulab.profiling.plugins.module_utils._proofs import table as runners
-from ansible_collections.gpulab.profiling.plugins.module_utils._proofs.request import Request
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules.diagnosis import machine
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules.proofs import causes, table
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules.releases import examination
+from ansible_collections.gpulab.profiling.plugins.module_utils._common import limits, shells
+from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.proofs import (
+    experiment,
+    gpu_choice,
+)
+from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.proofs import registry as runners
+from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.proofs.request import Request
+from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.readers import cupti
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.diagnosis import machine
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.proofs import causes, table
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.releases import examination
 from hypothesis import given
 from hypothesis import strategies as st
 

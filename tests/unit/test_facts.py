@@ -1,9 +1,10 @@
 """The facts that hosts.py builds have the shape of the real ones, or the rules' tests would prove nothing."""
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._catalog import LAYOUTS
-from ansible_collections.gpulab.profiling.plugins.module_utils._facts import gather
-from ansible_collections.gpulab.profiling.plugins.module_utils._host import gpu, shells
+from ansible_collections.gpulab.profiling.plugins.module_utils._common import shells
+from ansible_collections.gpulab.profiling.plugins.module_utils._common.catalog import LAYOUTS
+from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.facts import gather
+from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.readers import gpu
 
 from . import hosts
 from .support import ME, sample

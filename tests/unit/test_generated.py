@@ -2,7 +2,7 @@
 
 import pytest
 
-from plugins.plugin_utils._model.plan import ALL_ROLES
+from plugins.plugin_utils._provisioner.model.plan import ALL_ROLES
 from scripts import generate
 
 FILES = generate.generated_files()

@@ -1,7 +1,7 @@
 """GPUs and their driver, from sysfs, procfs and nvidia-smi."""
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._host import gpu
+from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.readers import gpu
 
 from .support import ME, sample
 

@@ -1,9 +1,9 @@
 """No transaction may install, change or remove a GPU driver."""
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._errors import DriverAtRisk, Failure
-from ansible_collections.gpulab.profiling.plugins.module_utils._packages import guard
-from ansible_collections.gpulab.profiling.plugins.module_utils._packages.manager import Change
+from ansible_collections.gpulab.profiling.plugins.module_utils._common.errors import DriverAtRisk, Failure
+from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.packages import driver_guard
+from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.packages.manager import Change
 
 KERNEL_SIDE = [
     *("nvidia-driver", "nvidia-driver:amd64", "nvidia-kernel-dkms", "nvidia-open-kernel-dkms"),
@@ -48,31 +48,31 @@ def added(name):
 @pytest.mark.parametrize("name", KERNEL_SIDE)
 def test_a_driver_is_never_installed(name):
     with pytest.raises(DriverAtRisk, match=name):
-        guard.check([added("nsight-systems"), added(name)], has_driver=False)
+        driver_guard.check([added("nsight-systems"), added(name)], has_driver=False)
 
 
 @pytest.mark.parametrize("name", USER_SIDE)
 def test_its_libraries_may_come_only_to_a_host_without_one(name):
-    assert guard.check([added("nsight-systems"), added(name)], has_driver=False) == [name]
+    assert driver_guard.check([added("nsight-systems"), added(name)], has_driver=False) == [name]
     with pytest.raises(DriverAtRisk, match=name):
-        guard.check([added(name)], has_driver=True)
+        driver_guard.check([added(name)], has_driver=True)
 
 
 @pytest.mark.parametrize("has_driver", [False, True])
 @pytest.mark.parametrize("after", ["2", "0", None], ids=["upgraded", "downgraded", "removed"])
 def test_a_library_that_is_there_is_never_changed(after, has_driver):
     with pytest.raises(DriverAtRisk, match="libcuda1"):
-        guard.check([Change("libcuda1", "1", after)], has_driver)
+        driver_guard.check([Change("libcuda1", "1", after)], has_driver)
 
 
 @pytest.mark.parametrize("name", OTHERS)
 def test_other_packages_may_be_added_and_upgraded(name):
-    assert guard.check([added(name), Change(name, "1", "2")], has_driver=True) == []
+    assert driver_guard.check([added(name), Change(name, "1", "2")], has_driver=True) == []
 
 
 def test_nothing_at_all_is_removed():
     with pytest.raises(Failure, match="would remove vim"):
-        guard.check([added("nsight-systems"), Change("vim", "1", None)], has_driver=False)
+        driver_guard.check([added("nsight-systems"), Change("vim", "1", None)], has_driver=False)
 
 
 @pytest.mark.parametrize(
@@ -80,6 +80,6 @@ def test_nothing_at_all_is_removed():
     [([], "libcuda1", False), ([], "nvidia-kernel-dkms", True), (["/usr/bin/nvidia-uninstall"], "vim", True)],
 )
 def test_a_driver_counts_loaded_or_not_but_libcuda_alone_is_none(monkeypatch, marks, package, expected):
-    monkeypatch.setattr(guard.gpu, "driver_marks", lambda: marks)
-    monkeypatch.setattr(guard.installed, "packages", lambda _manager: {package: None})
-    assert guard.host_has_driver() == expected
+    monkeypatch.setattr(driver_guard.gpu, "driver_marks", lambda: marks)
+    monkeypatch.setattr(driver_guard.installed, "packages", lambda _manager: {package: None})
+    assert driver_guard.host_has_driver() == expected

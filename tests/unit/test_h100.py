@@ -2,14 +2,14 @@
 
 import json
 
-from ansible_collections.gpulab.profiling.plugins.module_utils._types.facts import Facts
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._model import defaults
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._model.plan import ALL_ROLES
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules import decide
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules.host import Host
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules.proofs import table, timing
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules.releases import every_tool
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._settings import schema
+from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.types.facts import Facts
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.model import stored_json
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.model.plan import ALL_ROLES
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules import decide
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.host import Host
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.proofs import table, timing
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.releases import every_tool
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.settings import schema
 
 from .shop import Shop
 from .support import ids, sample
@@ -19,7 +19,7 @@ TOOLS = ["nsys", "ncu", "cuda_gdb", "compute_sanitizer", "cupti"]
 
 def replay(when):
     host = Host(
-        defaults.completed(json.loads(sample(f"h100-facts-{when}.json")), Facts),
+        stored_json.completed(json.loads(sample(f"h100-facts-{when}.json")), Facts),
         schema.load({"profiling_tools": TOOLS}),
     )
     shop = Shop()

@@ -5,9 +5,14 @@ import os
 import subprocess
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._engine import command_file, saved_facts
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._engine.flows import doctor, setup
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules.roles.tools import own_command
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.engine import (
+    command_file,
+    saved_facts,
+)
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.flows import doctor, setup
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.roles.tools import (
+    host_command,
+)
 
 from . import hosts
 from .fake_remote import FakeHost
@@ -106,7 +111,7 @@ def test_set_up_sends_the_file_only_when_it_differs():
 )
 def test_where_it_is_not_installed(python, settings, expected):
     absent = {"command": {"sha256": None, "settings_sha256": None, "python": python}}
-    outcome = own_command.decide(hosts.make("debian12", absent, **settings), "checksum")
+    outcome = host_command.decide(hosts.make("debian12", absent, **settings), "checksum")
     assert ([found.id for found in outcome.findings], outcome.plan) == (expected, {})
 
 

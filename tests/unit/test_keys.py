@@ -4,8 +4,8 @@ import base64
 import re
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._errors import WrongKey
-from ansible_collections.gpulab.profiling.plugins.module_utils._packages import keys
+from ansible_collections.gpulab.profiling.plugins.module_utils._common.errors import WrongKey
+from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.packages import keys
 from hypothesis import given
 from hypothesis import strategies as st
 

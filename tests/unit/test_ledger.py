@@ -6,10 +6,10 @@ import os
 import stat
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._changes import Changes
-from ansible_collections.gpulab.profiling.plugins.module_utils._errors import Failure
-from ansible_collections.gpulab.profiling.plugins.module_utils._state import proofs, store
-from ansible_collections.gpulab.profiling.plugins.module_utils._state.ledger import Entry, Ledger
+from ansible_collections.gpulab.profiling.plugins.module_utils._common.errors import Failure
+from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.changes.change_set import Changes
+from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.state import proofs, store
+from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.state.ledger import Entry, Ledger
 
 
 @pytest.fixture

@@ -8,9 +8,13 @@ import tracemalloc
 from pathlib import Path
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils import _as_user, _commands, _turns, _user_files
-from ansible_collections.gpulab.profiling.plugins.module_utils._errors import AnotherRun, Failure
-from ansible_collections.gpulab.profiling.plugins.module_utils._host import files, system
+from ansible_collections.gpulab.profiling.plugins.module_utils._common import as_user, commands, files
+from ansible_collections.gpulab.profiling.plugins.module_utils._common.errors import AnotherRun, Failure
+from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.changes import (
+    host_lock,
+    user_files,
+)
+from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.readers import system
 
 from .support import ME
 
@@ -18,7 +22,7 @@ from .support import ME
 @pytest.mark.parametrize("flood", ["yes", "yes >&2", "yes | tr -d '\\n'", "yes & exit 0"])
 def test_a_program_that_prints_without_end_is_ended(script, flood):
     tracemalloc.start()
-    output = _commands.run([script(flood)], timeout=600)
+    output = commands.run([script(flood)], timeout=600)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert (output.status, output.problem) == (None, "printed more than 16 MiB")
@@ -26,35 +30,35 @@ def test_a_program_that_prints_without_end_is_ended(script, flood):
 
 
 def test_a_daemon_that_keeps_the_output_open_is_not_waited_for(script):
-    assert _commands.run([script("sleep 20 & echo done")], timeout=10) == (0, "done\n", "", False, "")
+    assert commands.run([script("sleep 20 & echo done")], timeout=10) == (0, "done\n", "", False, "")
 
 
 def test_a_file_without_end_is_read_no_further_than_the_limit():
     assert len(files.read_text("/dev/zero")) == 16 * 2**20
     assert len(system.boot_id()) == 36, "/proc/sys refuses large reads"
     with pytest.raises(Failure, match="larger than 1 MiB"):
-        _user_files.look(Path("/dev/zero"))
+        user_files.look(Path("/dev/zero"))
 
 
 def test_a_huge_answer_from_a_users_job_is_dropped():
-    (result,) = _as_user.run_jobs([(ME, lambda: {"text": "x" * 9 * 2**20})], 30)
+    (result,) = as_user.run_jobs([(ME, lambda: {"text": "x" * 9 * 2**20})], 30)
     assert result == {"error": "gave an answer of more than 8 MiB"}
 
 
 def test_another_run_is_waited_for_within_a_limit(tmp_path, monkeypatch):
-    monkeypatch.setattr(_turns, "LOCK_FILE", str(tmp_path / "lock"))
-    monkeypatch.setattr(_turns, "OTHER_RUN_SECONDS", 0.3)
-    lock = f"f = open({_turns.LOCK_FILE!r}, 'w'); fcntl.lockf(f, {fcntl.LOCK_EX})"
+    monkeypatch.setattr(host_lock, "LOCK_FILE", str(tmp_path / "lock"))
+    monkeypatch.setattr(host_lock, "OTHER_RUN_SECONDS", 0.3)
+    lock = f"f = open({host_lock.LOCK_FILE!r}, 'w'); fcntl.lockf(f, {fcntl.LOCK_EX})"
     hold = f"import fcntl; {lock}; print(); input()"
     with subprocess.Popen(
         [sys.executable, "-uc", hold], stdin=subprocess.PIPE, stdout=subprocess.PIPE
     ) as other:
         other.stdout.readline()
-        with pytest.raises(AnotherRun), _turns.alone():
+        with pytest.raises(AnotherRun), host_lock.alone():
             pass
         other.communicate(b"\n")
-    with _turns.alone():
-        assert Path(_turns.LOCK_FILE).exists()
+    with host_lock.alone():
+        assert Path(host_lock.LOCK_FILE).exists()
 
 
 def test_a_reinstalled_file_changes_the_stamp_though_it_keeps_its_modification_time(tmp_path):

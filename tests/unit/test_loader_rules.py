@@ -1,7 +1,7 @@
 """Loaders and libraries come from real packages, or not at all."""
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules.roles import loaders
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.roles import loaders
 
 from . import hosts
 from .hosts import ARM

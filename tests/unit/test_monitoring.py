@@ -1,8 +1,10 @@
 """When set-up writes the timer that checks a host."""
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._host import health_timer
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules.roles.tools import monitoring
+from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.readers import health_timer
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.roles.tools import (
+    monitoring,
+)
 
 from . import hosts
 from .support import ids

@@ -1,10 +1,13 @@
 """From a choice to the steps that give every user a working nsys command."""
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._model.catalog import NSYS
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._model.findings import Stop
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules import decide
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules.roles.tools import command, forecast
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._common.findings import Stop
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.model.catalog import NSYS
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules import decide
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.roles.tools import (
+    command,
+    forecast,
+)
 
 from . import hosts
 from .hosts import COMMAND, copy, distribution_copy, installed, lookup

@@ -3,16 +3,16 @@
 import json
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._host import counters
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._engine import saved_facts
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._engine.flows import (
+from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.readers import counters
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._cli import capture_playbook
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.engine import saved_facts
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.flows import (
     bundle,
-    capture,
     doctor,
     remove,
     setup,
 )
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._report import record, summary
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.report import record, summary
 
 from . import hosts
 from .fake_remote import FakeHost, in_step, together
@@ -134,7 +134,7 @@ def capturing(tmp_path, **options):
 
 def test_a_capture_is_judged_fetched_and_described(tmp_path):
     host = capturing(tmp_path, capture_user="bob")
-    lines = host.take(capture.profile)["lines"]
+    lines = host.take(capture_playbook.profile)["lines"]
     [options] = host.options_of("run_capture")
     assert (options["command"], options["user"]) == (["./train", "1"], "bob")
     suffixes = sorted(path.suffix for path in tmp_path.glob("captures/lab/*"))
@@ -147,7 +147,7 @@ def test_a_capture_is_judged_fetched_and_described(tmp_path):
 def test_braces_that_ansible_took_for_a_template_are_told(tmp_path):
     host = capturing(tmp_path, check_mode=True)
     host.as_typed = {"profiling_capture_command": "./train {{1}}"}
-    host.take(capture.profile)
+    host.take(capture_playbook.profile)
     assert "!unsafe" in host.found["command_templated"].remedy
 
 
@@ -161,7 +161,7 @@ def test_braces_that_ansible_took_for_a_template_are_told(tmp_path):
 )
 def test_a_capture_that_must_not_run_does_not(tmp_path, options, expected):
     host = capturing(tmp_path, **options)
-    host.take(capture.profile)
+    host.take(capture_playbook.profile)
     assert (list(host.found), "run_capture" in host.modules, list(tmp_path.iterdir())) == (
         expected,
         False,
@@ -172,7 +172,7 @@ def test_a_capture_that_must_not_run_does_not(tmp_path, options, expected):
 def test_a_capture_that_cannot_start_says_why(tmp_path):
     host = capturing(tmp_path)
     host.answers["run_capture"] = [{"measured": {"user": "ann", "error": "./train is not a program"}}]
-    host.take(capture.profile)
+    host.take(capture_playbook.profile)
     assert host.found["capture_impossible"].evidence == "As ann: ./train is not a program."
 
 

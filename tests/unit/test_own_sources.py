@@ -1,8 +1,8 @@
 """A repository of ours that somebody has enabled is found, and disabled again."""
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._facts import repositories
-from ansible_collections.gpulab.profiling.plugins.module_utils._packages import own_sources
+from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.facts import repositories
+from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.packages import own_sources
 
 APT = "etc/apt/sources.list.d/gpulab-profiling-nvidia.sources"
 DNF = "etc/yum.repos.d/gpulab-profiling-cuda.repo"

@@ -6,10 +6,20 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._errors import WrongKey
-from ansible_collections.gpulab.profiling.plugins.module_utils._host import gpu, libraries, rpm_locks, system
-from ansible_collections.gpulab.profiling.plugins.module_utils._packages import apt, apt_sources, dnf, keys
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._settings import schema
+from ansible_collections.gpulab.profiling.plugins.module_utils._common.errors import WrongKey
+from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.packages import (
+    apt,
+    apt_sources,
+    dnf,
+    keys,
+)
+from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.readers import (
+    gpu,
+    libraries,
+    rpm_locks,
+    system,
+)
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.settings import schema
 from hypothesis import assume, given
 from hypothesis import strategies as st
 

@@ -5,11 +5,11 @@ from types import SimpleNamespace
 
 import jsonschema
 import pytest
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._engine.state import State
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._model.choice import Choice
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._model.plan import ALL_ROLES
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._report import closing, file
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules.roles import debug_access
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.engine.state import State
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.model.choice import Choice
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.model.plan import ALL_ROLES
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.report import closing, file
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.roles import debug_access
 
 from . import hosts
 from .records import SCHEMA, entry, finding

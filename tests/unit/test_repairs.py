@@ -1,9 +1,9 @@
 """Damaged tools, and the toolkit's script with nothing behind it."""
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._host import wrappers
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._model.catalog import NSYS
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules.roles.tools import command
+from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.readers import toolkit_wrappers
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.model.catalog import NSYS
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.roles.tools import command
 
 from tests.bed.mirror.cuda_tools import NSYS_WRAPPER
 
@@ -76,7 +76,7 @@ def test_a_script_that_a_user_can_change_does_not_decide_where_root_writes():
 
 def test_where_a_script_looks_is_learnt_by_running_it(script, tmp_path):
     text = NSYS_WRAPPER.format(release="2024.6.2", cuda="12.8")
-    assert wrappers.awaited_folder(script(text, "cuda/bin/nsys")) == AWAITED
+    assert toolkit_wrappers.awaited_folder(script(text, "cuda/bin/nsys")) == AWAITED
     beside = script(text.replace(f" {AWAITED}", ""), "cuda/bin/nsys")
-    assert wrappers.awaited_folder(beside) == f"{tmp_path}/cuda/nsight-systems-2024.6.2"
-    assert wrappers.awaited_folder(script("test -x /etc/nsight-systems-2024.6.2/nsys")) is None
+    assert toolkit_wrappers.awaited_folder(beside) == f"{tmp_path}/cuda/nsight-systems-2024.6.2"
+    assert toolkit_wrappers.awaited_folder(script("test -x /etc/nsight-systems-2024.6.2/nsys")) is None

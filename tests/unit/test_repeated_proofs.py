@@ -4,12 +4,12 @@ import os
 import shlex
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._host import limits, shells
-from ansible_collections.gpulab.profiling.plugins.module_utils._proofs import crashes, gpu_choice
-from ansible_collections.gpulab.profiling.plugins.module_utils._proofs import table as runners
-from ansible_collections.gpulab.profiling.plugins.module_utils._proofs.request import Request
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._report import summary
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules.proofs import table
+from ansible_collections.gpulab.profiling.plugins.module_utils._common import limits, shells
+from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.proofs import crashes, gpu_choice
+from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.proofs import registry as runners
+from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.proofs.request import Request
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.report import summary
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.proofs import table
 
 from .hosts import measured
 from .records import entry

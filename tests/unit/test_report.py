@@ -5,12 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import jsonschema
 import pytest
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._engine import saved_facts
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._engine.state import State
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._model import findings
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._model.finding_kinds import KINDS
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._report import file, page, summary
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules import failures
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._common import findings
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._common.finding_kinds import KINDS
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.engine import saved_facts
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.engine.state import State
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.report import file, page, summary
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules import failures
 
 from . import hosts
 from .records import PASSED, SCHEMA, entry, finding

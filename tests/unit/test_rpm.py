@@ -1,22 +1,33 @@
 """Repository files, version locks, and what dnf and zypper print."""
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils import _commands
-from ansible_collections.gpulab.profiling.plugins.module_utils._commands import Output
-from ansible_collections.gpulab.profiling.plugins.module_utils._errors import Failure
-from ansible_collections.gpulab.profiling.plugins.module_utils._facts import repositories
-from ansible_collections.gpulab.profiling.plugins.module_utils._host import installed, rpm_locks
-from ansible_collections.gpulab.profiling.plugins.module_utils._packages import (
+from ansible_collections.gpulab.profiling.plugins.module_utils._common import commands
+from ansible_collections.gpulab.profiling.plugins.module_utils._common.commands import Output
+from ansible_collections.gpulab.profiling.plugins.module_utils._common.errors import Failure
+from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.facts import repositories
+from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.packages import (
     dnf,
     rpm_index,
     rpm_keys,
     rpm_repos,
     zypper,
 )
-from ansible_collections.gpulab.profiling.plugins.module_utils._packages.manager import Access, Source
-from ansible_collections.gpulab.profiling.plugins.module_utils._packages.rpm_files import Rpm
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules.diagnosis import repositories as health
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules.platforms import sources, systems
+from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.packages.manager import (
+    Access,
+    Source,
+)
+from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.packages.rpm_files import Rpm
+from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.readers import (
+    installed_packages,
+    rpm_locks,
+)
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.diagnosis import (
+    repositories as health,
+)
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.platforms import (
+    sources,
+    systems,
+)
 
 from . import hosts
 from .support import sample
@@ -45,7 +56,7 @@ def test_an_edition_in_an_index(edition, expected):
     ("arch", "expected"), [("x86_64", "glibc"), ("noarch", "glibc"), ("i686", "glibc.i686")]
 )
 def test_a_foreign_package_is_named_apart(arch, expected):
-    assert installed.rpm_name("glibc", arch, "x86_64") == expected
+    assert installed_packages.rpm_name("glibc", arch, "x86_64") == expected
 
 
 REPO_FILE = """\
@@ -221,7 +232,7 @@ def test_a_download_does_not_give_zypper_the_cache_of_the_replaced_database(tree
 
 def test_dnf_5_is_refused_before_it_is_run(script, tmp_path, monkeypatch):
     (tmp_path / "dnf").symlink_to(script("exit 2", "dnf5"))  # a stand-in, linked as on Fedora
-    monkeypatch.setattr(_commands, "SYSTEM_PATH", str(tmp_path))
+    monkeypatch.setattr(commands, "SYSTEM_PATH", str(tmp_path))
     with pytest.raises(Failure, match=r"is dnf 5.*profiling_files"):
         dnf.Dnf(Source("host"), Access(), tmp_path)
 

@@ -3,12 +3,12 @@
 import socket
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._errors import without_secrets
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._ansible import downloads
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._engine import files
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._model.findings import Stop
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._settings import schema
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._settings.records import UserFile
+from ansible_collections.gpulab.profiling.plugins.module_utils._common.errors import without_secrets
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._common.findings import Stop
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.ansible_adapter import downloads
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.engine import package_files
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.settings import schema
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.settings.records import UserFile
 
 PASSWORDS = (
     "hunter2",
@@ -61,7 +61,7 @@ def test_a_failed_download_does_not_repeat_its_token(query, monkeypatch):
     with socket.socket() as deaf, pytest.raises(Stop) as stop:
         deaf.bind(("127.0.0.1", 0))
         url = f"http://127.0.0.1:{deaf.getsockname()[1]}/nsys.deb"
-        files.checked(UserFile(f"{url}?{query}", "0" * 64), downloads)
+        package_files.checked(UserFile(f"{url}?{query}", "0" * 64), downloads)
     [finding] = stop.value.findings
     assert (finding.evidence.startswith(f"{url} cannot be read"), "hunter2" in finding.evidence) == (
         True,

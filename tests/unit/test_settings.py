@@ -3,8 +3,8 @@
 from pathlib import Path
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._ansible import variables
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._settings import schema, spelling
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.ansible_adapter import variables
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.settings import schema, spelling
 from hypothesis import example, given
 from hypothesis import strategies as st
 

@@ -1,8 +1,8 @@
 """Which of the tools' paths under /tmp may be opened to every user."""
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._host import shared_files
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules.roles.tools import sharing
+from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.readers import shared_files
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.roles.tools import sharing
 
 from . import hosts
 from .support import ids

@@ -9,21 +9,29 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils import _as_user, _commands, _descendants
-from ansible_collections.gpulab.profiling.plugins.module_utils._errors import Failure
-from ansible_collections.gpulab.profiling.plugins.module_utils._facts import looks
-from ansible_collections.gpulab.profiling.plugins.module_utils._host import accounts, likeness, shells
-from ansible_collections.gpulab.profiling.plugins.module_utils._proofs import table as runners
-from ansible_collections.gpulab.profiling.plugins.module_utils._proofs.request import Request
-from ansible_collections.gpulab.profiling.plugins.module_utils._state.store import Document
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules.proofs import causes, table
+from ansible_collections.gpulab.profiling.plugins.module_utils._common import (
+    as_user,
+    commands,
+    descendants,
+    shells,
+)
+from ansible_collections.gpulab.profiling.plugins.module_utils._common.errors import Failure
+from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.facts import shell_inspection
+from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.proofs import registry as runners
+from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.proofs.request import Request
+from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.readers import (
+    accounts,
+    environment_fingerprint,
+)
+from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.state.store import Document
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.proofs import causes, table
 
 from . import hosts
 from .support import ME
 
 STOCK = "case $- in *i*) ;; *) return;; esac\n"
-QUESTION = looks.Question(["nsys"], None, None)
-EVERY_KIND = (*looks.OF_THE_SITE, *shells.PERSONAL)
+QUESTION = shell_inspection.Question(["nsys"], None, None)
+EVERY_KIND = (*shell_inspection.OF_THE_SITE, *shells.PERSONAL)
 ASK = 'read -p "Empty scratch? [Y/n] " a; [ "$a" = n ] || rm ~/scratch'
 TELL = "echo >>~/ran\n"
 
@@ -58,7 +66,7 @@ def site(tree, monkeypatch):
 
 
 def look_at(account, remember=False, **question):
-    return looks.at_users([account], QUESTION._replace(**question), remember)[account.pw_name]
+    return shell_inspection.at_users([account], QUESTION._replace(**question), remember)[account.pw_name]
 
 
 def in_home(account, name):
@@ -111,7 +119,7 @@ def test_the_bash_env_of_pam_and_of_the_caller_is_not_read(user, site, monkeypat
     assert shells.session(account, "site").environment["SEEN"] == "yes"
     monkeypatch.setenv("BASH_ENV", f"{account.pw_dir}/.profile")
     monkeypatch.setenv("HOME", account.pw_dir)
-    assert (_commands.run(["bash", "-c", "true"]).status, in_home(account, "ran")) == (0, None)
+    assert (commands.run(["bash", "-c", "true"]).status, in_home(account, "ran")) == (0, None)
 
 
 @pytest.mark.parametrize("shell", ["site", "present"])
@@ -223,7 +231,7 @@ def test_a_background_job_ends_by_itself(user, rest):
 
 def test_a_job_that_goes_on_runs_its_traps_and_no_process_or_history_is_left(user, monkeypatch):
     monkeypatch.setattr(shells, "JOB_SECONDS", 0)
-    monkeypatch.setattr(_descendants, "GRACE_SECONDS", 2)
+    monkeypatch.setattr(descendants, "GRACE_SECONDS", 2)
     account = user(
         "touch lock; (trap 'sleep 0.5 && rm lock' EXIT; sleep 600) &\n"
         "(setsid env -i /bin/sh -c 'trap \"\" TERM; echo $$ >pid; exec sleep 600' &); history -s secret"
@@ -235,7 +243,7 @@ def test_a_job_that_goes_on_runs_its_traps_and_no_process_or_history_is_left(use
 
 
 def test_a_terminal_that_hangs_is_named_and_the_batch_shell_still_counts(user, monkeypatch):
-    for module, name, seconds in ((shells, "SHELL", 3), (shells, "JOB", 0), (_descendants, "GRACE", 1)):
+    for module, name, seconds in ((shells, "SHELL", 3), (shells, "JOB", 0), (descendants, "GRACE", 1)):
         monkeypatch.setattr(module, f"{name}_SECONDS", seconds)
     account = user("sleep 600 || rm ~/scratch")
     found = look_at(account, kinds=EVERY_KIND)["shells"]
@@ -293,7 +301,7 @@ def test_a_proof_names_a_personal_variable_and_not_its_value(user, script, monke
 )
 def test_who_shares_a_proof(user, first, second, are_alike):
     both = user(first, name="a"), user(second, name="b")
-    checksums = {likeness.of(shells.session(account, "terminal"), account) for account in both}
+    checksums = {environment_fingerprint.of(shells.session(account, "terminal"), account) for account in both}
     assert (len(checksums) == 1) == are_alike
 
 
@@ -301,9 +309,9 @@ def test_who_shares_a_proof(user, first, second, are_alike):
 def stored(tmp_path, monkeypatch):
     if os.geteuid() != 0:
         pytest.skip("only root stores a look")
-    monkeypatch.setattr(looks, "STATE_FOLDER", tmp_path)
-    monkeypatch.setattr(looks, "STORED", Document(tmp_path / "shells.json", "users", 1, dict))
-    return looks.STORED
+    monkeypatch.setattr(shell_inspection, "STATE_FOLDER", tmp_path)
+    monkeypatch.setattr(shell_inspection, "STORED", Document(tmp_path / "shells.json", "users", 1, dict))
+    return shell_inspection.STORED
 
 
 @pytest.mark.parametrize(
@@ -313,7 +321,7 @@ def stored(tmp_path, monkeypatch):
 def test_a_rerun_looks_again_only_after_a_change(user, site, tree, stored, monkeypatch, change, looks_again):
     account, root = user(), tree({"home/bin/other": ""})
     site(f'{TELL}PATH=~/bin:$PATH; source "{root}/sourced.sh"')
-    monkeypatch.setattr(looks.startup_files, "OF_THE_HOST", [f"{root}/etc"])
+    monkeypatch.setattr(shell_inspection.startup_files, "OF_THE_HOST", [f"{root}/etc"])
     look_at(account, remember=True, commands=["nsys", "ncu"])
     with (root / change).open("a") as file:
         file.write("\n")
@@ -339,7 +347,7 @@ def test_a_stored_look_at_a_terminal_opens_and_is_replaced(user, stored):
 
 def test_after_a_whole_batch_has_hung_the_rest_are_not_tried():
     crowd = [pwd.struct_passwd((f"user{number}", *ME[1:])) for number in range(3)]
-    found = _as_user.for_each(crowd, lambda _account: os.read(os.pipe()[0], 1), 0.2, at_once=2)
+    found = as_user.for_each(crowd, lambda _account: os.read(os.pipe()[0], 1), 0.2, at_once=2)
     assert [answer["error"] for answer in found.values()][1:] == [
         "gave no answer within 0.2 s",
         "was not tried",

@@ -1,7 +1,10 @@
 """Each platform's sources, URLs and keys, as NVIDIA publishes them, and the package that it ends with."""
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules.platforms import sources, systems
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.platforms import (
+    sources,
+    systems,
+)
 
 from . import hosts
 from .hosts import ARM, CHROOT, CONTAINER, DRIVEOS, POWER, SPARK, WSL2, jetson

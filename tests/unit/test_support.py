@@ -3,8 +3,8 @@
 import shlex
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._host import abilities
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._model import gpus
+from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.readers import tool_capabilities
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.model import gpus
 
 from .hosts import card, copy, gpu, installed, make
 from .shop import choose, offer
@@ -30,7 +30,7 @@ def driver(version, cuda, *cards):
 @pytest.fixture
 def listed(script):
     def chips(release):
-        return abilities.chips(script(f"echo {shlex.quote(sample(f'ncu-list-chips-{release}.txt'))}"))
+        return tool_capabilities.chips(script(f"echo {shlex.quote(sample(f'ncu-list-chips-{release}.txt'))}"))
 
     return chips
 
@@ -86,7 +86,7 @@ def test_our_table_knows_every_chip_that_these_releases_list(listed):
 )
 def test_nsys_is_judged_by_the_cuptis_that_it_holds(tree, release, cuptis, cuda, expected):
     folder = tree({f"libcupti.so.{version}": "" for version in cuptis} | {"libcupti.so": ""})
-    nsys = copy(release, cuptis=abilities.cuptis(str(folder / "nsys")))
+    nsys = copy(release, cuptis=tool_capabilities.cuptis(str(folder / "nsys")))
     host = make("ubuntu2404", driver("580.178.04", cuda, card("9.0")), installed(nsys))
     assert ids(choose(host).findings) == expected
 

@@ -2,11 +2,11 @@
 
 import pytest
 from ansible.errors import AnsibleConnectionFailure
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._ansible import remote
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._engine.flows import setup
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._model.plan import ALL_ROLES
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules import decide
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules.proofs import causes
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.ansible_adapter import remote
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.flows import setup
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.model.plan import ALL_ROLES
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules import decide
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.proofs import causes
 
 from . import hosts
 from .fake_remote import FakeHost

@@ -3,7 +3,11 @@
 import struct
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._host import elf, platform_kind, system
+from ansible_collections.gpulab.profiling.plugins.module_utils._common import elf
+from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.readers import (
+    platform_kind,
+    system,
+)
 
 from .support import sample
 

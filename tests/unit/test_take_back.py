@@ -1,8 +1,11 @@
 """Which ledger entries belong to dropped users and tools."""
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._model.choice import Choice
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules.roles import kernel, take_back
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.model.choice import Choice
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.roles import (
+    kernel,
+    take_back,
+)
 
 from . import hosts
 from .support import ids

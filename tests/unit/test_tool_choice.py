@@ -1,13 +1,18 @@
 """Which release of each tool beside nsys a host gets, and how it reaches users."""
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils import _launcher
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._model.catalog import TOOLS
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._model.findings import Stop
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules.platforms import sources
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules.releases import every_tool
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules.releases.chooser import Chooser
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules.roles.tools import command, plan
+from ansible_collections.gpulab.profiling.plugins.module_utils._common import launcher_script
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._common.findings import Stop
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.model.catalog import TOOLS
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.platforms import sources
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.releases import every_tool
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.releases.chooser import (
+    Chooser,
+)
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.roles.tools import (
+    command,
+    plan,
+)
 
 from . import hosts
 from .hosts import V100, copy, gpu, installed, make
@@ -138,7 +143,9 @@ def test_a_link_to_cuda_gdb_gives_way_to_a_launcher():
     linked = [has("cuda_gdb", GDB, "12.4"), {"tools": {"cuda_gdb": {"commands": {ours: GDB}}}}]
     assert steps("cuda_gdb", *linked)["launchers"][0]["path"] == ours
     assert (
-        steps("cuda_gdb", *linked, {"tools": {"cuda_gdb": {"launchers": {ours: _launcher.render(GDB)}}}})
+        steps(
+            "cuda_gdb", *linked, {"tools": {"cuda_gdb": {"launchers": {ours: launcher_script.render(GDB)}}}}
+        )
         == {}
     )
 

@@ -3,19 +3,23 @@
 import json
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._catalog import LAYOUTS
-from ansible_collections.gpulab.profiling.plugins.module_utils._host import homes, shared_files, tools
-from ansible_collections.gpulab.profiling.plugins.module_utils._state.ledger import sha256_of
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._model.findings import verdict
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules.proofs import table, timing
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules.roles import kernel
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules.roles.tools import (
+from ansible_collections.gpulab.profiling.plugins.module_utils._common.catalog import LAYOUTS
+from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.readers import (
+    homes,
+    shared_files,
+    tools,
+)
+from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.state.ledger import sha256_of
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._common.findings import verdict
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.proofs import table, timing
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.roles import kernel
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.roles.tools import (
     launchers,
     remote_target,
     sharing,
     vscode,
 )
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._settings.schema import BadSettings
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.settings.schema import BadSettings
 
 from . import hosts
 from .hosts import CONTAINER, make

@@ -8,15 +8,20 @@ import sqlite3
 from pathlib import Path
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils import _launcher
-from ansible_collections.gpulab.profiling.plugins.module_utils._catalog import LAYOUTS
-from ansible_collections.gpulab.profiling.plugins.module_utils._host import homes, shells
-from ansible_collections.gpulab.profiling.plugins.module_utils._proofs import gpu_choice
-from ansible_collections.gpulab.profiling.plugins.module_utils._proofs.gpu_choice import Gpu, NoGpu
-from ansible_collections.gpulab.profiling.plugins.module_utils._proofs.request import Request
-from ansible_collections.gpulab.profiling.plugins.module_utils._proofs.table import PROOFS as RUNNERS
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._model.catalog import TOOLS
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._rules.proofs import causes, table
+from ansible_collections.gpulab.profiling.plugins.module_utils._common import launcher_script, shells
+from ansible_collections.gpulab.profiling.plugins.module_utils._common.catalog import LAYOUTS
+from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.proofs import gpu_choice
+from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.proofs.gpu_choice import (
+    Gpu,
+    NoGpu,
+)
+from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.proofs.registry import (
+    PROOFS as RUNNERS,
+)
+from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.proofs.request import Request
+from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.readers import homes
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.model.catalog import TOOLS
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.proofs import causes, table
 
 from . import hosts
 from .support import ME, ids, sample
@@ -101,7 +106,9 @@ def test_a_gui_whose_program_resolves_passes(script, tmp_path):
 @pytest.mark.parametrize(("ending", "passes"), [("", True), ("exit 0\n", False)])
 def test_a_launcher_must_reach_its_program(tmp_path, ending, passes):
     path = tmp_path / "launcher"
-    path.write_text(_launcher.render("/bin/ls", ["/opt/it's here"]).replace("export", f"{ending}export"))
+    path.write_text(
+        launcher_script.render("/bin/ls", ["/opt/it's here"]).replace("export", f"{ending}export")
+    )
     path.chmod(0o755)
     assert PROOFS["launcher"].holds(attempt("launcher", str(path))) == passes
 

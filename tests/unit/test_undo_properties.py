@@ -6,22 +6,33 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils import _commands, _user_files
-from ansible_collections.gpulab.profiling.plugins.module_utils._changes import Changes
-from ansible_collections.gpulab.profiling.plugins.module_utils._host import installed, processes
-from ansible_collections.gpulab.profiling.plugins.module_utils._install import transaction
-from ansible_collections.gpulab.profiling.plugins.module_utils._packages import (
+from ansible_collections.gpulab.profiling.plugins.module_utils._common import commands
+from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.changes import user_files
+from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.changes.change_set import Changes
+from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.install import transaction
+from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.packages import (
     apt,
     apt_keep,
     apt_state,
-    claims,
     dpkg_repair,
-    guard,
+    driver_guard,
+    reverse_dependencies,
     scratch,
 )
-from ansible_collections.gpulab.profiling.plugins.module_utils._packages.manager import Access, Source
-from ansible_collections.gpulab.profiling.plugins.module_utils._state.ledger import Ledger
-from ansible_collections.gpulab.profiling.plugins.module_utils._undo import files, packages, removal
+from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.packages.manager import (
+    Access,
+    Source,
+)
+from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.readers import (
+    installed_packages,
+    processes,
+)
+from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.state.ledger import Ledger
+from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.undo import (
+    files,
+    packages,
+    removal,
+)
 from hypothesis import example, given
 from hypothesis import strategies as st
 
@@ -58,19 +69,19 @@ class Machine:
             (os, "fsync", lambda _descriptor: None),
             (os, "umask", lambda _mask: None),
             (Ledger.__init__, "__defaults__", (root / "state",)),
-            (_commands, "run", self.apt.run),
-            (_commands, "find", lambda program: program if program.startswith(("apt", "dpkg")) else None),
-            (installed, "dpkg_architecture", lambda: "amd64"),
-            (_user_files, "as_user", lambda _account, work: work()),
+            (commands, "run", self.apt.run),
+            (commands, "find", lambda program: program if program.startswith(("apt", "dpkg")) else None),
+            (installed_packages, "dpkg_architecture", lambda: "amd64"),
+            (user_files, "as_user", lambda _account, work: work()),
             (processes, "package_lock_holder", lambda: None),
-            (guard, "host_has_driver", lambda: False),
+            (driver_guard, "host_has_driver", lambda: False),
             (scratch, "PARENT", root / "scratch"),
             (apt_state, "HOST_CONFIGURATION", root / "absent"),
             (apt_state, "HOST_INDEXES", root / "absent"),
             (dpkg_repair, "JOURNAL", root / "absent"),
             (apt_keep, "FILE", root / "keep"),
-            (claims, "APT_HISTORY", self.apt.history),
-            (claims, "DPKG_INFO", self.apt.info),
+            (reverse_dependencies, "APT_HISTORY", self.apt.history),
+            (reverse_dependencies, "DPKG_INFO", self.apt.info),
             (packages, "APT_MARKS", self.apt.marks),
             (files, "KEPT_VERSIONS", root / "kept"),
         ):
@@ -97,7 +108,7 @@ class Machine:
             transaction.install(apt.Apt(Source("host"), Access(), folder), [tool], changes)
             for name in (NEW, OLD):
                 changes.write_file(self.root / name, f"for {tool}\n".encode())
-            _user_files.edit(ME, self.root / USERS, with_setting, changes)
+            user_files.edit(ME, self.root / USERS, with_setting, changes)
 
     def remove(self, cut):
         with self.cut_after(cut) as changes:

@@ -4,9 +4,9 @@ import contextlib
 import sqlite3
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._capture import stacks
-from ansible_collections.gpulab.profiling.plugins.module_utils._capture.job import Job
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._captures import findings
+from ansible_collections.gpulab.profiling.plugins.module_utils._profiler.measure import stacks
+from ansible_collections.gpulab.profiling.plugins.module_utils._profiler.record.job import Job
+from ansible_collections.gpulab.profiling.plugins.plugin_utils._profiler.advice import capture_problems
 
 from . import hosts
 from .support import CRASHES, ids, sample
@@ -82,7 +82,7 @@ def measured(**changes):
 
 
 def judge(host, result, tool="nsys"):
-    return findings.judge(host, Job(tool, ["train"], 60, 0, None, {}, []), result)
+    return capture_problems.judge(host, Job(tool, ["train"], 60, 0, None, {}, []), result)
 
 
 NO_STACKS = {"whole_stacks": 0, "broken_stacks": 100}
@@ -159,13 +159,13 @@ def test_what_falls_short_is_named_with_its_likely_cause(patches, tool, changes,
 def test_a_good_capture_has_no_finding_unless_the_gui_is_older():
     assert judge(hosts.make(), measured()) == []
     assert ids(judge(hosts.make(nsys_gui_version="2024.6"), measured())) == ["tool_unfit"]
-    assert findings.opens_in("nsys", measured()) == "nsys-ui 2025.3.1 or newer"
+    assert capture_problems.opens_in("nsys", measured()) == "nsys-ui 2025.3.1 or newer"
 
 
 def test_a_command_that_was_ended_at_the_duration_has_not_failed():
     ended = measured(status=137, cut_off=True)
     assert judge(hosts.make(), ended) == []
-    assert findings.describe("nsys", ended).endswith("ended after the recording")
+    assert capture_problems.describe("nsys", ended).endswith("ended after the recording")
 
 
 @pytest.mark.parametrize("file", [LIBC, "/usr/bin/python3.12", "/home/ann/env/site-packages/torch/libc10.so"])
@@ -175,8 +175,8 @@ def test_nobody_is_told_to_rebuild_what_they_did_not_build(file):
 
 def test_the_users_own_choices_are_not_blamed_on_the_host():
     job = Job("nsys", ["train"], 60, 20, None, {}, ["--sample=none"])
-    assert findings.judge(hosts.make(), job, measured(samples=0)) == []
-    [found] = findings.judge(hosts.make(), job, measured(suffix=None, output="loss 0.1"))
+    assert capture_problems.judge(hosts.make(), job, measured(samples=0)) == []
+    [found] = capture_problems.judge(hosts.make(), job, measured(suffix=None, output="loss 0.1"))
     assert found.remedy == "Shorten the delay."
 
 

@@ -1,0 +1,119 @@
+"""The profiler of one capture: its files, its default options, and the checks before the program starts."""
+
+import glob
+import os
+import re
+from typing import Dict, List, NamedTuple, Optional, Sequence
+
+from ..._common import commands, launcher_script
+from ..._common.catalog import LAYOUTS
+from ..._common.errors import Failure
+from ..._common.files import read_text
+from ..._provisioner.readers import libraries, tools
+from .job import Job, has_ranges
+
+NCU_LAUNCHES = 20
+PYTHON_HERTZ = 250  # a quarter of nsys's default, which keeps a minute's report small
+NO_PROGRAM = "/nonexistent/program"
+# nsys's help has "-t, --trace", and ncu's has "-c [ --launch-count ]".
+SHORT_FORM = re.compile(r"(?m)^\s*(-\w)(?:, | \[ )(--[\w-]+)")
+
+
+class Profiler(NamedTuple):
+    """Links are followed once, as an admin may point them at another release while the program runs."""
+
+    command: str  # which may be a script in front of the binary
+    binary: str
+    version: Optional[str]
+    importer: Optional[str]  # nsys's, which makes a report of a raw recording
+
+    def importing(self, environment: Dict[str, str]) -> Dict[str, str]:
+        """On Arm the importer finds its own libraries only if their folder is named."""
+        return libraries.with_folders(environment, [os.path.dirname(self.importer or "")])
+
+
+def find(job: Job, path: str, environment: Dict[str, str]) -> Profiler:
+    """Raises Failure for a profiler that could not finish a report."""
+    command = os.path.realpath(path)
+    # The loader names each program that starts, and so the one behind a toolkit's script.
+    loaders_log = os.path.join(environment["TMPDIR"], "loader")
+    telling = {**environment, "LD_DEBUG": "files", "LD_DEBUG_OUTPUT": loaders_log}
+    said = commands.run([command, "--version"], tools.VERSION_SECONDS, telling)
+    if said.status != 0:
+        raise Failure(f"{path} does not start: {said.problem}. `gpulab-profiling doctor` looks for the cause")
+    version = re.search(str(LAYOUTS[job.tool].version), said.stdout)
+    if job.tool != "nsys":
+        return Profiler(command, launcher_script.target(command), version and version[1], None)
+    started = "".join(map(read_text, glob.glob(f"{glob.escape(loaders_log)}.*")))
+    binary = os.path.realpath([command, *re.findall(r"(?m)initialize program: (/.*/nsys)$", started)][-1])
+    importers = sorted(
+        glob.glob(f"{glob.escape(os.path.dirname(os.path.dirname(binary)))}/*linux-*/QdstrmImporter")
+    )
+    profiler = Profiler(command, binary, version and version[1], next(iter(importers), None))
+    _check_importer(profiler, environment)
+    return profiler
+
+
+def _check_importer(profiler: Profiler, environment: Dict[str, str]) -> None:
+    problem = "it has no QdstrmImporter beside it"
+    if profiler.importer:
+        said = commands.run(
+            [profiler.importer, "--version"], tools.VERSION_SECONDS, profiler.importing(environment)
+        )
+        if said.status == 0:
+            return
+        problem = f"its importer does not start: {said.problem}"
+    raise Failure(
+        f"{profiler.binary} could make no report, as {problem}. The program was not started; "
+        "`gpulab-profiling doctor` says how to mend this"
+    )
+
+
+def defaults(job: Job, program: str, environment: Dict[str, str]) -> Dict[str, object]:
+    """The profilers refuse an option that their release lacks, and one that is given twice."""
+    known = commands.run([*_start(job, program), "--help"], tools.VERSION_SECONDS, environment).stdout
+    long_forms = dict(SHORT_FORM.findall(known))
+    given = {long_forms.get(word[:2], word.partition("=")[0]) for word in job.options}
+    wanted = _for_nsys(job) if job.tool == "nsys" else _for_ncu()
+    return {name: value for name, value in wanted.items() if name in known and name not in given}
+
+
+def _for_nsys(job: Job) -> Dict[str, object]:
+    """Not --trace-fork-before-exec, which can deadlock, nor --pytorch, which upsets torch.compile."""
+    return {
+        "--trace": "cuda,nvtx,osrt",
+        "--backtrace": "dwarf",
+        # The options for Python do nothing to other programs, and any script may start Python.
+        "--python-sampling": "true",
+        "--python-sampling-frequency": PYTHON_HERTZ,
+        "--delay": job.delay,
+        "--kill": "none",
+        # Once its session is shut down, an old nsys fails each process that the program starts.
+        **({"--capture-range-end": "stop"} if has_ranges(job) else {}),
+    }
+
+
+def _for_ncu() -> Dict[str, object]:
+    return {"--target-processes": "all", "--clock-control": "none", "--launch-count": NCU_LAUNCHES}
+
+
+def as_words(ours: Dict[str, object]) -> List[str]:
+    return [f"{name}={value}" for name, value in ours.items()]
+
+
+def check_options(job: Job, program: str, ours: Dict[str, object], environment: Dict[str, str]) -> None:
+    """A profiler that accepts its options goes on to complain of the program, and starts nothing."""
+
+    def complaint(options: Sequence[str]) -> str:
+        argv = [*_start(job, program), *as_words(ours), *options, NO_PROGRAM]
+        output = commands.run(argv, tools.VERSION_SECONDS, environment, environment["TMPDIR"])
+        return output.stderr + output.stdout
+
+    said = complaint(job.options) if job.options else NO_PROGRAM
+    if NO_PROGRAM not in said and NO_PROGRAM in complaint(()):
+        reason = commands.excerpt(re.split(r"(?im)^usage:", said)[0]) or f"{NO_PROGRAM} is not reached"
+        raise Failure(f"{os.path.basename(program)} refuses the options {' '.join(job.options)}: {reason}")
+
+
+def _start(job: Job, program: str) -> List[str]:
+    return [program, "profile"] if job.tool == "nsys" else [program]

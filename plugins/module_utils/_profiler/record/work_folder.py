@@ -1,0 +1,135 @@
+"""The work folder, through which a capture gives orders to its ranks and hears from them."""
+
+import contextlib
+import glob
+import os
+import re
+import shlex
+import uuid
+from typing import Dict, Iterable, List, NamedTuple, Optional, Sequence, Union
+
+from ..._common.files import read_text
+from . import rank_scripts
+from .job import OUTPUT, Job, is_repeated
+from .profilers import Profiler
+
+# The variables that nsys or the scripts change, and that the profiler does not need in the program.
+RESTORED = "TMPDIR LD_LIBRARY_PATH DEBUGINFOD_URLS"
+
+
+class RankState(NamedTuple):
+    number: int
+    stem: str  # of its files
+    ranks: int  # how many its launcher meant to start
+    has_begun: bool  # the program
+    has_ended: bool
+    is_handed_over: bool  # the recording, if there is one
+
+    @property
+    def is_running(self) -> bool:
+        return self.has_begun and not self.has_ended
+
+
+class Work:
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self.run_name = os.path.basename(os.path.dirname(path)).lstrip(".")
+        # Planted in each rank's environment and arguments. No file that still holds one is kept.
+        self.canaries = uuid.uuid4().hex, uuid.uuid4().hex
+        self._write("orders", "none yet\n")  # which takes its block of the disk while there is room
+
+    def write_scripts(
+        self,
+        job: Job,
+        profiler: Profiler,
+        options: Sequence[str],
+        *,
+        rank_variables: Dict[str, str],
+        shell: Sequence[str],
+        terminal: Optional[str],
+    ) -> str:
+        """Return the path of the script that a launcher starts, with the program as its arguments."""
+        settings = {
+            "_work": self.path,
+            "_run": self.run_name,
+            "_shell": " ".join(shell),
+            "_descriptors": " ".join(
+                map(str, range(100, 120) if shell == rank_scripts.BASH else range(3, 10))
+            ),
+            "_restored": RESTORED,
+            "_shells_own": " ".join(rank_scripts.SHELLS_OWN),
+            "_terminal": terminal or "",
+            "_then_end": "yes" * job.then_end,
+            "_is_single": "" if is_repeated(job) else "yes",
+            # ncu's lock has to stay shared, but any user can plant links for root in a shared folder.
+            "_own_temporary": "yes" * (job.tool == "nsys" or os.geteuid() == 0),
+        }
+        header = "".join(f"{name}={shlex.quote(value)}\n" for name, value in settings.items())
+        numbers = (
+            f"_number={_first_set(rank_variables, '0')} _ranks={_first_set(rank_variables.values(), '1')}"
+        )
+        for name, text in (
+            (
+                "outer.sh",
+                f"{numbers} _setsid=$(command -v setsid)\n{rank_scripts.NOTE_GIVEN}{rank_scripts.OUTER}",
+            ),
+            ("keeper.sh", self._profiler_functions(job, profiler, options, shell) + rank_scripts.KEEPER),
+            ("inner.sh", rank_scripts.INNER),
+        ):
+            # In braces a script is read whole, and so outlasts its folder.
+            self._write(name, f"{{\n{header}{text}\nexit\n}}\n")
+        return os.path.join(self.path, "outer.sh")
+
+    def _profiler_functions(
+        self, job: Job, profiler: Profiler, options: Sequence[str], shell: Sequence[str]
+    ) -> str:
+        in_environment, in_arguments = self.canaries
+        inner = _line([*shell, os.path.join(self.path, "inner.sh"), in_arguments])
+        output = f"""{OUTPUT[job.tool][1]}="$(printf %s "$_recording" | sed s/%/%%/g)" """
+        if job.tool == "ncu":  # nsys starts a session for the program by itself
+            start = _line([profiler.command, *options])
+            profile, stop = f"exec {start} {output} {rank_scripts.HEED_SIGNALS} setsid {inner}", ":"
+        else:
+            session = '"$_run-$_GP_NUMBER"'
+            start = _line([profiler.command, "profile", *options])
+            profile = f"exec {start} --session-new={session} {output} {inner}"
+            stop = f"exec {shlex.quote(profiler.binary)} stop --session={session}"
+        return f"export _GP_CANARY={in_environment}\nprofile() {{ {profile}; }}\nstop() {{ {stop}; }}\n"
+
+    def order(self, rank: Union[int, str], order: str) -> None:
+        """``rank`` is a number or "all". The order is stop, end, kill, or a signal for the program."""
+        # The program may have deleted the folder. Its ranks then wind up by themselves.
+        with contextlib.suppress(OSError), open(
+            os.path.join(self.path, "orders"), "a", encoding="ascii"
+        ) as file:
+            file.write(f"{rank} {order}\n")
+
+    def ranks(self) -> List[RankState]:
+        paths = set(glob.glob(f"{glob.escape(self.path)}/*"))
+        found = []
+        for stem in (path[: -len(".started")] for path in paths if path.endswith(".started")):
+            ranks = re.match(r"\d+", read_text(f"{stem}.started"))
+            marks = (f"{stem}.{mark}" in paths for mark in ("group", "ended", "over"))
+            found.append(
+                RankState(int(os.path.basename(stem)), stem, int(ranks.group()) if ranks else 1, *marks)
+            )
+        return sorted(found)
+
+    def _write(self, name: str, text: str) -> None:
+        with open(os.path.join(self.path, name), "w", encoding="utf-8", errors="surrogateescape") as file:
+            os.fchmod(file.fileno(), 0o644)  # a container may run as another user
+            file.write(text)
+
+
+def expected(ranks: Sequence[RankState]) -> int:
+    return max([len(ranks), *(rank.ranks for rank in ranks)])
+
+
+def _first_set(names: Iterable[str], otherwise: str) -> str:
+    for name in reversed(list(names)):
+        otherwise = f"${{{name}:-{otherwise}}}"
+    return otherwise
+
+
+def _line(words: Sequence[str]) -> str:
+    return " ".join(map(shlex.quote, words))

@@ -1,0 +1,91 @@
+"""What a capture of a user's command measured. The host only counts; the rules judge."""
+
+from typing import Dict, List, Optional
+
+from .._common.typing_compat import Literal, TypedDict
+from .._provisioner.types.measurements import Measured
+
+TableName = Literal["python", "native", "while_idle", "kernels", "ranges", "copies", "waits"]
+
+
+class Row(TypedDict):
+    name: str
+    amount: float  # seconds, or for functions, samples
+    count: int
+
+
+class Table(TypedDict):
+    total: float  # also of the rows that were left out
+    rows: List[Row]
+
+
+class GpuTime(TypedDict):
+    """In seconds. All but the first figure are of the steady part, which follows the start-up."""
+
+    busy: float
+    steady: float
+    steady_busy: float
+    short_gaps: float
+    long_gaps: float
+    operations: int
+    pageable_copies: float
+    waiting: float  # how long the CPU waited for the GPU
+    waits: int
+
+
+class Advice(TypedDict):
+    """The result of one of ncu's rules."""
+
+    kernel: str
+    rule: str
+    text: str
+    gain: float  # the share of the profiled time that ncu expects to be saved
+
+
+class Digest(TypedDict, total=False):
+    """What one report says about where the time went."""
+
+    seconds: float
+    gpu: GpuTime
+    gpu_timeline: List[float]  # for equal parts of the time, the share in which a GPU worked
+    cpu_timeline: List[float]  # and how many cores worked
+    tables: Dict[TableName, Table]
+    forked: float  # the share of the CPU samples in forked Python processes
+    advice: List[Advice]
+
+
+class Rank(TypedDict):
+    number: int
+    part: Optional[int]  # where nsys wrote a report for each of several ranges
+    suffix: Optional[str]  # None if it has no report
+    report_bytes: int
+    digest: Digest
+
+
+class Captured(Measured, total=False):
+    version: Optional[str]
+    suffix: Optional[str]
+    importer: Optional[str]
+    command: List[str]  # without the words that may be secrets
+    container: Optional[str]  # the engine, if the program ran in one
+    status: Optional[int]  # as a shell tells it; None while the program runs
+    signal: Optional[int]  # the one that killed it
+    began: bool  # whether the profiler started the program
+    window_closed: bool  # whether the recording ended at its duration
+    cut_off: bool  # whether the capture then ended the program, as it was asked to
+    interrupted: bool
+    output: str  # of the program and its launcher
+    profiler_output: str
+    whole_stacks: int
+    broken_stacks: int
+    breaks_in: Optional[str]
+    lacks_symbols: Optional[str]
+    ranks: List[Rank]
+    expected_ranks: int
+    client: Optional[str]  # the program that handed the work to another process or host
+    unfinished: List[str]  # what went wrong after the recording
+    left_at: List[str]  # the reports that could not be put in their place
+    deleted: List[str]  # for each recording that was deleted, why its secrets could not be removed
+    full_folder: Optional[str]
+    work_deleted: bool
+    launch_limit: Optional[int]  # ncu's, where the user gave none

@@ -1,0 +1,51 @@
+"""One run changes a host at a time, and never while another package manager is at work."""
+
+import contextlib
+import fcntl
+import os
+import time
+from typing import Callable, Iterator, Optional
+
+from ..._common.errors import AnotherRun, PackageLockHeld
+from ..readers import processes
+
+# Root's alone, so that no user can stall a run by holding it.
+LOCK_FILE = "/run/gpulab-profiling.lock"
+OTHER_RUN_SECONDS = 1800
+POLL_SECONDS = 0.25
+
+
+def _obstacle_after(seconds: float, look: Callable[[], Optional[str]]) -> Optional[str]:
+    deadline = time.monotonic() + seconds
+    obstacle = look()
+    while obstacle and time.monotonic() < deadline:
+        time.sleep(POLL_SECONDS)
+        obstacle = look()
+    return obstacle
+
+
+@contextlib.contextmanager
+def alone() -> Iterator[None]:
+    lock = os.open(LOCK_FILE, os.O_CREAT | os.O_RDWR, 0o600)
+
+    def take() -> Optional[str]:
+        try:
+            # Unlike flock, this is not inherited by a child that hangs in somebody's home.
+            fcntl.lockf(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except (BlockingIOError, PermissionError):
+            return LOCK_FILE
+        return None
+
+    try:
+        if _obstacle_after(OTHER_RUN_SECONDS, take):
+            raise AnotherRun(f"another run still holds {LOCK_FILE} after {OTHER_RUN_SECONDS} s")
+        yield
+    finally:
+        os.close(lock)
+
+
+def wait_for_package_lock(seconds: int) -> None:
+    """Older apt and rpm give up at once, and dnf never does."""
+    holder = _obstacle_after(seconds, processes.package_lock_holder)
+    if holder:
+        raise PackageLockHeld(f"{holder} still holds the package manager's lock after {seconds} s")

@@ -1,0 +1,49 @@
+"""Open the right back end for a source, in a folder that is gone afterwards."""
+
+import contextlib
+from typing import Any, Dict, Iterator, Type
+
+from ..._common.errors import Failure
+from ..changes import host_lock
+from ..packages import dpkg_repair, scratch
+from ..packages.apt import Apt
+from ..packages.archive import Archive
+from ..packages.dnf import Dnf
+from ..packages.manager import Access, Manager, Source
+from ..packages.zypper import Zypper
+from ..readers.system import package_manager
+from . import bundle
+
+BACK_ENDS: Dict[str, Type[Manager]] = {"apt": Apt, "dnf": Dnf, "zypper": Zypper}
+PACKAGE_SUFFIXES = (".deb", ".rpm")
+
+
+@contextlib.contextmanager
+def opened(params: Dict[str, Any]) -> Iterator[Manager]:
+    source, access = Source(**params["source"]), Access(**params["access"])
+    if access.run_id and not access.run_id.isalnum():
+        raise Failure("access.run_id may hold only letters and digits")
+    access.use_proxy()
+    host_lock.wait_for_package_lock(access.lock_timeout)
+    dpkg_repair.refuse_others_unfinished()
+    scratch.refuse_full_disk()
+    back_end = _back_end(source)
+    with scratch.folder(runs_programs=back_end is Archive, run_id=access.run_id) as folder:
+        if source.kind == "bundle":
+            source = source._replace(files=bundle.unpack(source.files[0], folder / "bundle"))
+        manager = back_end(source, access, folder)
+        try:
+            manager.refresh()
+            yield manager
+        finally:
+            if manager.indexes:
+                scratch.hand_on(manager.indexes, folder)
+
+
+def _back_end(source: Source) -> Type[Manager]:
+    if source.kind == "files" and not any(path.endswith(PACKAGE_SUFFIXES) for path in source.files):
+        return Archive
+    name = package_manager()
+    if name is None:
+        raise Failure("this host has none of apt, dnf and zypper")
+    return BACK_ENDS[name]

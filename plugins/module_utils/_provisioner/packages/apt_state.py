@@ -1,0 +1,135 @@
+"""A private apt state: the host's configuration and dpkg database, with our own lists and indexes."""
+
+import re
+from pathlib import Path
+from typing import Dict, List, Optional, Sequence
+from urllib.parse import urlsplit
+
+from ..._common import commands
+from ..._common.errors import Failure, SourceUnavailable
+from . import apt_sources
+from .manager import QUERY_SECONDS, REFRESH_SECONDS, RETRIES, Access
+
+HOST_CONFIGURATION = Path("/etc/apt")
+HOST_INDEXES = Path("/var/lib/apt/lists")
+INDEX_FIELDS = (
+    "repo_uri",
+    "release",
+    "component",
+    "architecture",
+    "origin",
+    "suite",
+    "codename",
+    "description",
+)
+Index = Dict[str, str]  # by those fields
+# They would refresh the host's own caches and stamps from our private indexes.
+UPDATE_HOOKS = ("Pre-Invoke", "Post-Invoke", "Post-Invoke-Success")
+
+
+def unattended() -> Dict[str, str]:
+    # needrestart would otherwise restart other people's services.
+    return commands.system_environment(DEBIAN_FRONTEND="noninteractive", NEEDRESTART_SUSPEND="1")
+
+
+def _configured_bundle() -> Optional[str]:
+    return commands.output_of(["apt-config", "dump", "--format", "%v", "Acquire::https::CaInfo"]) or None
+
+
+class AptState:
+    def __init__(self, folder: Path, access: Access, use_host_lists: bool) -> None:
+        self.folder = folder
+        self.lists = apt_sources.read_lists(HOST_CONFIGURATION) if use_host_lists else {}
+        self.local_packages: Sequence[str] = ()
+        self.failures: List[str] = []
+        self.architectures = self._dpkg("--print-architecture") + self._dpkg("--print-foreign-architectures")
+        self._options = {
+            "Dir::Etc::SourceList": folder / apt_sources.MAIN_LIST,
+            "Dir::Etc::SourceParts": folder / apt_sources.PARTS,
+            "Dir::State::Lists": folder / "lists",
+            "Dir::Cache": folder / "cache",
+            "Dir::Cache::pkgcache": "pkgcache.bin",
+            "Dir::Cache::srcpkgcache": "srcpkgcache.bin",
+            "Acquire::Retries": RETRIES,
+            # apt 2.6 can wait for ever when a delayed retry shares its queue with another download.
+            "Acquire::Retries::Delay": "false",
+            "Acquire::http::Timeout": access.timeout,
+            "Acquire::https::Timeout": access.timeout,
+            "APT::List-Cleanup": "false",  # a later call may use a source that this one does not
+            "APT::Install-Recommends": "false",
+            "APT::Get::AutomaticRemove": "false",
+            "DPkg::Lock::Timeout": access.lock_timeout,
+        }
+        for name in (apt_sources.PARTS, "lists/partial", "cache/archives/partial"):
+            (folder / name).mkdir(parents=True)
+        if not use_host_lists:
+            self._options["APT::Default-Release"] = ""  # apt refuses one that no source has
+        ca_bundle = access.ca_bundle(folder, _configured_bundle()) if access.ca_certificate else None
+        if ca_bundle:
+            self._options["Acquire::https::CaInfo"] = ca_bundle
+
+    @staticmethod
+    def _dpkg(question: str) -> List[str]:
+        return commands.output_of(["dpkg", question]).split()
+
+    def log_in(self, url: str, user: str, password: str) -> None:
+        if re.search(r"\s", user + password):  # its auth.conf knows no quotes
+            raise SourceUnavailable("apt cannot log in with a name or password that holds a space")
+        server = urlsplit(url)
+        # Newer apt sends a password over http only to a machine named with its scheme; older apt knows none.
+        machines = (f"{server.scheme}://{server.netloc}", server.netloc)
+        logins = "".join(f"machine {name} login {user} password {password}\n" for name in machines)
+        host_logins = HOST_CONFIGURATION / "auth.conf"
+        netrc = self.folder / "auth.conf"
+        netrc.touch(0o600)
+        netrc.write_bytes(logins.encode() + (host_logins.read_bytes() if host_logins.exists() else b""))
+        self._options["Dir::Etc::netrc"] = netrc
+
+    def run(self, program: str, *arguments: str, timeout: float = QUERY_SECONDS) -> commands.Output:
+        configuration = self.folder / "apt.conf"
+        configuration.write_text(
+            "".join(f"#clear APT::Update::{hook};\n" for hook in UPDATE_HOOKS)
+            + "".join(f'{name} "{value}";\n' for name, value in self._options.items())
+            + 'APT::Architectures "{}";\n'.format(",".join(self.architectures)),
+            encoding="utf-8",
+        )
+        local = [f"--with-source={path}" for path in self.local_packages]
+        return commands.run([program, "-c", str(configuration), *local, *arguments], timeout, unattended())
+
+    def output_of(self, program: str, *arguments: str, timeout: float = QUERY_SECONDS) -> str:
+        output = self.run(program, *arguments, timeout=timeout)
+        if output.status != 0:
+            unmet = re.findall(r"^ .*(?:Depends|Conflicts|Breaks): .*", output.stdout, re.MULTILINE)
+            errors = re.findall(r"^E: .*", output.stderr, re.MULTILINE)
+            # apt says only that dpkg failed, and dpkg says why.
+            causes = re.findall(r"^dpkg: error.*(?:\n .*)?", output.stdout + output.stderr, re.MULTILINE)[:1]
+            kind = SourceUnavailable if "Failed to fetch" in output.stderr else Failure
+            raise kind("apt: " + (commands.excerpt("\n".join(causes + errors + unmet)) or output.problem))
+        return output.stdout
+
+    def update(self) -> None:
+        """One broken repository fails the command but not the others, so callers go by ``indexes``."""
+        for name, text in self.lists.items():
+            (self.folder / name).touch(0o600)  # a URI may hold a password
+            (self.folder / name).write_bytes(apt_sources.encode(text))
+        output = self.run("apt-get", "update", timeout=REFRESH_SECONDS)
+        if output.status is None or "sources could not be read" in output.stderr:
+            raise SourceUnavailable(f"apt-get update: {output.problem}")
+        self.failures = re.findall(
+            r"^(?:E: |W: (?=Failed to|GPG error|OpenPGP|An error))(.*)", output.stderr, re.M
+        )
+
+    def indexes(self) -> List[Index]:
+        """The package indexes that apt has verified and loaded."""
+        template = "\t".join(f"$({field.upper()})" for field in INDEX_FIELDS)
+        listing = self.output_of("apt-get", "indextargets", "--format", template, "Created-By: Packages")
+        return [dict(zip(INDEX_FIELDS, line.split("\t"))) for line in listing.splitlines()]
+
+    def fetch(self, url: str) -> bytes:
+        """Through apt's own downloader, which knows the host's proxies, authorities and passwords."""
+        destination = self.folder / "lists/partial/download"
+        try:
+            self.output_of("/usr/lib/apt/apt-helper", "download-file", url, str(destination))
+        except Failure as error:
+            raise SourceUnavailable(str(error)) from error
+        return destination.read_bytes()

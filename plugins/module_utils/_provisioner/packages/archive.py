@@ -1,0 +1,159 @@
+"""The back end for a tar archive or a ``.run`` installer, which no package manager tracks."""
+
+import filecmp
+import os
+import re
+import shutil
+import stat
+from pathlib import Path
+from typing import Dict, List, Optional, Sequence
+
+from ..._common import commands, elf
+from ..._common.catalog import LAYOUTS, ToolName
+from ..._common.errors import BadFile, Failure
+from ..readers import package_integrity, system, tools
+from ..state.ledger import Entry, Ledger, tree_stamp
+from .manager import INSTALL_SECONDS, PARTIAL, Access, Change, Manager, Offer, Source
+
+VENDOR_FOLDER = Path("/opt/nvidia")
+# Nsight Compute and Nsight Graphics hold a copy of nsys too, so that is looked for last.
+PRODUCTS = [(name, layout.product) for name, layout in list(LAYOUTS.items())[::-1] if layout.product]
+
+
+class Archive(Manager):
+    """A spec is the folder to install to."""
+
+    ledger_kind = "tree"
+
+    def __init__(self, source: Source, access: Access, folder: Path) -> None:
+        super().__init__(source, access, folder)
+        self._offers: Dict[str, Offer] = {}
+        self._trees: Dict[str, Path] = {}
+
+    def refresh(self) -> None:
+        for number, path in enumerate(self.source.files):
+            # Closed to others until its owner and modes are set right.
+            unpacked = self.folder / str(number) / "tree"
+            unpacked.parent.mkdir(0o700)
+            unpacked.mkdir()
+            _unpack(path, unpacked)
+            self._examine(os.path.basename(path), unpacked)
+
+    def _examine(self, file_name: str, unpacked: Path) -> None:
+        held = [(tool, product) for tool, product in PRODUCTS if any(unpacked.glob(f"**/{product.program}"))]
+        if not held:
+            raise BadFile(
+                f"{file_name} holds none of {', '.join(found.program for _tool, found in PRODUCTS)}"
+            )
+        tool, product = held[0]
+        programs = _for_this_machine(file_name, sorted(unpacked.glob(f"**/{product.program}")))
+        version = _version(tool, programs[0], file_name, unpacked)
+        top = programs[0].parents[product.program.count("/")]
+        spec = str(VENDOR_FOLDER / product.name / ".".join(version.split(".")[:3]))
+        builds = list(filter(None, map(tools.build_of, map(str, programs))))
+        lacks_gui = tool == "nsys" and not any(top.glob("host-linux-*/nsys-ui"))
+        name = f"{product.name}-cli" if lacks_gui else product.name
+        self._offers[spec], self._trees[spec] = Offer(name, version, spec, file_name, builds), top
+
+    def offers(self, prefix: str) -> List[Offer]:
+        return [offer for offer in self._offers.values() if offer.name.startswith(prefix)]
+
+    def simulate(self, specs: Sequence[str]) -> List[Change]:
+        ours = {entry["name"]: entry["after"] for entry in Ledger().entries(self.ledger_kind)}
+        there = [spec for spec in specs if os.path.lexists(spec)]
+        for spec in there:
+            if ours.get(spec) != self._offers[spec].version or os.path.islink(spec):
+                raise Failure(f"{spec} exists already and holds no usable copy; move it away")
+        return [
+            Change(spec, ours[spec] if spec in there else None, self._offers[spec].version)
+            for spec in specs
+            if spec not in there or self._damaged(spec)
+        ]
+
+    def _damaged(self, spec: str) -> List[Path]:
+        """The programs and libraries, relative to the top folder, that differ from the archive's."""
+        tree = self._trees[spec]
+        files = [path.relative_to(tree) for path in tree.rglob("*") if path.is_file()]
+        return [
+            file
+            for file in files
+            if package_integrity.is_program(f"/{file}")
+            and not (
+                Path(spec, file).is_file()
+                and filecmp.cmp(str(tree / file), str(Path(spec, file)), shallow=False)
+            )
+        ]
+
+    def _repair(self, spec: str) -> None:
+        """Whatever else somebody has put in the folder stays."""
+        for file in self._damaged(spec):
+            staged = Path(spec, file).with_name(PARTIAL)
+            staged.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy2(str(self._trees[spec] / file), str(staged), follow_symlinks=False)
+            staged.replace(Path(spec, file))
+
+    def install(self, specs: Sequence[str], ledger: Ledger) -> None:
+        for spec in specs:
+            if os.path.lexists(spec):
+                self._repair(spec)
+                continue
+            ledger.make_folders(Path(spec).parent)
+            # The last step is a rename, so a run that is cut off leaves no half copy under the real name.
+            staged = Path(spec).with_name(PARTIAL)
+            shutil.rmtree(str(staged), ignore_errors=True)
+            shutil.move(str(self._trees[spec]), str(staged))
+            version = self._offers[spec].version
+            ledger.record(Entry(self.ledger_kind, spec, None, version, {"stamp": tree_stamp(staged)}))
+            staged.rename(spec)
+
+    def reinstall(self, packages: Sequence[Change], ledger: Ledger) -> None:
+        """Nothing: an archive is no package, and ``install`` repairs its folder."""
+
+    def holders(self, libraries: Sequence[str]) -> Dict[str, str]:
+        return {}
+
+    def download(self, specs: Sequence[str], destination: Path) -> None:
+        """Nothing: an archive has no dependencies to fetch."""
+
+
+def _for_this_machine(file_name: str, programs: List[Path]) -> List[Path]:
+    headers, arch = {path: elf.identify(path) for path in programs}, system.userland().arch
+    ours = [path for path, header in headers.items() if header and header.arch == arch]
+    if not ours:
+        found = ", ".join(sorted({header.arch for header in headers.values() if header}))
+        raise BadFile(f"{file_name} is for {found or 'no known architecture'}, and this host is {arch}")
+    return ours
+
+
+def _version(tool: ToolName, program: Path, file_name: str, unpacked: Path) -> str:
+    """A program that only lacks a library is welcome: set-up installs that next."""
+    pattern = LAYOUTS[tool].version
+    answer = tools.ask_version(str(program), pattern) if pattern else {}
+    error: Optional[str] = answer.get("error")
+    if error and "cannot open shared object file" not in error:
+        raise BadFile(f"the {program.name} in {file_name} does not run here: {error}")
+    named = re.search(r"20\d\d(?:\.\d+){2,}", f"{program.relative_to(unpacked)} {file_name}")
+    version = answer.get("version") or (named and named.group())
+    if not version:
+        raise BadFile(f"the release in {file_name} is unknown; give the file NVIDIA's name, which holds it")
+    return version
+
+
+def _unpack(path: str, destination: Path) -> None:
+    if path.endswith(".run"):
+        # makeself's own options: unpack, and skip the installer, which would choose its own folder.
+        # An older makeself, such as Nsight Compute's, refuses --accept, and shows no licence to accept.
+        usage = commands.run(["sh", path, "--help"])
+        accept = ["--accept"] if "--accept" in usage.stdout + usage.stderr else []
+        command = ["sh", path, *accept, "--quiet", "--noexec", "--target", str(destination)]
+    else:
+        command = ["tar", "--extract", "--file", path, "--directory", str(destination)]
+    output = commands.run(command, INSTALL_SECONDS)
+    if output.status != 0:
+        name = os.path.basename(path)
+        raise BadFile(f"{name} cannot be unpacked: {output.problem.replace(path, name)}")
+    for item in (destination, *destination.glob("**/*")):
+        # The packer's user id may be anybody's here, and its umask may shut users out.
+        os.lchown(str(item), os.geteuid(), os.getegid())
+        if not item.is_symlink():
+            item.chmod(0o755 if item.stat().st_mode & stat.S_IXUSR else 0o644)

@@ -1,0 +1,84 @@
+"""The folder that a package manager works in, and the room that it needs."""
+
+import contextlib
+import os
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Iterator, Optional
+
+from ..._common.errors import DiskFull
+from ..._common.temp_folders import is_noexec
+
+PARENT = Path("/var/tmp")
+# Hardening guides mount /var/tmp noexec. An archive is installed below /opt, so that must run programs.
+PARENT_FOR_PROGRAMS = Path("/opt")
+PREFIX = "gpulab-profiling-packages-"
+# Below a work folder: the package indexes that the run's earlier call left, and that its next call gets.
+HANDED_ON = "handed-on/indexes"
+# Below this, indexes fail with misleading errors, and dpkg may fail to write its own database.
+LEAST_FREE_MB = 100
+
+
+@contextlib.contextmanager
+def folder(runs_programs: bool = False, run_id: Optional[str] = None) -> Iterator[Path]:
+    parent = PARENT_FOR_PROGRAMS if runs_programs and is_noexec(str(PARENT)) else PARENT
+    os.umask(0o022)  # what is installed must be readable by every user, whatever root's habit
+    with _temporary_folder(parent) as made:
+        os.chmod(made, 0o755)  # apt downloads as the user _apt
+        with _handed_on(Path(made, HANDED_ON).parent, run_id):
+            remove_abandoned()
+            yield Path(made)
+
+
+def between_calls(run_id: str) -> Path:
+    """Where a run's indexes wait. The controller removes them when the run ends."""
+    return PARENT / f"{PREFIX}run-{run_id}"
+
+
+@contextlib.contextmanager
+def _handed_on(own: Path, run_id: Optional[str]) -> Iterator[None]:
+    """If a move fails, the indexes are downloaded again, and nothing else is lost."""
+    with contextlib.suppress(OSError):
+        if run_id and _is_ours(between_calls(run_id)):
+            between_calls(run_id).rename(own)
+    own.mkdir(0o700, exist_ok=True)
+    try:
+        yield
+    finally:
+        with contextlib.suppress(OSError):
+            if run_id:
+                own.rename(between_calls(run_id))
+
+
+def hand_on(indexes: Path, work_folder: Path) -> None:
+    shutil.rmtree(str(work_folder / HANDED_ON), ignore_errors=True)
+    with contextlib.suppress(OSError):
+        indexes.rename(work_folder / HANDED_ON)
+
+
+def remove_abandoned() -> None:
+    """The folders of runs that were cut off, and the indexes of other runs."""
+    for path in (*PARENT.glob(f"{PREFIX}*"), *PARENT_FOR_PROGRAMS.glob(f"{PREFIX}*")):
+        pid = path.name[len(PREFIX) :].partition("-")[0]
+        with contextlib.suppress(OSError):
+            if _is_ours(path) and not os.path.exists(f"/proc/{pid}"):
+                # Moved first, so that a run that is still going gets all of its indexes or none.
+                with _temporary_folder(path.parent) as claimed:
+                    path.rename(Path(claimed, "abandoned"))
+
+
+def _temporary_folder(parent: Path) -> "tempfile.TemporaryDirectory[str]":
+    return tempfile.TemporaryDirectory(prefix=f"{PREFIX}{os.getpid()}-", dir=str(parent))
+
+
+def _is_ours(path: Path) -> bool:
+    return path.lstat().st_uid == os.geteuid()
+
+
+def refuse_full_disk() -> None:
+    for place in (str(PARENT), "/var/lib"):
+        status = os.statvfs(place)
+        free = status.f_bfree * status.f_frsize // 10**6
+        if free < LEAST_FREE_MB:
+            raise DiskFull(f"{place} has {free} MB free, and installing needs at least {LEAST_FREE_MB}")

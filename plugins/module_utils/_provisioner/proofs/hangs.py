@@ -1,0 +1,54 @@
+"""Tell an nsys that will never end from one that is slow, so that nobody waits out the time limit."""
+
+import os
+import time
+from typing import Dict, Optional
+
+from ..._common import temp_folders
+from .scratch import WORKLOAD_ENVIRONMENT, Scratch
+
+REPORT_SUFFIXES = (".nsys-rep", ".qdrep")  # releases before 2021.4 write .qdrep
+IDLE_SECONDS = 10
+MOST_IDLE_TICKS = 5  # hundredths of a second, which waiting in a loop takes
+
+
+class StartWatch:
+    """nsys waits for ever for a stuck session file, or for a thread that a limit kept from starting."""
+
+    def __init__(self, scratch: Scratch, environment: Dict[str, str]) -> None:
+        self._scratch, self._since, self._ticks = scratch, time.monotonic(), 0
+        self._has_stuck_file = bool(temp_folders.stuck_files(environment.get("TMPDIR") or "/tmp"))
+        self._has_started = False
+
+    def __call__(self) -> bool:
+        stats = self._scratch.stats()
+        self._has_started = self._has_started or os.path.exists(
+            f"{self._scratch.path}/{WORKLOAD_ENVIRONMENT}"
+        )
+        ticks = sum(int(stat[12]) + int(stat[13]) for stat in stats)
+        is_busy = ticks - self._ticks > MOST_IDLE_TICKS or any(stat[1] == "D" for stat in stats)
+        is_alone = {stat[0] for stat in stats} == {"nsys"}
+        if self._has_started or not is_alone or (is_busy and not self._has_stuck_file):
+            self._since, self._ticks = time.monotonic(), ticks
+        return time.monotonic() - self._since > IDLE_SECONDS
+
+
+class StallWatch:
+    """On a busy machine nsys 2022.4 often hangs for good between the workload's end and the import."""
+
+    def __init__(self, scratch: Scratch, earlier_stalls: int) -> None:
+        self._scratch, self._started = scratch, time.monotonic()
+        # A slow host gets longer: by how slow it has been so far, and with every try.
+        self._patience = 2 + earlier_stalls / 2
+        self._limit: Optional[float] = None
+        self._importing = self.stalled = False
+
+    def __call__(self) -> bool:
+        now, files = time.monotonic(), os.listdir(self._scratch.path)
+        if self._importing or WORKLOAD_ENVIRONMENT not in files:
+            return False
+        self._limit = self._limit or now + self._patience * max(2, now - self._started)
+        has_report = any(name.endswith(REPORT_SUFFIXES) for name in files)
+        self._importing = has_report or "QdstrmImporter" in self._scratch.programs()
+        self.stalled = not self._importing and now > self._limit
+        return self.stalled

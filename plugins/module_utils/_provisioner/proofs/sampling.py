@@ -1,0 +1,125 @@
+"""Capture a short workload with nsys and measure what the report holds. Runs as the user."""
+
+import contextlib
+import os
+import re
+import time
+from typing import Any, Generator, List, Optional, Tuple
+
+from ..._common import commands
+from ..._common.shells import Session
+from ..types.measurements import Measured, NsysStatus
+from .hangs import REPORT_SUFFIXES, StallWatch, StartWatch
+from .request import Request
+from .scratch import WORKLOAD_ENVIRONMENT, Scratch
+
+try:
+    import sqlite3
+
+    HAS_SQLITE = True
+except ImportError:  # SUSE's python3-base
+    HAS_SQLITE = False
+
+# Needs no compiler. Each level of the recursion adds frames of the shell's own to every sample.
+WORKLOAD = (
+    'descend() { if [ "$1" -gt 0 ]; then descend $(($1 - 1)); '
+    'else i=0; while [ "$i" -lt 200000 ]; do i=$((i + 1)); done; fi; }; descend 8'
+)
+DEEP_FRAMES = 8
+STATUS_SECONDS = 30
+PROGRESS = re.compile(r"(?m)^(.*\d+%.*|Collecting data\.*|Generat(ed:|ing ).*|\s+/\S+/proof\.\S+)$")
+
+
+def capture(request: Request) -> Measured:
+    session = request.in_session()
+    nsys = request.command("nsys", session)
+    deadline, stalls = time.monotonic() + request.timeout, 0
+    while True:
+        with Scratch() as scratch:
+            watch = StallWatch(scratch, stalls)
+            seconds = max(1, round(deadline - time.monotonic()))
+            environment = scratch.environment(session.environment, request.shared_files)
+            measured = _measure(nsys, scratch, session._replace(environment=environment), seconds, watch)
+        stalls += watch.stalled
+        if not watch.stalled or time.monotonic() >= deadline:
+            return {**measured, "stalls": stalls}
+
+
+def ran_to_its_end(measured: Measured) -> bool:
+    """Proofs that earlier releases stored did not look."""
+    return measured.get("finished", True) and not measured.get("exit_status")
+
+
+def works(measured: Measured) -> bool:
+    """Samples that the kernel refuses are nothing to experiment on."""
+    is_refused = "nsys_status" in measured and not all(measured["nsys_status"].values())
+    return measured["exported"] and ran_to_its_end(measured) and bool(measured["samples"] or is_refused)
+
+
+def _measure(nsys: str, scratch: Scratch, session: Session, timeout: int, watch: StallWatch) -> Measured:
+    stem, environment = os.path.join(scratch.path, "proof"), session.environment
+    # What is traced and sampled is left to nsys's defaults, as a user would leave it.
+    options = ["--backtrace=dwarf", "--export=sqlite", f"--output={stem}"]
+    argv = [nsys, "profile", *options, "/bin/sh", "-c", f"{WORKLOAD}; export -p >{WORKLOAD_ENVIRONMENT}"]
+    waits = StartWatch(scratch, environment)
+    output = session.run(argv, timeout, environment, scratch.path, lambda: watch() or waits())
+    said = output.so_far + output.stdout + output.stderr
+    reports = [stem + suffix for suffix in REPORT_SUFFIXES if os.path.isfile(stem + suffix)]
+    measured: Measured = {
+        "program": os.path.realpath(nsys),
+        "report": os.path.basename(reports[0]) if reports else None,
+        "report_bytes": os.path.getsize(reports[0]) if reports else 0,
+        "exported": os.path.isfile(stem + ".sqlite"),
+        "said": commands.excerpt(PROGRESS.sub("", said.replace("\r", "\n"))),
+        "exit_status": output.status,
+        "finished": os.path.exists(os.path.join(scratch.path, WORKLOAD_ENVIRONMENT)),
+        "diagnostics": diagnostics(stem + ".sqlite"),
+        "timed_out": output.timed_out,
+        **count_samples(stem + ".sqlite"),
+    }
+    if reports and not measured["samples"]:
+        status = commands.run([nsys, "status", "-e"], STATUS_SECONDS, environment, scratch.path)
+        measured["nsys_status"] = parse_status(status.stdout)
+    return measured
+
+
+def rows(export: str, table: str, query: str) -> Generator[Tuple[Any, ...], None, None]:
+    """nsys leaves out a table that would be empty."""
+    if os.path.isfile(export):
+        with contextlib.closing(sqlite3.connect(export)) as database:
+            database.text_factory = lambda text: text.decode(errors="replace")
+            if database.execute("SELECT 1 FROM sqlite_master WHERE name = ?", (table,)).fetchone():
+                yield from database.execute(query)
+
+
+def select(export: str, column: str, table: str, rest: str = "") -> List[Any]:
+    return [value for (value,) in rows(export, table, f"SELECT {column} FROM {table} {rest}")]
+
+
+def diagnostics(export: str) -> List[str]:
+    """nsys's own errors, and its warnings about injection and CUDA, which it prints nowhere else."""
+    about_gpu = "text LIKE '%inject%' OR text LIKE '%CUPTI%' OR text LIKE '%driver%'"
+    wanted = f"WHERE severity = 3 OR (severity = 2 AND ({about_gpu})) LIMIT 5"
+    return list(map(commands.excerpt, select(export, "DISTINCT text", "DIAGNOSTIC_EVENT", wanted)))
+
+
+def count_samples(export: str) -> Measured:
+    depths = select(export, "COUNT(*)", "SAMPLING_CALLCHAINS", "GROUP BY id")
+    return {
+        "samples": sum(select(export, "COUNT(*)", "COMPOSITE_EVENTS")),
+        "deep_samples": sum(depth >= DEEP_FRAMES for depth in depths),
+        "deepest_stack": max(depths, default=0),
+    }
+
+
+def parse_status(text: str) -> NsysStatus:
+    """The lines of ``nsys status -e`` that explain a capture without samples."""
+
+    def passed(label: str) -> Optional[bool]:
+        verdict = re.search(rf"(?:{label}): (OK|Fail)", text)
+        return verdict.group(1) == "OK" if verdict else None
+
+    return {
+        "perf_event_open": passed("perf_event_open syscall available"),
+        "sampling": passed(r"Sampling Environment|CPU Profiling Environment \(process-tree\)"),
+    }

@@ -1,0 +1,129 @@
+"""Users and groups, through NSS, so that directory accounts are seen like local ones."""
+
+import grp
+import os
+import pwd
+import time
+from typing import Dict, List, Optional, Sequence, Set, Tuple
+
+from ..._common import shells
+from ..._common.errors import Failure, TooManyUsers
+from ..._common.files import read_text
+from ..types.users import Closure, Group, User
+from . import user_directory
+
+MOST_USERS = 1000
+
+
+def calling_user(login_hint: Optional[str]) -> str:
+    """The person behind this run: whoever called sudo, else whoever logged in."""
+    own_name = pwd.getpwuid(os.geteuid()).pw_name
+    if os.geteuid() != 0:
+        return own_name
+    return os.environ.get("SUDO_USER") or os.environ.get("DOAS_USER") or login_hint or own_name
+
+
+def account_of(name: str) -> pwd.struct_passwd:
+    try:
+        return pwd.getpwnam(name)
+    except KeyError:
+        raise Failure(f"there is no account {name}") from None
+
+
+def exists(name: str) -> bool:
+    return bool(resolve([name])[0])
+
+
+def resolve(names: Sequence[str], given: Sequence[str] = ()) -> Tuple[List[pwd.struct_passwd], List[str]]:
+    """The accounts that the names stand for, and the names that stand for nothing.
+
+    ``given`` are those who got access before. They are looked for even if a group does not list them.
+    """
+    accounts: Dict[str, pwd.struct_passwd] = {}
+    unknown = []
+    for name in names:
+        try:
+            found = _members(grp.getgrnam(name[1:]), given) if name.startswith("%") else [pwd.getpwnam(name)]
+        except KeyError:
+            unknown.append(name)
+        else:
+            accounts.update({account.pw_name: account for account in found})
+    _refuse_crowd(len(accounts), "the list of users")
+    return list(accounts.values()), unknown
+
+
+def _members(group: grp.struct_group, given: Sequence[str]) -> List[pwd.struct_passwd]:
+    _refuse_crowd(len(group.gr_mem), f"the group {group.gr_name}")
+    named = resolve([name for name in group.gr_mem if not name.startswith("%")])[0]
+    # A group's own list leaves out those whose primary group it is.
+    everybody = [*pwd.getpwall(), *user_directory.accounts_seen_here(named, given)]
+    # A directory may hide a group's members, and still tell each account's groups.
+    earlier = [account for account in everybody if not group.gr_mem and account.pw_name in given]
+    hidden = [user for user in earlier if group.gr_gid in os.getgrouplist(user.pw_name, user.pw_gid)]
+    return named + hidden + [account for account in everybody if account.pw_gid == group.gr_gid]
+
+
+def _refuse_crowd(count: int, what: str) -> None:
+    if count > MOST_USERS:
+        raise TooManyUsers(f"{what} has {count} accounts, and the limit is {MOST_USERS}")
+
+
+def group_names(account: pwd.struct_passwd) -> List[str]:
+    return sorted({group_name(gid) for gid in os.getgrouplist(account.pw_name, account.pw_gid)})
+
+
+def group_name(gid: int) -> str:
+    try:
+        return grp.getgrgid(gid).gr_name
+    except KeyError:
+        return str(gid)
+
+
+def local_names(database: str) -> Set[str]:
+    return {line.partition(":")[0] for line in read_text(database).splitlines()}
+
+
+def describe_users(accounts: Sequence[pwd.struct_passwd]) -> List[User]:
+    local = local_names("/etc/passwd")
+    return [
+        {
+            "name": account.pw_name,
+            "uid": account.pw_uid,
+            "local": account.pw_name in local,
+            "groups": group_names(account),
+        }
+        for account in accounts
+    ]
+
+
+def closed(accounts: Sequence[pwd.struct_passwd]) -> Dict[str, Closure]:
+    """Why some of them cannot log in. Only root can see that a local account has expired."""
+    shadow = {line.partition(":")[0]: line.split(":") for line in read_text("/etc/shadow").splitlines()}
+    found: Dict[str, Closure] = {}
+    for account in accounts:
+        if has_expired(shadow.get(account.pw_name, []), int(time.time() // 86400)):
+            found[account.pw_name] = "expired"
+        elif not shells.can_log_in_to(account.pw_shell):
+            found[account.pw_name] = "no_shell"
+    return found
+
+
+def has_expired(shadow_entry: Sequence[str], today: int) -> bool:
+    """As pam_unix reads shadow(5): the account's last day, or a password that is past its days of grace."""
+    days = [int(field) if field.isdigit() else None for field in [*shadow_entry, *[""] * 8][2:8]]
+    changed, _least, most, _warning, grace, end = days
+    if end is not None and today >= end:
+        return True
+    return bool(changed and most is not None and grace is not None and today - changed > most + grace)
+
+
+def empty_groups(names: Sequence[str], given: Sequence[str]) -> List[str]:
+    return [name for name in names if name.startswith("%") and resolve([name], given) == ([], [])]
+
+
+def describe_group(name: str) -> Optional[Group]:
+    try:
+        group = grp.getgrnam(name)
+    except KeyError:
+        return None
+    return {"gid": group.gr_gid, "local": name in local_names("/etc/group"), "members": list(group.gr_mem)}

@@ -1,0 +1,82 @@
+"""What the dynamic loader makes of a program, and which libraries it knows by name."""
+
+import os
+import re
+from typing import Dict, List, NamedTuple, Sequence
+
+from ..._common import commands
+from ..._common.files import stamp
+from ..types.tools import LauncherFacts
+
+LDD_SECONDS = 30
+LDCONFIG_SECONDS = 120
+CUPTI_LINKS = "/usr/local/lib/gpulab-profiling/cupti"
+# It sorts before the toolkits' own files, so that the plain libcupti.so is the chosen one.
+CUPTI_CONFIGURATION = "/etc/ld.so.conf.d/00-gpulab-profiling-cupti.conf"
+# The driver's are never ours to install, and are absent wherever there is no GPU.
+DRIVER_LIBRARY = re.compile(r"libcuda\.so|libnvidia-")
+CACHED = re.compile(r"^\s*(lib(?:cupti|cuda|cudadebugger)\.so\S*) \(.*?64.*?\) => (.+)$", re.MULTILINE)
+MOST_SYMBOLS = 5
+
+
+class Linkage(NamedTuple):
+    loaded: Dict[str, str]  # the file that each library's name led to
+    missing: List[str]
+    undefined: List[str]  # symbols and symbol versions
+
+
+def with_folders(environment: Dict[str, str], folders: Sequence[str]) -> Dict[str, str]:
+    path = ":".join(filter(None, (*folders, environment.get("LD_LIBRARY_PATH"))))
+    return {**environment, "LD_LIBRARY_PATH": path} if path else environment
+
+
+def link(program: str, environment: Dict[str, str], symbols: bool = False) -> Linkage:
+    """The loader may run code of the program's to answer, so call this as an ordinary user."""
+    # Given a link, ldd would look for the bundled libraries beside the link.
+    argv = [commands.find("ldd") or "ldd", *(["-r"] if symbols else []), os.path.realpath(program)]
+    output = commands.run(argv, LDD_SECONDS, env={**environment, "LC_ALL": "C"})
+    return parse_ldd(output.stdout + output.stderr)
+
+
+def parse_ldd(text: str) -> Linkage:
+    missing = re.findall(r"^\s*(\S+) => not found", text, re.MULTILINE)
+    undefined = re.findall(r"undefined symbol: ([^\s,]+)|(?<!weak )version `(\S+)' not found", text)
+    return Linkage(
+        dict(re.findall(r"^\s*(\S+) => (/.*) \(0x", text, re.MULTILINE)),
+        sorted({name for name in missing if not DRIVER_LIBRARY.match(name)}),
+        list(dict.fromkeys(symbol or version for symbol, version in undefined))[:MOST_SYMBOLS],
+    )
+
+
+def describe_clash(program: str, folders: Sequence[str], environment: Dict[str, str]) -> LauncherFacts:
+    """How a program fares without its own library folders, and which libraries then take their place."""
+    absent = [path for path in (program, *folders) if not os.path.exists(path)]
+    if absent:
+        return {"error": f"{absent[0]} does not exist"}
+    direct = link(program, environment, symbols=True)
+    private = link(program, with_folders(environment, folders))
+    return {
+        "missing": direct.missing,
+        "undefined": direct.undefined,
+        "stamp": stamp([program, *private.loaded.values()]),
+        "winners": {
+            direct.loaded[name]: own
+            for name, own in private.loaded.items()
+            if name in direct.loaded and os.path.realpath(direct.loaded[name]) != os.path.realpath(own)
+        },
+    }
+
+
+def cache() -> str:
+    return commands.run(["ldconfig", "--print-cache"]).stdout
+
+
+def cached(listing: str) -> Dict[str, str]:
+    """The real file that each of CUDA's libraries leads to with no LD_LIBRARY_PATH."""
+    # Of two entries with one name, the loader takes the first.
+    entries = reversed(CACHED.findall(listing))
+    return {name: os.path.realpath(path) for name, path in entries if os.path.exists(path)}
+
+
+def system_folders(listing: str) -> List[str]:
+    return sorted(set(re.findall(r" => (/.*)/[^/\n]+$", listing, re.MULTILINE)))

@@ -1,0 +1,36 @@
+"""The files that the site's login environment rests on, as far as their own text tells."""
+
+import glob
+import os
+import re
+from typing import Iterable, List, Set
+
+from ..._common import limits
+from ..._common.files import read_text
+from .homes import NSYS_CONFIGURATION
+
+OF_THE_HOST = ("/etc/environment", "/etc/profile", "/etc/profile.d", "/etc/bash.bashrc", "/etc/bashrc")
+OF_A_HOME = (".condarc", ".modulerc", ".lmod.d", NSYS_CONFIGURATION)  # the settings of programs
+SOURCED = re.compile(r"""(?m)(?:^|[\s;&|({])(?:\.|source)\s+["']?(/[^\s;&|)"']*)""")
+MOST_FILES = 500
+
+
+def of_the_host() -> List[str]:
+    return _followed([*OF_THE_HOST, *limits.files()])
+
+
+def of_a_home(home: str) -> List[str]:
+    return _followed(os.path.join(home, name) for name in OF_A_HOME)
+
+
+def _followed(first: Iterable[str]) -> List[str]:
+    """With the files in each folder, and those that a file sources by a plain path."""
+    found: Set[str] = set()
+    pending = list(first)
+    while pending and len(found) < MOST_FILES:
+        path = pending.pop(0)
+        if path not in found:
+            found.add(path)
+            pending += sorted(glob.glob(f"{glob.escape(path)}/*"))
+            pending += SOURCED.findall(read_text(path) if os.path.isfile(path) else "")
+    return sorted(found)

@@ -1,0 +1,214 @@
+"""Every copy of a tool on the host, and which one each user gets."""
+
+import functools
+import glob
+import os
+import pwd
+import re
+import tempfile
+from typing import Any, Dict, List, Optional, Sequence, Tuple, cast
+
+from ..._common import as_user, commands, elf, launcher_script, shells, temp_folders
+from ..._common.catalog import LAYOUTS, Layout, ToolName
+from ..._common.files import closed_folder, only_root_can_change, stamp
+from ..types.tools import Copy, Lookup, Origin, ToolFacts
+from . import installed_packages, libraries, package_integrity, tool_capabilities, toolkit_wrappers
+
+COMMAND_FOLDERS = ("/usr/local/bin", "/usr/bin")
+ORIGINS: Sequence[Tuple[Origin, str]] = (
+    ("distribution", r"^/usr/(bin|lib)/"),
+    ("nsight_compute", r"/host/target-linux-[^/]+/nsys$"),
+    ("hpc_sdk", r"/hpc_sdk/"),
+    ("cuda_toolkit", r"^/usr/local/cuda"),
+    ("nvidia", r"^/opt/nvidia/"),
+)
+VERSION_IN_PATH = (r".*[/-](20\d\d\.\d+(?:\.\d+)*)/", r"/cuda-(\d+\.\d+)/")
+VERSION_SECONDS = 20
+
+Runners = Dict[str, pwd.struct_passwd]
+
+
+def commands_of(names: Sequence[ToolName]) -> List[str]:
+    return [command for name in names for command in LAYOUTS[name].commands[:1]]
+
+
+def describe(
+    names: Sequence[ToolName],
+    seen_by_user: Dict[str, Dict[str, Lookup]],
+    manager: Optional[str],
+    trees: Sequence[str],
+) -> Dict[str, ToolFacts]:
+    """``seen_by_user`` is where each command leads. ``trees`` are the archives that we unpacked."""
+    described: Dict[str, ToolFacts] = {name: _presence(LAYOUTS[name], seen_by_user) for name in names}
+    runners = {name: _runners(LAYOUTS[name], described[name]["by_user"]) for name in names}
+    found = [(name, path) for name in names for path in sorted(runners[name])]
+    examined = as_user.run_jobs(
+        [(runners[name][path], functools.partial(_examine, name, path)) for name, path in found],
+        timeout=4 * VERSION_SECONDS,
+    )
+    owners = installed_packages.owners(manager, [path for _name, path in found])
+    packages = installed_packages.packages(manager) if owners else {}
+    by_bare_name = {name.partition(":")[0]: package for name, package in packages.items()}
+    for (name, path), details in zip(found, examined):
+        owner = owners.get(path)
+        copy = _unexamined(LAYOUTS[name], path, owner, by_bare_name.get(owner or ""))
+        copy.update(cast(Copy, details))
+        described[name]["copies"].append({**copy, "damaged": _damaged(LAYOUTS[name], copy, manager, trees)})
+    return described
+
+
+def _damaged(layout: Layout, copy: Copy, manager: Optional[str], trees: Sequence[str]) -> List[str]:
+    path = copy["path"]
+    fails = bool(copy["error"] and not copy["missing_libraries"] and copy["origin"] != "wrapper")
+    if copy["package"]:
+        # A folder that is gone must count too, so these go by the patterns and not by what is there.
+        patterns = [os.path.basename(path), *layout.programs, *filter(None, [layout.helper])]
+        folders = [os.path.normpath(os.path.join(os.path.dirname(path), part, "..")) for part in patterns]
+        return package_integrity.in_folders(manager, copy["package"], folders, fails)
+    is_ours = any(path.startswith(f"{tree}/") for tree in trees)
+    return [path] if is_ours and (fails or (layout.helper and not copy["helper"])) else []
+
+
+def _command_paths(layout: Layout) -> List[str]:
+    return [f"{folder}/{command}" for command in layout.commands for folder in COMMAND_FOLDERS]
+
+
+def _presence(layout: Layout, seen_by_user: Dict[str, Dict[str, Lookup]]) -> ToolFacts:
+    paths = _command_paths(layout)
+    return {
+        "copies": [],
+        "by_user": {
+            user: seen[command] for user, seen in seen_by_user.items() for command in layout.commands[:1]
+        },
+        "commands": {path: launcher_script.resolve(path) for path in paths},
+        "launchers": {path: text for path, text in zip(paths, map(launcher_script.read, paths)) if text},
+        "closed_folder": closed_folder(launcher_script.target(paths[0])) if paths else None,
+    }
+
+
+def _runners(layout: Layout, by_user: Dict[str, Lookup]) -> Runners:
+    """A copy is run by somebody who has it on PATH or else by nobody; as root, never."""
+    stranger = as_user.unprivileged_account()
+    places = (*_command_paths(layout)[: len(COMMAND_FOLDERS)], *layout.places)
+    real_paths = {launcher_script.resolve(path) for place in places for path in glob.glob(place)}
+    runners = {path: stranger for path in real_paths if path and os.path.isfile(path)}
+    for user, lookup in by_user.items():
+        account = pwd.getpwnam(user)
+        for found in lookup.values():
+            if isinstance(found, dict):
+                runners.setdefault(found["real_path"], account if account.pw_uid else stranger)
+    return runners
+
+
+def _unexamined(
+    layout: Layout, path: str, owner: Optional[str], package: Optional[installed_packages.Package]
+) -> Copy:
+    return {
+        "path": path,
+        "origin": _origin(layout, path),
+        "build": build_of(path),
+        "package": owner,
+        "held": bool(package and package.held),
+        "version": stated_version(path, package.version if package else ""),
+        "error": None,
+        "helper": None,
+        "stray_helper": None,
+        "stamp": None,
+        "awaits": None,
+        "damaged": [],
+        "script": False,
+        "chips": [],
+        "cuptis": [],
+        "beside": [],
+        "missing_libraries": [],
+        "root_owned": False,
+    }
+
+
+def _origin(layout: Layout, path: str) -> Origin:
+    if layout.toolkit_wraps_it and re.match(r"/usr/local/cuda[^/]*/bin/", path):
+        return "wrapper"
+    return next((origin for origin, pattern in ORIGINS if re.search(pattern, path)), "other")
+
+
+def build_of(path: str) -> Optional[str]:
+    """NVIDIA's name for the platform that a copy of nsys was built for, such as ``tegra-armv8``."""
+    folder = re.search(r"/target-linux-([^/]+)/nsys$", path)
+    return folder.group(1) if folder else None
+
+
+def stated_version(path: str, package_version: str) -> Optional[str]:
+    found = [re.search(pattern, path) for pattern in VERSION_IN_PATH]
+    found.append(re.match(r"(?:\d+:)?(\d+(?:\.\d+)+)", package_version))
+    return next((version.group(1) for version in found if version), None)
+
+
+def ask_version(path: str, pattern: str) -> Dict[str, str]:
+    """Either the version or the error."""
+    with tempfile.TemporaryDirectory(prefix="gpulab-profiling-", dir=temp_folders.own_place()) as litter:
+        environment = {**shells.bare_environment(), "TMPDIR": litter}  # cuda-gdb leaves files there
+        output = commands.run([path, "--version"], VERSION_SECONDS, environment)
+    version = re.search(pattern, output.stdout)
+    return {"version": version.group(1)} if version else {"error": output.problem}
+
+
+def _examine(name: ToolName, path: str) -> Dict[str, Any]:
+    layout, folder = LAYOUTS[name], os.path.dirname(path)
+    helper = min(_beside(path, layout.helper), default=None) if layout.helper else None
+    is_stray = layout.stray_helper and not helper and path.startswith(("/usr/lib/", "/usr/bin/"))
+    stray = min(glob.glob(str(layout.stray_helper)), default=None) if is_stray else None
+    programs, helpers = programs_of(layout, path), [found for found in (helper or stray,) if found]
+    environment = libraries.with_folders(shells.bare_environment(), bundled_folders(layout, programs))
+    linked = [libraries.link(program, environment) for program in programs]
+    # On Arm the importer has no RPATH. It finds its own libraries because nsys names their folder.
+    linked += [
+        libraries.link(found, libraries.with_folders(environment, [os.path.dirname(found)]))
+        for found in helpers
+    ]
+    loaded = [file for linkage in linked for file in linkage.loaded.values()]
+    answer = ask_version(path, layout.version) if layout.version else {}
+    return {
+        **answer,
+        **_abilities(name, path, starts="error" not in answer),
+        "script": not elf.identify(path),
+        "helper": helper,
+        "stray_helper": stray,
+        "beside": [name for name in layout.commands[1:] if os.path.exists(os.path.join(folder, name))],
+        "missing_libraries": sorted({name for linkage in linked for name in linkage.missing}),
+        "root_owned": only_root_can_change(path),
+        "stamp": stamp([path, *programs, *helpers, *loaded, *_parts(layout, programs)]),
+    }
+
+
+def _parts(layout: Layout, programs: Sequence[str]) -> List[str]:
+    """What lies in the tool's own folders, and which it may load at any time."""
+    folders = {os.path.dirname(program) for program in programs} if layout.programs or layout.helper else ()
+    own = [folder for folder in folders if os.path.basename(folder) != "bin"]
+    return [path for folder in own for path in glob.glob(f"{glob.escape(folder)}/*") if os.path.isfile(path)]
+
+
+def _abilities(name: ToolName, path: str, starts: bool) -> Dict[str, Any]:
+    origin = _origin(LAYOUTS[name], path)
+    if name == "ncu" and starts and origin != "wrapper":
+        return {"chips": tool_capabilities.chips(path)}
+    if name == "nsys" and build_of(path):
+        own = tool_capabilities.own_release(path) if origin == "nsight_compute" else None
+        return {"cuptis": tool_capabilities.cuptis(path), **({"version": own} if own else {})}
+    if name == "nsys" and not starts and not elf.identify(path):
+        return {"awaits": toolkit_wrappers.awaited_folder(path)}
+    return {}
+
+
+def _beside(path: str, pattern: str) -> List[str]:
+    return sorted(map(os.path.normpath, glob.glob(os.path.join(glob.escape(os.path.dirname(path)), pattern))))
+
+
+def programs_of(layout: Layout, path: str, with_helper: bool = False) -> List[str]:
+    """The copy's ELF files for this machine; NVIDIA's packages also hold those for others."""
+    patterns = [*layout.programs, *([layout.helper] if with_helper and layout.helper else [])]
+    files = [path, *(found for pattern in patterns for found in _beside(path, pattern))]
+    return [file for file in files if elf.identify(file) == elf.native()]
+
+
+def bundled_folders(layout: Layout, programs: Sequence[str]) -> List[str]:
+    return [os.path.dirname(program) for program in programs[:1] if layout.bundles_libraries]

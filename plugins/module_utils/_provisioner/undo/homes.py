@@ -1,0 +1,53 @@
+"""Undo what was put in users' homes, with each user's own rights."""
+
+import contextlib
+import os
+from functools import partial
+from pathlib import Path
+from typing import Any, Dict, List, Optional
+
+from ..._common.errors import Failure
+from ..changes import user_files
+from ..readers import accounts, homes
+from ..state import ledger
+from ..state.ledger import Ledger
+from ..types.ledger import Record
+from .step import Gone, Stays, Step
+
+
+def user_file(entry: Record, _gone: Gone) -> Optional[Step]:
+    path, before, user = Path(entry["name"]), entry["before"], accounts.account_of(entry["details"]["user"])
+    text = user_files.as_user(user, partial(_look, user.pw_dir, path))["text"]
+    now = None if text is None else {"sha256": ledger.sha256_of(text.encode(errors="surrogateescape"))}
+    if now in (None, before):
+        return None
+    if not ledger.is_ours(entry, now):
+        raise Stays("its user has edited it")
+    if before:
+        restore = partial(user_files.write, path, Ledger().backup(before["sha256"]))
+        return Step(f"restore {path}", partial(user_files.as_user, user, restore))
+    remove = partial(_remove, path, entry["details"].get("folders", []))
+    return Step(f"remove {path}", partial(user_files.as_user, user, remove))
+
+
+def _look(home: str, path: Path) -> Dict[str, Any]:
+    if not os.path.isdir(home):  # it may only be unmounted
+        raise Failure(f"{home} is absent")
+    return user_files.look(path)
+
+
+def _remove(path: Path, folders: List[str]) -> Dict[str, Any]:
+    path.unlink()
+    with contextlib.suppress(OSError):
+        for folder in folders:
+            os.rmdir(folder)
+    return {}
+
+
+def extension(entry: Record, _gone: Gone) -> Optional[Step]:
+    user = accounts.account_of(entry["details"]["user"])
+    for editor in user_files.editors_of(user):
+        if editor["extensions"] == entry["name"] and editor["has_extension"]:
+            uninstall = partial(user_files.run_editor, user, editor, "--uninstall-extension", homes.EXTENSION)
+            return Step(f"uninstall {homes.EXTENSION} for {user.pw_name}", uninstall)
+    return None

@@ -1,0 +1,285 @@
+"""Judge a user's own capture, and name the likely cause where it falls short."""
+
+from __future__ import annotations
+
+import re
+
+from ....module_utils._common.commands import excerpt
+from ....module_utils._profiler.measure.stacks import is_users_to_build
+from ....module_utils._profiler.record.job import Job, has_ranges, taken
+from ....module_utils._profiler.record.recordings import RAW_SUFFIX
+from ....module_utils._profiler.results import Captured
+from ....module_utils._provisioner.proofs.crashes import tells_of_crash
+from ..._common.findings import Finding
+from ..._common.release import Release
+from ..._provisioner.model.catalog import TOOLS
+from ..._provisioner.model.release_rule import Effect
+from ..._provisioner.rules.host import Host
+from ..._provisioner.rules.proofs import causes, sampling
+from ..._provisioner.rules.releases import limits
+
+MOST_BROKEN_SHARE = 0.2
+FEWEST_STACKS = 5  # below this, a share means nothing
+BRIEF_SECONDS = 0.5
+AGAIN = "Run the capture again. That is not done for you, as the command may have changed files."
+STACK_FLAGS = "-g -funwind-tables -fno-omit-frame-pointer"
+
+
+def has_result(measured: Captured) -> bool:
+    """Whether a report or a raw recording is there to be fetched."""
+    return bool(measured["suffix"])
+
+
+def has_answer(measured: Captured) -> bool:
+    return bool(measured.get("exported")) and not measured.get("client")
+
+
+def judge(host: Host, job: Job, measured: Captured) -> list[Finding]:
+    said = excerpt(measured["profiler_output"])
+    findings = _unfinished(measured) + _deleted(measured)
+    if has_result(measured) and not measured["began"]:  # nsys reports on a start that has failed, too
+        evidence = f"{job.tool} could not start the program: {said}"
+        return [Finding("no_report", evidence, "`gpulab-profiling doctor` looks for the cause.")]
+    if measured.get("client") or not (has_result(measured) or measured["left_at"]):
+        return findings or [_no_result(host, job, measured, said)]
+    findings += _exit_status(measured)
+    findings += _too_new_for_gui(host, job.tool, measured)
+    if not findings or findings[0].severity != "error":  # which has said where the missing reports are
+        findings += _lost_ranks(measured, said)
+    if measured["full_folder"]:
+        findings.append(_no_room(measured, "The recording is cut short"))
+    if tells_of_crash(measured["profiler_output"]) and not job.then_end:  # which ends nsys too
+        findings.append(_crashed())
+    if not measured.get("exported"):
+        return findings if measured["unfinished"] else [*findings, _unread(said)]
+    # Python's own samples give the answer, and need neither the kernel nor symbols.
+    if (
+        job.tool == "nsys"
+        and not _is_python(measured)
+        and taken(job.options, ("-s", "--sample"))[0] != "none"
+    ):
+        findings += _samples(host, measured)
+    has_gpu_work = measured["kernels"] or any("gpu" in rank["digest"] for rank in measured["ranks"])
+    if host.facts["driver"]["device"] and not has_gpu_work:
+        findings.append(_no_kernels(host, job.tool, measured))
+    return findings
+
+
+def describe(tool: str, measured: Captured) -> str:
+    if not has_answer(measured):
+        return "recorded, but there is no summary"
+    parts = [f"{measured['kernels']} kernel{'s' * (measured['kernels'] != 1)}"]
+    if tool == "nsys":
+        stacks = 0 if _is_python(measured) else measured["whole_stacks"] + measured["broken_stacks"]
+        parts = [f"{measured['samples']} samples", *(parts if measured["kernels"] else [])]
+        parts += [f"{1 - _broken_share(measured):.0%} of {stacks} call stacks whole"] if stacks else []
+    return ", ".join(parts + ["ended after the recording"] * measured["cut_off"])
+
+
+def opens_in(tool: str, measured: Captured) -> str:
+    release = TOOLS[tool].release(measured["version"])
+    return (
+        f"{tool}-ui {release} or newer"
+        if release
+        else f"the {tool}-ui of {measured['program']}, or a newer one"
+    )
+
+
+def _is_python(measured: Captured) -> bool:
+    return any("python" in rank["digest"].get("tables", {}) for rank in measured["ranks"])
+
+
+def _broken_share(measured: Captured) -> float:
+    return measured["broken_stacks"] / max(1, measured["whole_stacks"] + measured["broken_stacks"])
+
+
+def _no_result(host: Host, job: Job, measured: Captured, said: str) -> Finding:
+    if measured.get("client"):
+        evidence = f"The command handed its work to {measured['client']}, where the profiler cannot follow."
+        remedy = f"Make {measured['client']} the first word of the command, or capture inside the job."
+        return Finding("capture_of_client", evidence, remedy)
+    if measured["work_deleted"]:
+        evidence = "The capture's temporary folder was deleted, and the recording with it."
+        return Finding("no_report", evidence, "Set TMPDIR to a folder that the program does not clear.")
+    if measured["full_folder"] or "No space left" in said or "quota exceeded" in said:
+        return _no_room(measured, "The recording is lost")
+    if measured["timed_out"]:
+        evidence = f"{job.tool} had not written its recording, and was given up."
+        return Finding("capture_crashed", evidence, AGAIN)
+    # An nsys that is alive has something to say, at the least that it has written nothing.
+    was_killed = job.tool == "nsys" and measured["began"] and not job.delay and "Generated" not in said
+    if tells_of_crash(measured["profiler_output"]) or was_killed:
+        return _crashed()
+    if not measured["ranks"]:
+        evidence = f"{measured['command'][0]} ended before {job.tool} was started."
+        evidence = f"{evidence} {excerpt(measured['output'])}".strip()
+        return Finding("no_report", evidence, "Try the command without the capture.")
+    evidence = f"{job.tool} wrote no report: {said or 'it said nothing'}"
+    known = causes.by_message(host, measured["profiler_output"], evidence)
+    if known:
+        return known
+    if job.tool == "ncu":
+        return Finding("no_report", evidence, "ncu writes one only if the program runs a kernel.")
+    if has_ranges(job) and measured["began"]:
+        return Finding("no_report", evidence, "Check that the program opens the range that the options name.")
+    if job.delay and measured["began"] and not measured["window_closed"]:
+        evidence = f"The command ended within the delay of {job.delay} s, so nothing was recorded."
+        failed = f"It failed with status {measured['status']}, so mend that first."
+        return Finding("no_report", evidence, failed if measured["status"] else "Shorten the delay.")
+    with_words: Captured = {**measured, "said": said}
+    explained = sampling.no_report(with_words)
+    if explained.id != "no_report":
+        return explained
+    return Finding("no_report", evidence, "`gpulab-profiling doctor` looks for the cause.")
+
+
+def _crashed() -> Finding:
+    return Finding("capture_crashed", "nsys was killed, or it crashed, as it does now and then.", AGAIN)
+
+
+def _no_room(measured: Captured, result: str) -> Finding:
+    evidence = f"{result}, as the disk of {measured['full_folder'] or 'its folder'} filled up."
+    return Finding(
+        "capture_no_room", evidence, "Make room there, set TMPDIR to another disk, or record for less long."
+    )
+
+
+def _unfinished(measured: Captured) -> list[Finding]:
+    if not measured["unfinished"]:
+        return []
+    left = measured["left_at"]
+    steps = [f"It is kept as {', '.join(left)}; move it to where you want it."] if left else []
+    if any(
+        str(name).endswith(RAW_SUFFIX) for name in (*left, *(rank["suffix"] for rank in measured["ranks"]))
+    ):
+        steps.append(f"Make a report of the raw recording with `{measured['importer']} --input-file FILE`.")
+    remedy = " ".join(steps) or "The report is whole, and opens in the GUI."
+    return [Finding("capture_unfinished", " ".join(dict.fromkeys(measured["unfinished"])), remedy)]
+
+
+def _deleted(measured: Captured) -> list[Finding]:
+    if not measured["deleted"]:
+        return []
+    evidence = (
+        "A recording was deleted, as the values of variables and arguments could not be removed from it: "
+        f"{measured['deleted'][0]}."
+    )
+    remedy = (
+        "If a disk is full, make room. Otherwise capture with another release, and report this one to us."
+    )
+    return [Finding("capture_has_secrets", evidence, remedy)]
+
+
+def _unread(said: str) -> Finding:
+    return Finding("capture_unread", f"nsys could not export the report: {said}", "Open it in the GUI.")
+
+
+def _lost_ranks(measured: Captured, said: str) -> list[Finding]:
+    written = len({rank["number"] for rank in measured["ranks"] if rank["suffix"]})
+    if written == measured["expected_ranks"]:
+        return []
+    evidence = f"Only {written} of {measured['expected_ranks']} ranks gave a report. {said}".strip()
+    remedy = "Each node needs the profiler at the same path, and the same view of the command's folder."
+    return [Finding("capture_rank_lost", evidence, remedy)]
+
+
+def _exit_status(measured: Captured) -> list[Finding]:
+    """Without what the program said, as the page and the JSON file are made to be shared."""
+    if not measured["status"] or measured["cut_off"] or measured["interrupted"]:
+        return []
+    return [
+        Finding(
+            "command_failed",
+            f"The command ended with status {measured['status']}.",
+            "Its output is in the .log file beside the report.",
+        )
+    ]
+
+
+def _too_new_for_gui(host: Host, tool: str, measured: Captured) -> list[Finding]:
+    gui, release = host.settings.nsys_gui_version, TOOLS[tool].release(measured["version"])
+    if tool != "nsys" or not gui or not release or release.within(None, gui):
+        return []
+    evidence = f"nsys {release} wrote the report, and the GUI {gui} cannot open it."
+    return [
+        Finding(
+            "tool_unfit",
+            evidence,
+            "Run set-up, which goes by profiling_nsys_gui_version, or upgrade the GUI.",
+        )
+    ]
+
+
+def _against(host: Host, tool: str, measured: Captured, effect: Effect) -> list[str]:
+    release = TOOLS[tool].release(measured["version"]) or Release()
+    rules = limits.against(release, limits.rules_for(host, TOOLS[tool])) if release else []
+    return [f"{tool} {release} is in use, but {rule.reason}." for rule in rules if rule.effect == effect]
+
+
+def _samples(host: Host, measured: Captured) -> list[Finding]:
+    level = host.facts["kernel"]["perf_event_paranoid"]["live"]
+    lower = sampling.lower_the_level(host, level) if measured["user"] != "root" else None
+    if not measured["samples"] and measured["container"] in ("docker", "podman"):
+        evidence = "The report has no CPU samples. A container's seccomp profile forbids them by default."
+        remedy = (
+            "To allow them, give the container --cap-add=PERFMON. Where that is not enough, give it "
+            "--security-opt seccomp=FILE, with a profile that allows perf_event_open."
+        )
+        return [Finding("capture_no_samples", evidence, remedy)]
+    if not measured["samples"]:
+        others = (
+            "Sampling may need root on this Tegra: set profiling_capture_user." if host.is_tegra else None
+        )
+        too_short = "The command may have been too short or idle. If not, run the doctor."
+        is_brief = all(
+            rank["digest"].get("seconds", BRIEF_SECONDS) < BRIEF_SECONDS for rank in measured["ranks"]
+        )
+        remedy = too_short if is_brief else lower or others or too_short
+        return [
+            Finding(
+                "capture_no_samples",
+                f"The report has no CPU samples, at perf_event_paranoid {level}.",
+                remedy,
+            )
+        ]
+    found = []
+    if _broken_share(measured) > MOST_BROKEN_SHARE and measured["broken_stacks"] >= FEWEST_STACKS:
+        found += _broken_stacks(host, measured, lower if not measured["whole_stacks"] else None)
+    if measured["lacks_symbols"]:
+        evidence = f"The functions of {measured['lacks_symbols']} have no names in the report."
+        found.append(
+            Finding(
+                "capture_no_symbols",
+                evidence,
+                "Build that file with -g and do not strip it, or install its debug symbols.",
+            )
+        )
+    return found
+
+
+def _broken_stacks(host: Host, measured: Captured, lower_the_level: str | None) -> list[Finding]:
+    """Nobody can act on stacks that break in the system's or NVIDIA's files."""
+    file = measured["breaks_in"] or ""
+    evidence = f"{_broken_share(measured):.0%} of the call stacks are broken, most of them in {file}."
+    remedy = f"Build {file} with {STACK_FLAGS}." if is_users_to_build(file) else ""
+    known_bad = _against(host, "nsys", measured, "known_bad")
+    if known_bad:
+        evidence, remedy = f"{evidence} {known_bad[0]}", "Run set-up, which replaces that release."
+    elif lower_the_level:
+        evidence += " Some kernels give none at this perf_event_paranoid."
+        remedy = lower_the_level + (remedy and f" If they stay broken: {remedy}")
+    return [Finding("capture_broken_stacks", evidence, remedy)] if remedy else []
+
+
+def _no_kernels(host: Host, tool: str, measured: Captured) -> Finding:
+    """The release is blamed only when the profiler has complained."""
+    complaints = measured.get("diagnostics", [])
+    release = _against(host, tool, measured, "discourage")[:1] if complaints else []
+    evidence = " ".join(["The report has no kernel.", *complaints[:1], *release])
+    known = re.search(r"==ERROR==", measured["profiler_output"]) and causes.by_message(
+        host, measured["profiler_output"], evidence
+    )
+    remedy = "If the command launches any, run the doctor."
+    if measured["window_closed"] and not complaints:
+        remedy = "The command may still have been starting. Give it a delay or a longer duration."
+    return known or Finding("capture_no_kernels", evidence, remedy)

@@ -1,0 +1,133 @@
+"""The files of one capture. They share a name, are private to their owner, and never replace another file.
+
+The program may write files of the same name while it runs. So no name is taken before its file is written.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import glob
+import itertools
+import json
+import os
+import re
+import shlex
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+from ....module_utils._common.errors import Failure
+from ....module_utils._profiler.record.recordings import RAW_SUFFIX, REPORT_SUFFIXES
+from ....module_utils._profiler.results import Captured, Rank
+from ..._common.findings import Finding
+from ..advice import capture_problems as judging
+from ..advice import summary
+from . import web_page
+
+FORMAT = 1
+ENDINGS = re.compile(
+    r"(\.rank\d+)?(\.\d+)?({})".format("|".join(map(re.escape, (".json", ".html", ".log", *REPORT_SUFFIXES))))
+)
+# What only the findings need.
+NOT_STORED = ("output", "profiler_output", "command")
+
+
+class Files:
+    def __init__(self, stem: Path, is_chosen: bool) -> None:
+        """A name that the user has not chosen gets a number if it is taken."""
+        self._wanted = stem.with_suffix("") if stem.suffix in REPORT_SUFFIXES else stem
+        self._folder = Path.cwd() if not stem.is_absolute() else Path()  # the program may delete it
+        self._reports: list[Path] = []
+        self._page: Path | None = None
+        self._renamed: list[str] = []
+        self._unwritten: list[str] = []
+        taken = self._taken(self._wanted)
+        if taken and is_chosen:
+            raise Failure(f"{taken} exists already; choose another name")
+        self.stem = next(stem for stem in self._stems() if not self._taken(stem))
+
+    def _stems(self) -> Iterator[Path]:
+        yield self._wanted
+        yield from (Path(f"{self._wanted}-{number}") for number in itertools.count(2))
+
+    @staticmethod
+    def _taken(stem: Path) -> str | None:
+        similar = sorted(glob.glob(f"{glob.escape(str(stem))}.*"))
+        return next((path for path in similar if ENDINGS.fullmatch(path[len(str(stem)) :])), None)
+
+    def _create(self, ending: str, write: Callable[[Path], object]) -> Path:
+        """A new file, which goes again if it cannot be written whole."""
+        for stem in itertools.dropwhile(lambda other: other != self.stem, self._stems()):
+            path = self._folder / f"{stem}{ending}"
+            with contextlib.suppress(FileExistsError):
+                os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
+                break
+        try:
+            write(path)
+        except BaseException:
+            path.unlink(missing_ok=True)
+            raise
+        if stem != self.stem:
+            self._renamed.append(
+                f"{self.stem}{ending} was taken meanwhile, so this capture's is {stem}{ending}."
+            )
+        return path
+
+    def _write(self, ending: str, text: str) -> Path | None:
+        try:
+            return self._create(ending, lambda path: path.write_text(text, "utf-8", "replace"))
+        except OSError as error:
+            self._unwritten.append(f"{self.stem}{ending} could not be written: {error.strerror}.")
+            return None
+
+    def _shown(self, path: Path) -> Path:
+        return self.stem.with_name(path.name)
+
+    def add_report(self, rank: Rank, ranks: int, write: Callable[[Path], object]) -> None:
+        # The suffix is the host's word, so it only chooses among ours.
+        suffix = REPORT_SUFFIXES[REPORT_SUFFIXES.index(rank["suffix"] or "")]
+        of_rank = f".rank{rank['number']:d}" if ranks > 1 else ""
+        part = f".{rank['part']:d}" if rank.get("part") else ""
+        self._reports.append(self._create(of_rank + part + suffix, write))
+
+    def write_log(self, output: str, ending: str) -> Path | None:
+        return self._write(ending, output)
+
+    def present(self, tool: str, measured: Captured, findings: Sequence[Finding]) -> list[str]:
+        """Write the page, and return the summary for a terminal."""
+        if not judging.has_answer(measured):
+            return []
+        answer, names = summary.of(measured), ", ".join(report.name for report in self._reports)
+        where = f"The whole timeline is in {names}, for {judging.opens_in(tool, measured)}." * bool(names)
+        title = f"Capture of {shlex.join(measured['command'])}"
+        self._page = self._write(".html", web_page.render(title, answer, measured["ranks"], findings, where))
+        return summary.lines(answer)
+
+    def store(self, tool: str, measured: Captured, findings: Sequence[Finding]) -> None:
+        """Write the JSON file."""
+        if not self._reports:
+            return
+        stored = {
+            "format": FORMAT,
+            "command": measured["command"],
+            "report": self._reports[0].name,
+            "reports": [report.name for report in self._reports],
+            "opens_in": judging.opens_in(tool, measured),
+            "summary": summary.of(measured),
+            "findings": [finding.as_dict() for finding in findings],
+            "measured": {name: value for name, value in measured.items() if name not in NOT_STORED},
+        }
+        self._write(".json", json.dumps(stored, indent=1) + "\n")
+
+    def locations(self, tool: str, measured: Captured) -> list[str]:
+        lines = [*self._renamed, *([f"Page: {self._shown(self._page)}"] if self._page else [])]
+        raw = [report for report in self._reports if report.suffix == RAW_SUFFIX]
+        reports = [report for report in self._reports if report.suffix != RAW_SUFFIX]
+        if reports:
+            more = f" and {len(reports) - 1} more" if len(reports) > 1 else ""
+            opens_in = judging.opens_in(tool, measured)
+            lines.append(f"Report: {self._shown(reports[0])}{more}; it opens in {opens_in}.")
+        return lines + [f"Raw recording: {self._shown(path)}" for path in raw]
+
+    def failures(self) -> list[Finding]:
+        remedy = "Next time, name a folder that has room and that the program leaves alone."
+        return [Finding("capture_unfinished", " ".join(self._unwritten), remedy)] if self._unwritten else []

@@ -1,0 +1,152 @@
+"""The engine's ``Remote``, over Ansible's connection to a host. Ansible's failures become findings."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from ansible.errors import AnsibleConnectionFailure, AnsibleError
+from ansible.release import __version__ as core_version
+from ansible.utils.display import Display
+
+from ....module_utils._common.commands import excerpt
+from ..._common.findings import Finding, Stop
+from ..engine.remote import Result, describe_failure
+from ..rules import failures
+from ..rules.platforms import pythons
+from ..settings.records import UserFile
+from . import downloads
+from .variables import opened
+
+DISCOVERED = "discovered_interpreter_python"
+PYTHONS = (
+    "/usr/bin/python3 /usr/libexec/platform-python /usr/bin/python3.* /usr/local/bin/python3 /usr/bin/python"
+)
+BECOME_TROUBLE = re.compile(
+    r"(Missing|Incorrect) \w+ password|password is required|privilege escalation|become success|sudoers"
+    r"|sudo: (command )?not found"
+)
+
+
+class AnsibleRemote:
+    def __init__(self, action: Any, variables: dict[str, Any], has_answered: bool = False) -> None:
+        self._action, self._variables = action, variables
+        self.name: str = variables["inventory_hostname"]
+        self.check_mode: bool = action._task.check_mode
+        self.is_controller: bool = action._connection.transport.endswith("local")
+        self.learnt_facts: dict[str, Any] = {}  # the interpreter, so that later tasks need not look again
+        self._has_answered = has_answered
+
+    @property
+    def login_user(self) -> str | None:
+        user = self._variables.get("ansible_user")
+        return user and str(opened(self._action._templar.template(user)))
+
+    def run(self, module: str, options: Mapping[str, object]) -> Result:
+        try:
+            result: Result = self._action._execute_module(
+                f"gpulab.profiling.{module}", dict(options), task_vars=self._variables
+            )
+        except AnsibleError as error:
+            raise Stop(_connection_finding(error)) from error
+        if DISCOVERED in result.get("ansible_facts", {}):
+            self._use_interpreter(result["ansible_facts"][DISCOVERED])
+        is_first, self._has_answered = not self._has_answered, True
+        if is_first and result.get("failed") and "cause" not in result and self._found_other_python(result):
+            return self.run(module, options)
+        return result
+
+    def _found_other_python(self, result: Result) -> bool:
+        """Ask the host, without Python, why no module of ours runs. Raises Stop when that cannot be cured."""
+        message = describe_failure(result)
+        if failures.finding(None, message).id != "step_failed":
+            return False
+        if BECOME_TROUBLE.search(message):
+            raise Stop(_needs_root(message))
+        configured = self._action._templar.template(self._variables.get("ansible_python_interpreter"))
+        configured = None if str(configured).startswith("auto") else configured
+        used = configured or self._variables.get("ansible_facts", {}).get(DISCOVERED)
+        found = self._pythons(used)
+        usable = pythons.usable(found, core_version)
+        if used in usable:
+            return False
+        if configured or not usable:
+            raise Stop(pythons.explain(found, core_version, configured))
+        # Ansible's discovery took one that does not run, such as a pyenv shim.
+        self._use_interpreter(usable[0])
+        return True
+
+    def _pythons(self, used: str | None) -> dict[str, str]:
+        quoted = self._action._connection._shell.quote(used or "python3")
+        script = f'for p in {quoted} {PYTHONS}; do echo "$p: $($p -V 2>&1)"; done'
+        listing = self._action._low_level_execute_command(script, sudoable=False)["stdout"]
+        return dict(re.findall(r"^(.+): Python (\d+\.\d+)\S*\s*$", listing, re.MULTILINE))
+
+    def _use_interpreter(self, path: str) -> None:
+        self.learnt_facts[DISCOVERED] = path
+        self._variables["ansible_facts"] = {**self._variables.get("ansible_facts", {}), DISCOVERED: path}
+        self._action._discovered_interpreter_key = None  # or Ansible reports its own pick again
+
+    def temporary_path(self, name: str) -> str:
+        shell = self._action._connection._shell
+        return os.path.join(shell.tmpdir or self._action._make_tmp_path(), name)
+
+    def push(self, local: Path) -> str:
+        remote = self.temporary_path(re.sub(r"[^\w.+~-]", "_", local.name))
+        self._action._transfer_file(str(local), remote)
+        return remote
+
+    def fetch(self, remote: str, local: Path) -> None:
+        self._action._connection.fetch_file(remote, str(local))
+
+    def keep(self, remote: str, name: str) -> str:
+        old, new = map(self._action._connection._shell.quote, (remote, name))
+        script = f'd=$(mktemp -d ~/gpulab-profiling-kept-XXXXXX) && mv {old} "$d"/{new} && echo "$d"/{new}'
+        with contextlib.suppress(AnsibleError):
+            moved = self._action._low_level_execute_command(script, sudoable=False)
+            if moved["rc"] == 0:
+                return str(moved["stdout"].splitlines()[-1])
+        self._action._connection._shell.tmpdir = None  # or Ansible would remove it
+        return remote
+
+    def discard(self, remote: str) -> None:
+        with contextlib.suppress(AnsibleError):
+            self._action._low_level_execute_command(
+                self._action._connection._shell.remove(remote, recurse=True)
+            )
+
+    def download(self, file: UserFile, ca_certificate: str | None) -> Path:
+        return downloads.download(file, ca_certificate)
+
+    def once(self, key: str, name: str, fetch: Callable[[Path], None]) -> Path:
+        return downloads.once(key, name, fetch)
+
+    def tell(self, words: str) -> None:
+        Display().display(f"{self.name}: {words}")
+
+    def log(self, details: str) -> None:
+        Display().vvv(details)
+
+
+def unreachable(message: str) -> Finding:
+    return Finding(
+        "unreachable", excerpt(message), "Check that the host is up, and that plain ssh reaches it."
+    )
+
+
+def _needs_root(message: str) -> Finding:
+    return Finding(
+        "needs_root", message, "Log in as an account that may use sudo. Add -K if it needs a password."
+    )
+
+
+def _connection_finding(error: Any) -> Finding:
+    if BECOME_TROUBLE.search(str(error)):
+        return _needs_root(excerpt(str(error)))
+    failure = failures.finding(None, excerpt(str(error)))
+    is_unexplained = isinstance(error, AnsibleConnectionFailure) and failure.id == "step_failed"
+    return unreachable(str(error)) if is_unexplained else failure

@@ -1,0 +1,39 @@
+"""The user's own package files: fetched on the controller and checked there, before any host sees them."""
+
+from __future__ import annotations
+
+import hashlib
+import http.client
+import re
+from pathlib import Path
+
+from ....module_utils._common.errors import without_secrets
+from ..._common.findings import Stop
+from ..rules import failures
+from ..settings.records import UserFile
+from .remote import Remote
+
+
+def bad_file(message: str) -> Stop:
+    return Stop(failures.finding("bad_file", without_secrets(message)))
+
+
+def sha256_of(path: Path) -> str:
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            digest.update(block)
+    return digest.hexdigest()
+
+
+def checked(file: UserFile, remote: Remote, ca_certificate: str | None = None) -> Path:
+    try:
+        path = remote.download(file, ca_certificate) if file.is_url else Path(file.src)
+        found = sha256_of(path)
+    except (OSError, ValueError, http.client.HTTPException) as error:
+        # The error, or a server's answer, may repeat the query without the rest of the address.
+        why = re.sub(r"\?\S+", "", str(getattr(error, "strerror", None) or error))
+        raise bad_file(f"{file.src} cannot be read: {why}") from None
+    if found != file.sha256:
+        raise bad_file(f"{file.src} has the checksum {found}, not {file.sha256}")
+    return path

@@ -1,0 +1,187 @@
+"""Run the real tools as the real user, and judge what they gave."""
+
+from __future__ import annotations
+
+from typing import Callable, cast
+
+from ....module_utils._common.errors import required
+from ....module_utils._provisioner.types.measurements import Measured
+from ..._common.findings import Finding, detailed
+from ..model.catalog import TOOLS
+from ..model.plan import has_role
+from ..rules.proofs import causes, groups, sampling, table, timing
+from ..rules.proofs.sampling import Grade
+from ..rules.proofs.table import Proof, ProofOptions
+from ..rules.proofs.tally import Tally
+from ..rules.proofs.timing import Obstacle
+from .remote import describe_failure
+from .run import Run
+from .saved_facts import Saved
+from .state import ProofEntry
+
+Measure = Callable[[Proof, str, ProofOptions], Measured]  # takes the proof's name in the report too
+MOST_FRESH_PROOFS = 32  # of one tool in one run
+TOO_MANY_GROUPS = Obstacle(
+    f"users have more than {MOST_FRESH_PROOFS} different environments",
+    "Run set-up again, which goes on with these users, or give the doctor fewer profiling_users.",
+)
+
+
+class CannotProve(Exception):
+    def __init__(self, obstacle: Obstacle) -> None:
+        super().__init__(obstacle.reason)
+        self.obstacle = obstacle
+
+
+def on_host(run: Run, stores: bool) -> Measure:
+    """With ``stores``, the result stays on the host."""
+
+    def measure(proof: Proof, name: str, options: ProofOptions) -> Measured:
+        settings, group = run.settings, proof.group or groups.of_the_prover(run.host)
+        if stores:
+            options = {**options, "keep": {"name": name, "digest": timing.digest(run.host, proof)}}
+        usual = {
+            "proof": proof.name,
+            "user": group.users[0],
+            **({"shell": group.shell} if group.shell else {}),
+            "shared_files": True,
+            "timeout": settings.proof_timeout,
+            "shell_setup": settings.shell_setup,
+            "prefix": list(settings.proof_prefix) if proof.on_gpu else [],
+            "allow_busy": settings.proof_on_busy_gpu,
+            "allow_display": settings.proof_on_display_gpu or not proof.can_freeze_display,
+        }
+        result = run.remote.run("tool_proof", {**usual, **proof.arguments, **options})
+        measured: Measured = result.get("measured") or {"not_run": describe_failure(result), "unless": None}
+        return measured
+
+    return measure
+
+
+def from_saved(saved: Saved) -> Measure:
+    absent: Measured = {"not_run": "the saved facts hold no such proof", "unless": None}
+    return lambda _proof, name, _options: saved.measurements.get(name, absent)
+
+
+def prove(run: Run, measure: Measure) -> None:
+    tools = [name for name in run.tools if name in run.state.choices or name not in TOOLS]
+    explained = {finding.id for finding in run.state.findings if not finding.users}
+    findings: list[Finding] = []
+    for proof in table.due(run.host, tools, with_launchers=has_role(run.state.concerns, "tools")):
+        try:
+            findings += _prove_for_every_group(run, measure, proof)
+        except CannotProve as cannot:
+            reason = cannot.obstacle.reason
+            run.state.note_proof(
+                {"name": proof.name, "tool": proof.tool, "status": "not_run", "result": reason}
+            )
+            findings += cannot.obstacle.findings()
+    run.state.add(finding for finding in dict.fromkeys(findings) if finding.id not in explained)
+
+
+def _prove_for_every_group(run: Run, measure: Measure, proof: Proof) -> list[Finding]:
+    """Raises CannotProve when not even the first group's proof can be made."""
+    proofs = table.for_each_group(run.host, proof)
+    if not proofs:
+        obstacle = timing.obstacle(run.host, proof, run.remote.check_mode)
+        raise CannotProve(
+            obstacle or Obstacle("no listed user has a shell that answers", "See the findings.")
+        )
+    tally, fresh = Tally(), 0
+    for one in proofs:
+        group, is_stored = required(one.group), bool(_stored(run, one, one.label))
+        if tally.covers(group):
+            continue
+        try:
+            if fresh >= MOST_FRESH_PROOFS and not is_stored:
+                raise CannotProve(TOO_MANY_GROUPS)
+            measured = _stored_or_fresh(run, measure, one, one.label, {})
+        except CannotProve as cannot:
+            if one is proofs[0]:
+                raise
+            tally.note_unchecked(group, cannot.obstacle)
+        else:
+            fresh += not is_stored
+            as_root = _as_root(run, measure, one, measured) if one is proofs[0] else None
+            tally.note(group, measured, causes.judge(run.host, one, measured, as_root))
+    return tally.findings()
+
+
+def compare_releases(run: Run, name: str) -> Finding | None:
+    """A finding when the new copy does worse than the one in use, or is an nsys that writes no report."""
+    tool, proof, choice = TOOLS[name], table.main_proof(name), run.state.choices[name]
+
+    def tried(program: str | None) -> Measured:
+        # What is wrong with the shared folders says nothing of a release.
+        options: ProofOptions = {"program": program, "shared_files": False}
+        return _not_declined(_fresh(run, on_host(run, stores=False), proof, proof.name, options))
+
+    def score(measured: Measured) -> int:
+        return sampling.grade(measured) if name == "nsys" else Grade.REPORT + proof.holds(measured)
+
+    try:
+        new = tried(choice.path)
+        old = new if proof.holds(new) else tried(choice.replaces)
+    except CannotProve:
+        return None  # the switch goes ahead, and the proof is listed as not run
+    is_users_fault = "experiment" in new and new["experiment"]["works_clean"]
+    if is_users_fault or score(new) >= max(score(old), Grade.REPORT):
+        return None
+    why = causes.judge(run.host, proof, new)[0]
+    headline = f"{tool.label} {choice.release} did worse, so users keep {choice.replaces}."
+    remedy = f"Pin a release that works with {tool.version_setting}. The new one stays installed, off PATH."
+    return detailed("tool_trial_failed", headline, why.lines or [why.evidence], remedy)
+
+
+def _as_root(run: Run, measure: Measure, proof: Proof, measured: Measured) -> Measured | None:
+    """Tegra keeps sampling and counters for root, so what fails there for the user is tried with sudo."""
+    samples = proof.name == "nsys" and sampling.grade(measured) > Grade.NOTHING
+    if not run.host.is_tegra or proof.holds(measured) or not (samples or proof.on_gpu):
+        return None
+    copy = table.copy_of(run.host, proof)
+    if not copy or not copy["root_owned"]:
+        return None
+    try:
+        return _stored_or_fresh(
+            run, measure, proof, f"{proof.name}_root", {"user": "root", "program": copy["path"]}
+        )
+    except CannotProve:
+        return None
+
+
+def _stored(run: Run, proof: Proof, name: str) -> Measured | None:
+    """In check mode, a proof of the copy in use says nothing of the one that would replace it."""
+    choice = run.state.choices.get(proof.tool)
+    would_change = run.remote.check_mode and choice and (choice.offer or choice.replaces)
+    return None if would_change else timing.kept(run.host, proof, name)
+
+
+def _stored_or_fresh(run: Run, measure: Measure, proof: Proof, name: str, options: ProofOptions) -> Measured:
+    stored = _stored(run, proof, name)
+    measured = stored or _fresh(run, measure, proof, name, options)
+    run.state.note_measurement(name, measured)
+    entry = cast(ProofEntry, {"name": name, "tool": proof.tool, **_not_declined(measured)})
+    entry["status"] = "passed" if proof.holds(measured) else "failed"
+    entry["result"], entry["reused"] = proof.describe(measured), bool(stored)
+    group, copy = required(proof.group), table.copy_of(run.host, proof)
+    release = copy and TOOLS[proof.tool].release(copy["version"])
+    entry["users"], entry["shell"] = (
+        list(group.users if name == proof.label else [measured["user"]]),
+        group.shell,
+    )
+    entry["release"] = str(release) if release else None
+    run.state.note_proof(entry)
+    return measured
+
+
+def _fresh(run: Run, measure: Measure, proof: Proof, name: str, options: ProofOptions) -> Measured:
+    obstacle = timing.obstacle(run.host, proof, run.remote.check_mode)
+    if obstacle:
+        raise CannotProve(obstacle)
+    return measure(proof, name, options)
+
+
+def _not_declined(measured: Measured) -> Measured:
+    if "not_run" in measured:
+        raise CannotProve(timing.declined(measured))
+    return measured

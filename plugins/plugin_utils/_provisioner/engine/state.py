@@ -1,0 +1,220 @@
+"""What is known of one host's run. It travels between tasks as a fact, and holds no secret.
+
+Only the methods here change it.
+"""
+
+from __future__ import annotations
+
+import uuid
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field, fields
+from typing import Any, Literal, TypedDict
+
+from ....module_utils._common.catalog import ToolName
+from ....module_utils._provisioner.types.measurements import Measured
+from ....module_utils._provisioner.types.packages import Holder, Survey
+from ....module_utils._provisioner.types.users import ShellKind
+from ..._common import findings
+from ..._common.finding_kinds import FailOn, FindingId, Verdict
+from ..._common.findings import Finding
+from ..model.choice import Choice
+from ..model.plan import ALL_ROLES, Plan, Role
+from ..rules.decide import Decision
+from ..rules.diagnosis import root_causes
+
+Playbook = Literal["setup", "doctor", "capture", "bundle", "remove"]
+# These changes are forecasts until the tools are installed, and are then planned again from the real files.
+# fmt: off
+FORECASTS: tuple[FindingId, ...] = (
+    "nsys_importer_missing", "injection_library_missing", "tmp_noexec", "tool_not_on_path",
+    "toolkit_script_empty",
+)
+# fmt: on
+
+
+class Change(TypedDict):
+    change: str  # in words
+    id: FindingId | None  # the finding that it cures
+    library: str | None
+
+
+class ProofEntry(Measured, total=False):
+    name: str
+    tool: str
+    status: Literal["passed", "failed", "not_run"]
+    result: str
+    reused: bool
+    users: list[str]  # all whom it speaks for
+    shell: ShellKind | None
+    release: str | None  # of the copy that ran
+
+
+class Shared(TypedDict, total=False):
+    """What a host tells the others that it chooses with: one nsys for a fleet, or a platform's bundle."""
+
+    current: str | None
+    obtainable: list[str]
+    platform: str
+    tools: list[ToolName]
+    rules: dict[str, list[list[Any]]]
+
+
+@dataclass
+class State:
+    playbook: Playbook
+    concerns: list[Role]
+    report_dir: str
+    fail_on: list[FailOn]
+    acknowledged: dict[str, str] = field(default_factory=dict)
+    retired: list[str] = field(default_factory=list)  # the hosts to drop from the report
+    id: str = field(default_factory=lambda: uuid.uuid4().hex)
+    excluded: bool = False  # by profiling_hosts in the inventory
+    observed: bool = False  # the host's facts are of this run, and not from a cache
+    awaits_others: bool = False
+    left_indexes: bool = False  # a package module left them on the host, for the next one
+    took_back: bool = False
+    applied: bool = False
+    concluded: bool = False
+    stopped: bool = False
+    root_refused: bool = False  # the doctor and captures then go on without root
+    choices: dict[str, Choice] = field(default_factory=dict)  # by tool
+    plan: Plan = field(default_factory=dict)
+    changes: list[Change] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    lasting: list[Finding] = field(default_factory=list)  # those that no new look at the host can show
+    proofs: list[ProofEntry] = field(default_factory=list)
+    libraries: dict[str, Holder] = field(default_factory=dict)
+    surveys: dict[str, Survey] = field(default_factory=dict)  # each source's answers, until a choice is made
+    shared: Shared = field(default_factory=Shared)
+    error_lines: list[str] | None = None  # those recognised in the error that the doctor was given
+    replay_of: str | None = None
+    # With the facts, these are what a replay needs.
+    settings: dict[str, Any] = field(default_factory=dict)
+    measurements: dict[str, Measured] = field(default_factory=dict)
+
+    @classmethod
+    def from_fact(cls, fact: Mapping[str, Any]) -> State:
+        def with_findings(stored: Mapping[str, Any], *names: str) -> dict[str, Any]:
+            return {**stored, **{name: [Finding(**found) for found in stored[name]] for name in names}}
+
+        state = with_findings({part.name: fact[part.name] for part in fields(cls)}, "findings", "lasting")
+        choices = {
+            name: Choice(**with_findings(choice, "findings")) for name, choice in fact["choices"].items()
+        }
+        return cls(**{**state, "choices": choices})
+
+    def as_fact(self) -> dict[str, Any]:
+        """With the answers that the playbooks' conditions need."""
+        return {
+            **vars(self),
+            "choices": {
+                name: {**vars(c), "findings": _plain(c.findings)} for name, c in self.choices.items()
+            },
+            "findings": _plain(self.findings),
+            "lasting": _plain(self.lasting),
+            "has_work": bool(self.plan or self.awaits_others) and not self.concluded,
+            "fails": self.fails or "new" in self.fail_on,  # only the report knows what is new
+        }
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether all roles take part. One that is used alone does not know all that is wanted."""
+        return set(self.concerns) == set(ALL_ROLES)
+
+    @property
+    def verdict(self) -> Verdict:
+        return findings.verdict(finding.id for finding in self.findings)
+
+    @property
+    def open_findings(self) -> list[Finding]:
+        """All but those that are acknowledged, and their symptoms."""
+        causes = [
+            cause for cause in root_causes.fold(self.findings) if cause.finding.id not in self.acknowledged
+        ]
+        return [finding for cause in causes for finding in (cause.finding, *cause.symptoms)]
+
+    @property
+    def fails(self) -> bool:
+        ids = [finding.id for finding in self.open_findings]
+        # Bad settings cannot be trusted to say that bad settings are fine.
+        return "bad_setting" in ids or {self.verdict, findings.verdict(ids)} <= set(self.fail_on)
+
+    def exclude(self) -> None:
+        self.excluded = True
+
+    def note_question(self, error_lines: list[str] | None, replay_of: str | None) -> None:
+        self.error_lines, self.replay_of = error_lines, replay_of
+
+    def note_observed(self, settings: dict[str, Any]) -> None:
+        self.observed, self.settings = True, settings
+
+    def share(self, shared: Shared, awaits_others: bool = False) -> None:
+        self.shared, self.awaits_others = {**self.shared, **shared}, awaits_others
+
+    def note_survey(self, question: str, answer: Survey) -> None:
+        self.surveys = {**self.surveys, question: answer}
+
+    def note_indexes(self, are_left: bool) -> None:
+        self.left_indexes = are_left
+
+    def add(self, more: Iterable[Finding], lasting: bool = False) -> None:
+        added = list(more)
+        self.findings, self.lasting = self.findings + added, self.lasting + (added if lasting else [])
+
+    def decide(self, choices: Mapping[str, Choice], decision: Decision) -> None:
+        """A decision replaces the findings of the one before it."""
+        self.choices, self.plan = dict(choices), decision.plan
+        self.findings, self.surveys, self.awaits_others = self.lasting + decision.findings, {}, False
+
+    def note_planned_changes(self) -> None:
+        kept = [change for change in self.changes if change["id"] not in FORECASTS]
+        planned = [Change(change=f.change, id=f.id, library=f.library) for f in self.findings if f.change]
+        self.changes = kept + [
+            change for at, change in enumerate(planned) if change not in kept + planned[:at]
+        ]
+
+    def note_done(self, changes: Iterable[str], took_back: bool = False) -> None:
+        """Changes that no finding asked for."""
+        self.changes = [*(Change(change=words, id=None, library=None) for words in changes), *self.changes]
+        self.took_back = self.took_back or took_back
+
+    def call_off(self, finding_id: FindingId) -> None:
+        self.changes = [change for change in self.changes if change["id"] != finding_id]
+
+    def note_libraries(self, holders: Mapping[str, Holder]) -> None:
+        """Only the host's package manager can name the package that the plan asked for by a library."""
+        self.libraries, planned, self.changes = {**self.libraries, **holders}, self.changes, []
+        for change in planned:
+            holder = holders.get(change["library"] or "")
+            if not holder:
+                self.changes.append(change)
+            elif not holder["refusal"]:
+                self.changes.append(
+                    {**change, "change": f"install {holder['package']}, for {change['library']}"}
+                )
+
+    def note_in_use(self, choices: Mapping[str, Choice]) -> None:
+        """The copies that users keep, where the settings could not be met."""
+        self.choices = dict(choices)
+
+    def note_proof(self, entry: ProofEntry) -> None:
+        self.proofs = [*self.proofs, entry]
+
+    def note_measurement(self, name: str, measured: Measured) -> None:
+        self.measurements = {**self.measurements, name: measured}
+
+    def conclude(self, applied: bool = False, as_forecast: bool = False) -> None:
+        """In a forecast, what the plan would cure counts as cured."""
+        self.concluded, self.applied = True, applied
+        self.findings = [finding for finding in self.findings if not (as_forecast and finding.change)]
+
+    def stop(self, *reasons: Finding) -> None:
+        """What set-up meant to cure stays in ``changes``; as findings it would bury the cause."""
+        self.conclude(as_forecast=True)
+        self.add(reasons)
+        self.root_refused = any(reason.id == "needs_root" for reason in reasons)
+        self.stopped, self.plan, self.awaits_others = True, {}, False
+
+
+def _plain(found: Iterable[Finding]) -> list[dict[str, Any]]:
+    return list(map(asdict, found))

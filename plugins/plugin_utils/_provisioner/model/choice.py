@@ -1,0 +1,19 @@
+"""The release of a tool that a host is to use."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from ....module_utils._provisioner.types.packages import Offered
+from ..._common.findings import Finding
+
+
+@dataclass(frozen=True)
+class Choice:
+    release: str
+    reason: str
+    path: str | None = None  # of the copy, once it is installed
+    offer: Offered | None = None  # the package to install
+    source: str | None = None  # the label of that package's source
+    replaces: str | None = None  # the working copy that users had
+    findings: list[Finding] = field(default_factory=list)

@@ -1,0 +1,207 @@
+"""The closing summary: a line a host, then the changes, then each finding with its remedy."""
+
+from __future__ import annotations
+
+import collections
+from collections.abc import Mapping
+
+from ....module_utils._provisioner.name_lists import some_of
+from ..._common.finding_kinds import SEVERITIES, VERDICTS
+from ..engine.state import ProofEntry
+from ..model.catalog import TOOLS
+from ..rules.diagnosis.error_lines import ERROR_LINES
+from ..rules.proofs.table import earlier_failures, has_samples
+from .record import Record, ReportedFinding, Seen, with_symptoms
+
+REMOVAL_OUTCOMES = ("clean", "partly undone")
+CAPTURE_OUTCOMES = ("done", "failed")
+HEADINGS = {"remove": "Removal", "capture": "Capture"}
+
+
+def render(records: Mapping[str, Record]) -> str:
+    counts = collections.Counter(map(_outcome, records.values()))
+    tally = ", ".join(
+        f"{counts[word]} {word}" for word in (*REMOVAL_OUTCOMES, *CAPTURE_OUTCOMES, *VERDICTS) if counts[word]
+    )
+    heading = next((HEADINGS[r["run"]] for r in records.values() if r["run"] in HEADINGS), "Profiling")
+    sections = [
+        [f"{heading}: {tally}"],
+        _host_lines(records),
+        _changes(records),
+        *_findings(records),
+        _news(records),
+        _explanation(records),
+    ]
+    return "\n\n".join("\n".join(map(printable, lines)) for lines in sections if lines)
+
+
+def _outcome(record: Record) -> str:
+    """After a removal or a capture, a verdict would be taken for the host's health."""
+    if record["run"] == "capture" and record["verdict"] not in ("error", "unreachable"):
+        return CAPTURE_OUTCOMES[record["verdict"] == "not_ready"]
+    if record["run"] == "remove" and record["verdict"] not in ("error", "unreachable"):
+        return REMOVAL_OUTCOMES[any(found["id"] != "setting_unknown" for found in record["findings"])]
+    return record["verdict"]
+
+
+def printable(line: str) -> str:
+    """Text from a host must not move the cursor or start a line of its own."""
+    return "".join(character if character.isprintable() else " " for character in line)
+
+
+def _host_lines(records: Mapping[str, Record]) -> list[str]:
+    rows = [(name, _outcome(record), platform_of(record), _tools(record)) for name, record in records.items()]
+    widths = [max(map(len, column)) for column in zip(*rows)]
+    return ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+
+
+def platform_of(record: Seen) -> str:
+    platform = record["platform"]
+    if not platform:
+        return ""
+    traits = [platform["arch"], *([platform["kind"]] if platform["kind"] != "generic" else [])]
+    inside = {"wsl2": platform["wsl2"], "container": platform["container"], "chroot": platform["chroot"]}
+    traits += [trait for trait, holds in inside.items() if holds]
+    return f"{platform['distribution'].replace(' GNU/Linux', '')}, {' '.join(traits)}"
+
+
+def _tools(record: Record) -> str:
+    """nsys's capture in full, and a word for each other tool. report.json has the rest."""
+    parts = []
+    for name in dict.fromkeys([*record["tools"], *(proof["tool"] for proof in record["proofs"])]):
+        ran = [proof for proof in record["proofs"] if proof["tool"] == name and proof["status"] != "not_run"]
+        release = next((proof.get("release") for proof in ran), record["tools"].get(name, {}).get("release"))
+        label = " ".join(filter(None, [TOOLS[name].label, release])) if name in TOOLS else name
+        firsts, differing = _alike_together(ran)
+        results = [*map(_capture if name == "nsys" else _status, firsts), *_other_groups(differing)]
+        parts.append(f"{label} {', '.join(results) or 'not proved'}")
+    for name, tool in TOOLS.items():
+        ids = {found["id"] for found in with_symptoms(record) if found["tool"] == name}
+        if ids and name not in record["tools"]:
+            # The host may well have another release than the one that the settings ask for.
+            parts.append(f"no {tool.label}{' that fits' if 'tool_unavailable' in ids else ''}")
+    return "; ".join(parts)
+
+
+def _alike_together(proofs: list[ProofEntry]) -> tuple[list[ProofEntry], list[ProofEntry]]:
+    """Each proof's first group, with the users of those that fared alike; and the other groups."""
+    firsts: dict[str, ProofEntry] = {}
+    differing = []
+    for proof in proofs:
+        name = proof["name"].partition("@")[0]
+        first = firsts.setdefault(name, proof)
+        if proof is first:
+            continue
+        if (_works(proof), proof.get("release")) != (_works(first), first.get("release")) or _retries(proof):
+            differing.append(proof)
+        else:
+            firsts[name] = {**first, "users": list(dict.fromkeys(first["users"] + proof["users"]))}
+    return list(firsts.values()), differing
+
+
+def _works(proof: ProofEntry) -> bool:
+    return proof["status"] == "passed" or has_samples(proof)
+
+
+def _retries(proof: ProofEntry) -> str:
+    return earlier_failures(proof) if _works(proof) else ""
+
+
+def _other_groups(proofs: list[ProofEntry]) -> list[str]:
+    users: dict[str, list[str]] = collections.defaultdict(list)
+    for proof in proofs:
+        outcome = "works" if _works(proof) else "fails"
+        batch = " in batch jobs" if proof["name"].endswith("/batch") else ""
+        users[f"{proof['release'] or 'it'} {outcome}{batch}{_retries(proof)}"] += proof["users"]
+    return [f"{words} for {some_of(list(dict.fromkeys(names)))}" for words, names in users.items()]
+
+
+def _capture(proof: ProofEntry) -> str:
+    if proof["name"].startswith("nsys_gpu"):
+        return f"CUDA trace {_status(proof)}"
+    others = len(proof.get("users", ())) - 1
+    who = proof["user"] + (f" and {others} more" if others > 0 else "")
+    return f"as {who}: {proof['result']}" + (f" (on {proof['ran_at'][:10]})" if proof["reused"] else "")
+
+
+def _status(proof: ProofEntry) -> str:
+    return f"{proof['status']}{' as root' if proof['name'].endswith('_root') else ''}{_retries(proof)}"
+
+
+def _changes(records: Mapping[str, Record]) -> list[str]:
+    hosts_by_change: dict[tuple[str, str], list[str]] = collections.defaultdict(list)
+    for name, record in records.items():
+        heading = (
+            "Would change"
+            if record["check_mode"]
+            else "Changed"
+            if record["applied"]
+            else "Planned, but the run could not do all of it"
+        )
+        for change in record["changes"]:
+            hosts_by_change[heading, change].append(name)
+    lines = []
+    for heading in dict.fromkeys(heading for heading, _change in hosts_by_change):
+        lines.append(f"{heading}:")
+        lines += [
+            f"  {some_of(hosts)}: {key[1]}" for key, hosts in hosts_by_change.items() if key[0] == heading
+        ]
+    return lines
+
+
+def _findings(records: Mapping[str, Record]) -> list[list[str]]:
+    hosts_by_finding: dict[tuple[str, ...], list[str]] = collections.defaultdict(list)
+    for name, record in records.items():
+        for finding in record["findings"]:
+            severity = finding["severity"] if finding["acknowledged"] is None else "acknowledged"
+            lines = lines_of(finding) if finding["acknowledged"] is None else []
+            hosts_by_finding[(severity, finding["id"], *lines)].append(name)
+    ordered = sorted(
+        hosts_by_finding.items(), key=lambda pair: (*SEVERITIES, "acknowledged").index(pair[0][0])
+    )
+    return [
+        [f"[{severity}] {finding_id} on {some_of(hosts)}", *(f"  {line}" for line in lines)]
+        for (severity, finding_id, *lines), hosts in ordered
+    ]
+
+
+def _news(records: Mapping[str, Record]) -> list[str]:
+    hosts: dict[tuple[str, str], list[str]] = collections.defaultdict(list)
+    for name, record in records.items():
+        since = record["since_last_run"]
+        for word, ids in (("New", since["new_findings"]), ("Gone", since["gone_findings"])) if since else ():
+            for finding_id in ids:
+                hosts[word, finding_id].append(name)
+    ordered = sorted(hosts.items(), key=lambda item: item[0][0] != "New")
+    return [f"{word} since the last run: {name} on {some_of(names)}" for (word, name), names in ordered]
+
+
+def lines_of(finding: ReportedFinding) -> list[str]:
+    headline, *details = finding["lines"]
+    return [
+        headline,
+        *(f"  {line}" for line in details),
+        *(f"  As a result: {found['evidence']}" for found in finding["symptoms"]),
+        *([f"Remedy: {finding['remedy']}"] if finding["remedy"] else []),
+    ]
+
+
+def _explanation(records: Mapping[str, Record]) -> list[str]:
+    """Of the error that the doctor was given."""
+    asked = {name: record["error"] for name, record in records.items() if record["error"]}
+    known_as = {line for error in asked.values() for line in error["known_as"]}
+    if not known_as:
+        return ["The doctor does not know this error."] if asked else []
+    hosts_by_answer: dict[str, list[str]] = collections.defaultdict(list)
+    is_of_hosts = any(known.findings for known in ERROR_LINES if known.line in known_as)
+    for name, error in asked.items() if is_of_hosts else ():
+        causes = ", ".join(error["explained_by"])
+        otherwise = "none of its known causes was found" if records[name]["platform"] else "not examined"
+        hosts_by_answer[f"explained by {causes}" if causes else otherwise].append(name)
+    lines = []
+    for known in (known for known in ERROR_LINES if known.line in known_as):
+        lines += [
+            f"The error is known as: {known.line}",
+            *(f"  {words}" for words in (known.meaning, known.advice) if words),
+        ]
+    return lines + [f"  {some_of(hosts)}: {answer}" for answer, hosts in hosts_by_answer.items()]

@@ -1,0 +1,54 @@
+"""From a step's failure to a finding that names its cause."""
+
+from __future__ import annotations
+
+import re
+
+from ....module_utils._common.errors import without_secrets
+from ..._common.finding_kinds import FindingId
+from ..._common.findings import Finding
+
+AGAIN = "then run the playbook again; it continues where it stopped"
+# The ``cause`` of a module's failure is a finding's id where one fits.
+REMEDIES: dict[FindingId, str] = {
+    "wrong_key": "Check the repository's address. If your mirror signs with a key of its own, list that "
+    "key's fingerprint in profiling_nvidia_fingerprints.",
+    "bad_file": "Fetch the file again, or correct its entry in profiling_files.",
+    "driver_at_risk": "Take the tool from a source whose package leaves the driver alone: set "
+    "profiling_source to nvidia, or list a file in profiling_files.",
+    "source_unavailable": f"Repair the mirror or the route to it, or correct profiling_nvidia_url, {AGAIN}.",
+    "ledger_unreadable": "Restore the file from a backup, or upgrade this collection. If you move it away "
+    "instead, set-up works again, and removal no longer knows the earlier changes.",
+    "another_run": f"Let the other run finish, {AGAIN}.",
+    "package_lock_timeout": f"Let that process finish or raise profiling_lock_timeout, {AGAIN}.",
+    "dpkg_interrupted": "Run `sudo dpkg --configure -a && sudo apt-get --fix-broken install`.",
+    "disk_full": f"Free some space, {AGAIN}.",
+    "read_only": f"Mount the file system for writing, {AGAIN}. "
+    "For a node that boots an image, set the image up.",
+    "no_temporary_folder": "Free some space, or set ansible_remote_tmp to a folder that can be written.",
+    "too_many_users": "List a smaller group in profiling_users.",
+    "step_failed": f"Fix the cause, {AGAIN}.",
+}
+# Any program can meet these, and says so in the C library's words.
+CAUSES_BY_WORDS: dict[FindingId, str] = {
+    "no_temporary_folder": r"Failed to create temporary directory|No usable temporary directory",
+    "disk_full": r"No space left on device|Disk quota exceeded|enough free space|more space (needed )?on the",
+    "read_only": r"Read-only file system",
+}
+# Another source would not help, or trying one would hide what may be an attack or the user's mistake.
+FOR_EVERY_SOURCE = set(REMEDIES) - {"step_failed", "source_unavailable", "driver_at_risk"}
+
+
+def finding(cause: str | None, message: str) -> Finding:
+    said = next((name for name, words in CAUSES_BY_WORDS.items() if re.search(words, message)), None)
+    finding_id = said or next((name for name in REMEDIES if name == cause), "step_failed")
+    return Finding(finding_id, message, REMEDIES[finding_id])
+
+
+def crash(error: Exception) -> Finding:
+    evidence = without_secrets(
+        f"gpulab.profiling met an error that it did not expect: {type(error).__name__}: {error}"
+    )
+    return Finding(
+        "step_failed", evidence, "Run the playbook again with -vvv, and report the traceback as a bug."
+    )

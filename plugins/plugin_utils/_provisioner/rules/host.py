@@ -1,0 +1,140 @@
+"""One host as the rules see it: its facts, read in the light of its settings."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import cast
+
+from ....module_utils._provisioner.readers.tools import COMMAND_FOLDERS
+from ....module_utils._provisioner.types.facts import Facts
+from ....module_utils._provisioner.types.machine import Arch, PackageManager, Platform
+from ....module_utils._provisioner.types.tools import Copy, Lookup
+from ..._common.release import Release, numbers
+from ..model import gpus
+from ..model.release_rule import Hardware
+from ..model.tool import Tool
+from ..settings.schema import Settings
+
+# From this L4T on, Jetson takes the same build of nsys as Arm servers do.
+FIRST_L4T_WITH_SERVER_BUILD = (38,)
+# For a driver that did not answer, and for facts that an earlier release saved (CUDA's release notes).
+CUDA_OF_DRIVER = {410: "10.0", 418: "10.1", 440: "10.2", 450: "11.0", 460: "11.2", 470: "11.4", 510: "11.6"}
+CUDA_OF_DRIVER.update({515: "11.7", 520: "11.8", 525: "12.0", 535: "12.2", 545: "12.3", 550: "12.4"})
+CUDA_OF_DRIVER.update(
+    {555: "12.5", 560: "12.6", 570: "12.8", 575: "12.9", 580: "13.0", 590: "13.1", 595: "13.2"}
+)
+
+
+@dataclass(frozen=True)
+class Presence:
+    """What a host has of one tool."""
+
+    copies: list[Copy]
+    by_user: Mapping[str, Lookup]
+    commands: Mapping[str, str | None]
+    launchers: Mapping[str, str]
+    closed_folder: str | None
+    default: str | None  # the copy that the system's own PATH, or its loader, leads to
+    provers: str | None  # the copy that the user who makes the proof types
+
+    def copy(self, path: str | None) -> Copy | None:
+        return next((copy for copy in self.copies if copy["path"] == path), None)
+
+    @property
+    def proved(self) -> Copy | None:
+        """The copy that a proof runs."""
+        return self.copy(self.provers or self.default)
+
+
+@dataclass(frozen=True)
+class Host:
+    facts: Facts
+    settings: Settings
+
+    @property
+    def platform(self) -> Platform:
+        return self.facts["platform"]
+
+    @property
+    def arch(self) -> Arch:
+        """A host of any other architecture is refused before the rules see it."""
+        return cast(Arch, self.platform["arch"])
+
+    @property
+    def package_manager(self) -> PackageManager | None:
+        return self.facts["system"]["package_manager"]
+
+    @property
+    def is_tegra(self) -> bool:
+        return self.facts["platform"]["kind"] in ("jetson", "driveos")
+
+    @property
+    def needs_tegra_build(self) -> bool:
+        platform = self.facts["platform"]
+        unified = platform["kind"] == "jetson" and numbers(platform["l4t"]) >= FIRST_L4T_WITH_SERVER_BUILD
+        return self.is_tegra and not unified
+
+    @property
+    def in_chroot(self) -> bool:
+        return bool(
+            self.facts["platform"]["chroot"] if self.settings.chroot == "auto" else self.settings.chroot
+        )
+
+    @property
+    def in_container(self) -> bool:
+        """An image is often built inside a container, yet will boot its own kernel."""
+        return bool(self.facts["platform"]["container"]) and not self.in_chroot
+
+    @property
+    def gpu_generations(self) -> set[str]:
+        """What a chroot sees of GPUs and drivers is the builder's."""
+        if self.settings.gpu or self.in_chroot:
+            return set(self.settings.gpu)
+        found = [*map(gpus.generation, self.facts["gpus"]), gpus.TEGRA.get(self.platform["soc"] or "")]
+        return {generation for generation in found if generation}
+
+    @property
+    def gpu_chips(self) -> list[tuple[str, ...]]:
+        """For each kind of GPU whose chip can be told, what ``gpus.chips`` gives."""
+        found = [] if self.settings.gpu or self.in_chroot else map(gpus.chips, self.facts["gpus"])
+        return [names for names in dict.fromkeys(found) if names is not None]
+
+    @property
+    def driver_version(self) -> str | None:
+        return None if self.in_chroot or self.is_tegra else self.facts["driver"]["version"]
+
+    @property
+    def driver_series(self) -> int:
+        """0 when there is no driver to go by."""
+        return next(iter(numbers(self.driver_version)), 0)
+
+    @property
+    def driver_cuda(self) -> Release | None:
+        """The newest CUDA that the driver was built for."""
+        series = self.driver_series
+        by_table = [cuda for first, cuda in CUDA_OF_DRIVER.items() if first <= series <= max(CUDA_OF_DRIVER)]
+        known = (self.facts["driver"]["cuda"] if series else None) or next(reversed(by_table), None)
+        return Release.of_cuda(known) if known else None
+
+    @property
+    def cuda(self) -> Release | None:
+        toolkit = self.facts["cuda"]
+        return Release.of_cuda(toolkit["version"]) if toolkit and toolkit["version"] else None
+
+    @property
+    def hardware(self) -> Hardware:
+        glibc = numbers(self.facts["system"]["glibc"])
+        gpu = self.gpu_generations, self.gpu_chips, self.driver_series, self.driver_cuda
+        return Hardware(self.arch, self.is_tegra, glibc, *gpu, self.cuda)
+
+    def tool(self, tool: Tool) -> Presence:
+        found = self.facts["tools"][tool.name]
+        if tool.commands:
+            on_path = [found["commands"][f"{folder}/{tool.commands[0]}"] for folder in COMMAND_FOLDERS]
+        else:
+            on_path = [path for name, path in sorted(self.facts["libraries"].items()) if tool.name in name]
+        lookup = found["by_user"].get(self.facts["prover"]["name"], {})
+        provers = lookup.get("present", lookup.get("terminal", lookup.get("login", lookup.get("site"))))
+        default = next(filter(None, on_path), None)
+        return Presence(**found, default=default, provers=provers["real_path"] if provers else None)

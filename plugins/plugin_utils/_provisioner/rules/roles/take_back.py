@@ -1,0 +1,138 @@
+"""Which ledger entries were made for users and tools that the settings no longer list."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection, Mapping
+from typing import cast
+
+from .....module_utils._common.catalog import ToolName
+from .....module_utils._provisioner.name_lists import some_of
+from .....module_utils._provisioner.readers import health_timer, homes, host_command, libraries
+from .....module_utils._provisioner.readers.tools import COMMAND_FOLDERS
+from .....module_utils._provisioner.types.facts import LedgerEntry
+from .....module_utils._provisioner.types.tools import Copy, OnPath
+from ...._common.findings import Finding
+from ...model.catalog import TOOLS
+from ...model.choice import Choice
+from ...model.plan import Outcome
+from ...model.tool import has_tool
+from ..host import Host
+from . import kernel
+from .tools.remote_target import NC_PACKAGES
+
+WHEN_KNOWN = "Run set-up again when every name is known. For a deleted account, use gpasswd --delete."
+
+
+def decide(host: Host, wanted: Collection[ToolName]) -> Outcome:
+    given = host.facts["ledger"]["list"]
+    dropped = [entry for entry in given if _is_of_dropped_tool(host, wanted, entry)]
+    if any(entry["kind"] == "package" for entry in dropped):
+        dropped += [entry for entry in given if entry["dependency"] and not _serves(host, wanted, entry)]
+    users, findings = _dropped_users(host, given)
+    dropped += [entry for entry in given if _user_of(entry) in users]
+    return Outcome(findings, {"entries": list(dict.fromkeys(f"{e['kind']} {e['name']}" for e in dropped))})
+
+
+def replaced_releases(host: Host, choices: Mapping[str, Choice]) -> list[str]:
+    """The entries with only copies that neither the host, nor a listed user, nor the settings lead to."""
+    in_use: list[Copy] = []
+    spare: list[Copy] = []
+    for name, choice in choices.items():
+        present = host.tool(TOOLS[name])
+        typed = [cast(OnPath, found) for lookup in present.by_user.values() for found in lookup.values()]
+        used = {choice.path, present.default, *(f["real_path"] for f in typed if isinstance(f, dict))}
+        is_settled = choice.path and choice.path == present.default
+        for copy in present.copies:
+            (spare if is_settled and copy["path"] not in used else in_use).append(copy)
+
+    given = host.facts["ledger"]["list"]
+    return [f"{e['kind']} {e['name']}" for e in given if _holds(e, spare) and not _holds(e, in_use)]
+
+
+def _holds(entry: LedgerEntry, copies: list[Copy]) -> bool:
+    if entry["kind"] == "tree":
+        return any(copy["path"].startswith(f"{entry['name']}/") for copy in copies)
+    return entry["kind"] == "package" and any(copy["package"] == entry["name"] for copy in copies)
+
+
+def _user_of(entry: LedgerEntry) -> str | None:
+    return entry["name"].partition(":")[2] if entry["kind"] == "member" else entry["user"]
+
+
+def _dropped_users(host: Host, given: list[LedgerEntry]) -> tuple[set[str], list[Finding]]:
+    """A user who is missing from the list may only be missing from the directory's answer."""
+    listed = {user["name"] for user in host.facts["users"]}
+    unlisted = {user for user in map(_user_of, given) if user and user not in listed}
+    strangers = sorted(unlisted & set(host.facts["ledger"]["unknown_users"]))
+    if not unlisted:
+        return set(), []
+    if not host.settings.users:
+        why = "profiling_users is not set, and its default is only whoever runs set-up"
+        return set(), [_put_off(sorted(unlisted), why, "List everybody who keeps access in profiling_users.")]
+    if host.facts["unknown_users"]:
+        why = f"{host.facts['unknown_users'][0]} in profiling_users is unknown here, and may stand for them"
+    elif host.facts["directory_answers"] is False:
+        why = "the directory does not answer"
+    elif empty := _empty_groups(host):
+        why = f"{empty[0]} in profiling_users has no members here, which may be a fault"
+        remedy = f"Restore the group's members or, if it is meant to be empty, take {empty[0]} off the list."
+        return set(), [_put_off(sorted(unlisted), why, remedy)]
+    elif strangers and host.facts["directory_answers"]:
+        why = "the directory does not know them now, which may be an outage"
+        return unlisted - set(strangers), [_put_off(strangers, why)]
+    else:
+        return unlisted, []
+    return set(), [_put_off(sorted(unlisted), why)]
+
+
+def _empty_groups(host: Host) -> list[str]:
+    def plain(name: str) -> str:
+        """A directory may answer to Students as LAB\\students or students@lab."""
+        return name.casefold().rpartition("\\")[2].partition("@")[0]
+
+    peopled = {plain(group) for user in host.facts["users"] for group in user["groups"]}
+    return [name for name in host.settings.users if name.startswith("%") and plain(name[1:]) not in peopled]
+
+
+def _put_off(users: list[str], why: str, remedy: str = WHEN_KNOWN) -> Finding:
+    return Finding("take_back_put_off", f"Nothing was taken back from {some_of(users)}: {why}.", remedy)
+
+
+def _is_of_dropped_tool(host: Host, wanted: Collection[ToolName], entry: LedgerEntry) -> bool:
+    kind, name, settings = entry["kind"], entry["name"], host.settings
+    if kind == "package" and name in NC_PACKAGES.values() and not entry["dependency"]:
+        return not has_tool(wanted, "remote_target")
+    if kind in ("package", "tree"):
+        is_a_tool = kind == "tree" or any(tool.match(name) for tool in TOOLS.values())
+        return is_a_tool and not entry["dependency"] and not _serves(host, wanted, entry)
+    if name in (kernel.PTRACE.name, kernel.PTRACE.file):
+        return not settings.debug_attach
+    if name in (host_command.PATH, str(host_command.SETTINGS.path)):
+        return not settings.host_command
+    if kind == "timer" or name in (health_timer.SERVICE, health_timer.TIMER, health_timer.ENABLED):
+        return not settings.monitoring or not settings.host_command
+    if kind == "port":
+        return not has_tool(wanted, "remote_target") or not settings.open_gui_port
+    if kind in ("user_file", "extension"):
+        return ("nsys" if name.endswith(homes.NSYS_CONFIGURATION) else "vscode") not in wanted
+    if name.startswith((os.path.dirname(libraries.CUPTI_LINKS), libraries.CUPTI_CONFIGURATION)):
+        return not has_tool(wanted, "cupti")
+    if kind == "file" and "/nsight-systems/" in name:  # the link to the importer
+        return not has_tool(wanted, "nsys", "nsys_ui")
+    commands = [command for tool in TOOLS.values() if tool.name in wanted for command in tool.commands]
+    if kind == "file" and os.path.dirname(name) in COMMAND_FOLDERS:
+        return os.path.basename(name) not in (*commands, *(launcher.name for launcher in settings.launchers))
+    return kind in ("alternative", "alternative_choice") and name.partition(":")[0] not in commands
+
+
+def _serves(host: Host, wanted: Collection[ToolName], entry: LedgerEntry) -> bool:
+    """Whether a package or an unpacked archive holds a tool that is still wanted."""
+    name, tools = entry["name"], [tool for tool in TOOLS.values() if tool.name in wanted]
+    copies = [copy for tool in tools for copy in host.tool(tool).copies]
+    if entry["kind"] == "tree":
+        products = [tool.layout.product.name for tool in tools if tool.layout.product]
+        return _holds(entry, copies) or any(
+            os.path.basename(os.path.dirname(name)) == product for product in products
+        )
+    return any(tool.match(name) for tool in tools) or _holds(entry, copies)

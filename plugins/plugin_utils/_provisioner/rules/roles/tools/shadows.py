@@ -1,0 +1,72 @@
+"""Users whose PATH leads past the chosen copy of a tool."""
+
+from __future__ import annotations
+
+import re
+from typing import Literal
+
+from ......module_utils._provisioner.name_lists import all_of, some_of
+from ......module_utils._provisioner.types.tools import Copy, Lookup, OnPath
+from ....._common.findings import Finding
+from ....model.tool import Tool
+from ...host import Host, Presence
+
+Route = Literal["site", "site_ssh", "present", "terminal", "login", "ssh", "sudo"]
+ROUTES: dict[Route, str] = {
+    "site": "in the site's login environment",
+    "site_ssh": "over ssh without a login shell",
+    "present": "in this shell",
+    "terminal": "in a terminal",
+    "login": "in a batch job's login shell",
+    "ssh": "over ssh without a login shell",
+    "sudo": "under sudo",
+}
+CONDA = re.compile(r"(?i)conda|mamba|miniforge|/envs/")
+
+
+def routes(lookup: Lookup) -> dict[str, OnPath | None]:
+    return {words: lookup[route] for route, words in ROUTES.items() if route in lookup}
+
+
+def find(host: Host, tool: Tool, copy: Copy) -> list[Finding]:
+    """Users who get the same wrong answer share one finding."""
+    users_by_problem: dict[tuple[str, str | None], list[str]] = {}
+    for user, lookup in host.tool(tool).by_user.items():
+        for problem in _problems(host.tool(tool), tool.commands[0], lookup, copy):
+            users_by_problem.setdefault(problem, []).append(user)
+    return [
+        Finding(
+            "tool_shadowed", f"For {some_of(users)}: {words}.", remedy(tool, path, copy), users=tuple(users)
+        )
+        for (words, path), users in users_by_problem.items()
+    ]
+
+
+def remedy(tool: Tool, path: str | None, hosts: Copy | None = None) -> str:
+    call = f"call {hosts['path'] if hosts else f'/usr/local/bin/{tool.commands[0]}'} by its full path"
+    if path and CONDA.search(path):
+        return (
+            "That copy belongs to a conda environment. To get the host's, run `conda deactivate`, remove the "
+            f"package that holds {path}, or {call}."
+        )
+    return f"To get the host's copy, put /usr/local/bin first on PATH, or {call}."
+
+
+def _problems(present: Presence, command: str, lookup: Lookup, wanted: Copy) -> list[tuple[str, str | None]]:
+    """Each in words, and the copy that is found."""
+    routes_by_result: dict[tuple[str, str | None], list[str]] = {}
+    for where, found in routes(lookup).items():
+        if not found:
+            routes_by_result.setdefault((f"{command} is not found", None), []).append(where)
+        elif found["real_path"] != wanted["path"]:
+            other = present.copy(found["real_path"])
+            if not other or not _only_wraps(other, wanted):
+                state = other and (f"which fails: {other['error']}" if other["error"] else other["version"])
+                result = f"{command} is {found['path']}" + (f" ({state})" if state else "")
+                routes_by_result.setdefault((result, found["path"]), []).append(where)
+    return [(f"{result} {all_of(places)}", path) for (result, path), places in routes_by_result.items()]
+
+
+def _only_wraps(other: Copy, wanted: Copy) -> bool:
+    is_script = other["origin"] == "wrapper" or other["script"]
+    return bool(is_script and not other["error"] and other["version"] == wanted["version"])
