@@ -20,9 +20,9 @@ dependencies:
     - sshpass
   galaxy:
     collections:
-      - name: collection/gpulab-profiling-0.1.0.tar.gz
+      - name: collection/gpulab-profiling-0.2.0.tar.gz
         type: file
 
 additional_build_files:
-  - src: gpulab-profiling-0.1.0.tar.gz
+  - src: gpulab-profiling-0.2.0.tar.gz
     dest: collection

@@ -1,7 +1,7 @@
 ---
 namespace: gpulab
 name: profiling
-version: 0.1.0
+version: 0.2.0
 description: Set up NVIDIA's profiling tools on a mixed fleet, and prove that ordinary users can use them.
 readme: README.md
 authors:
@@ -15,6 +15,7 @@ build_ignore:
   - ansible.cfg
   - collections
   - context
+  - dist
   - extensions
   - "*.tar.gz"
   - "*/__pycache__"

@@ -8,7 +8,7 @@ from pathlib import Path
 LZ4 = ctypes.CDLL("liblz4.so.1")
 VARINT = rb"[\x80-\xff]{0,3}[\x00-\x7f]"
 TWO_SIZES = re.compile(rb"(?=(%s)(%s))" % (VARINT, VARINT))
-MOST_BYTES = 2**24
+MAX_BYTES = 2**24
 
 
 def _number(varint):
@@ -17,12 +17,12 @@ def _number(varint):
 
 def unpacked(data):
     """Each LZ4 block that follows its two sizes, wherever it lies. nsys compresses most of a report so."""
-    buffer, done = ctypes.create_string_buffer(MOST_BYTES), 0
+    buffer, done = ctypes.create_string_buffer(MAX_BYTES), 0
     address = ctypes.cast(ctypes.c_char_p(data), ctypes.c_void_p).value
     while found := TWO_SIZES.search(data, done):
         start, done = found.end(2), found.start() + 1
         packed, size = _number(found[1]), _number(found[2])
-        fits = 16 < packed <= min(len(data) - start, size + size // 100 + 16) and size <= MOST_BYTES
+        fits = 16 < packed <= min(len(data) - start, size + size // 100 + 16) and size <= MAX_BYTES
         if fits and LZ4.LZ4_decompress_safe(ctypes.c_void_p(address + start), buffer, packed, size) == size:
             done = start + packed
             yield ctypes.string_at(buffer, size)

@@ -12,6 +12,7 @@ from ansible.utils.display import Display
 
 from ..plugin_utils._cli import capture_playbook
 from ..plugin_utils._common.findings import Finding
+from ..plugin_utils._common.text import printable
 from ..plugin_utils._provisioner.ansible_adapter import inventory, tags, variables
 from ..plugin_utils._provisioner.ansible_adapter.remote import AnsibleRemote
 from ..plugin_utils._provisioner.ansible_adapter.variables import FACT, HOST_FACT, RUN_ID, VERDICT_FACT
@@ -20,7 +21,6 @@ from ..plugin_utils._provisioner.engine.remote import Result, describe_failure
 from ..plugin_utils._provisioner.engine.run import Play, Run, Step
 from ..plugin_utils._provisioner.flows import bundle, doctor, remove, setup
 from ..plugin_utils._provisioner.model.plan import ALL_ROLES
-from ..plugin_utils._provisioner.report.summary import printable
 from ..plugin_utils._provisioner.rules import failures
 
 # Ansible forks a process for each host after this import, and all of them inherit the result.

@@ -79,20 +79,21 @@ measured:
 """
 
 import os
+import shlex
 import shutil
 import tempfile
-from typing import BinaryIO, cast
+from typing import Any, BinaryIO, Dict, cast
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._common import as_user
+from ..module_utils._common import as_user, limits, nsys_export, shells
+from ..module_utils._common.as_user import OPTIONS
 from ..module_utils._common.errors import reported_by
-from ..module_utils._profiler import capture as run
+from ..module_utils._profiler import capture
+from ..module_utils._profiler.job import Job, apply_options
 from ..module_utils._profiler.record import disk_space
-from ..module_utils._profiler.record.job import Job, settled
-from ..module_utils._profiler.results import Captured, Rank
-from ..module_utils._provisioner.proofs import sampling
-from ..module_utils._provisioner.proofs.request import OPTIONS, Request
+from ..module_utils._profiler.record.preparation import Caller
+from ..module_utils._profiler.results import CaptureResult, Rank
 
 CHUNK_BYTES = 2**20
 
@@ -103,15 +104,26 @@ class QuietModule(AnsibleModule):  # type: ignore[misc]
 
 
 def private_file(path: str) -> BinaryIO:
-    """Ansible fetches it as the account that logged in, which owns the folder."""
+    """Create a file that only its folder's owner can read, as whom Ansible fetches it."""
     descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
     if os.geteuid() == 0:
         os.fchown(descriptor, os.stat(os.path.dirname(os.path.abspath(path))).st_uid, -1)
     return os.fdopen(descriptor, "wb")
 
 
-def capture(job: Job, request: Request, dest: str) -> Captured:
-    """The reports come one after another through a descriptor, so root never opens a file of the user's."""
+def caller_of(options: Dict[str, Any]) -> Caller:
+    """Describe the user, whose command runs in the login environment that the site gives them."""
+    account, setup = as_user.account_to_run(options["user"], options["program"]), options["shell_setup"]
+    at_login = limits.at_login([account]).get(account.pw_name)
+
+    def session_in(folder: str) -> shells.Session:
+        return shells.session(account, "site", setup and f"cd {shlex.quote(folder)} && {setup}", at_login)
+
+    return Caller(account, session_in, options["timeout"], options["program"], options["prefix"])
+
+
+def capture_to(job: Job, caller: Caller, dest: str) -> CaptureResult:
+    """Capture as the user. The reports come through a descriptor, so root never opens a user's file."""
     with private_file(dest) as first, tempfile.TemporaryFile(dir=os.path.dirname(dest) or ".") as rest:
         targets = [first]
 
@@ -126,8 +138,8 @@ def capture(job: Job, request: Request, dest: str) -> Captured:
                 raise
             targets[0] = rest
 
-        found = as_user.run_program_of(request.account, lambda: run.run(job, request, keep))
-        measured = cast(Captured, request.stamped(found))
+        found = as_user.run_program_of(caller.account, lambda: capture.run(job, caller, keep))
+        measured = cast(CaptureResult, {**found, "user": caller.account.pw_name})
         rest.seek(0)
         sizes = [rank["report_bytes"] for rank in measured.get("ranks", ()) if rank["suffix"]]
         for index, size in enumerate(sizes[1:], 1):
@@ -152,16 +164,14 @@ def main() -> None:
             "environment": {"type": "dict", "default": {}},
         },
     )
-    if not sampling.HAS_SQLITE:
-        module.fail_json(msg="this host's Python lacks the sqlite3 module, which reads the report")
     with reported_by(module):
-        shared = {field: module.params[field] for field in ("timeout", "program", "prefix", "shell_setup")}
-        request = Request.checked(module.params["user"], **shared)
+        nsys_export.require_sqlite()
+        caller = caller_of(module.params)
         disk_space.require(
             os.path.dirname(module.params["dest"]) or ".", disk_space.REPORT_MIB, "the report goes there"
         )
-        job, _name = settled(Job(*(module.params[field] for field in Job._fields)))
-        measured = capture(job, request, module.params["dest"])
+        job, _name = apply_options(Job(*(module.params[field] for field in Job._fields)))
+        measured = capture_to(job, caller, module.params["dest"])
     module.exit_json(changed=True, measured=measured)
 
 

@@ -92,9 +92,11 @@ import os
 
 from ansible.module_utils.basic import AnsibleModule
 
+from ..module_utils._common import nsys_export
+from ..module_utils._common.as_user import OPTIONS
 from ..module_utils._common.errors import reported_by
-from ..module_utils._provisioner.proofs import registry, sampling
-from ..module_utils._provisioner.proofs.request import OPTIONS, Request
+from ..module_utils._provisioner.proofs import registry
+from ..module_utils._provisioner.proofs.request import Request
 from ..module_utils._provisioner.state import proofs
 from ..module_utils._provisioner.types.measurements import StoredProof
 
@@ -121,8 +123,8 @@ def main() -> None:
     with reported_by(module):
         given = {field: value for field, value in module.params.items() if field in Request._fields}
         request = Request.checked(user, **given)
-    if proof in registry.NEED_SQLITE and not sampling.HAS_SQLITE:
-        module.fail_json(msg="this host's Python lacks the sqlite3 module, which reads the report")
+        if proof in registry.NEED_SQLITE:
+            nsys_export.require_sqlite()
 
     measured = registry.prove(proof, request)
 

@@ -46,9 +46,10 @@ from typing import Any, Dict, Optional
 
 from ansible.module_utils.basic import AnsibleModule
 
+from ..module_utils._common import as_user
 from ..module_utils._provisioner.changes import user_files
 from ..module_utils._provisioner.changes.change_set import changing
-from ..module_utils._provisioner.readers import accounts, homes
+from ..module_utils._provisioner.readers import homes
 from ..module_utils._provisioner.state.ledger import Entry, sha256_of
 
 
@@ -76,7 +77,7 @@ def main() -> None:
         supports_check_mode=True,
     )
     with changing(module) as changes:
-        account, written = accounts.account_of(module.params["user"]), changes.ledger.user_files()
+        account, written = as_user.account_of(module.params["user"]), changes.ledger.user_files()
         for path, text in module.params["files"].items():
             user_files.edit(account, Path(path), partial(unless_users_own, text, written.get(path)), changes)
         for editor in user_files.editors_of(account):

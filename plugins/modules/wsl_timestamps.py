@@ -32,9 +32,10 @@ from typing import Optional
 
 from ansible.module_utils.basic import AnsibleModule
 
+from ..module_utils._common import as_user
 from ..module_utils._provisioner.changes import user_files
 from ..module_utils._provisioner.changes.change_set import changing
-from ..module_utils._provisioner.readers import accounts, homes
+from ..module_utils._provisioner.readers import homes
 
 
 def with_setting(text: Optional[str]) -> Optional[str]:
@@ -47,7 +48,7 @@ def main() -> None:
         argument_spec={"user": {"type": "str", "required": True}}, supports_check_mode=True
     )
     with changing(module) as changes:
-        account = accounts.account_of(module.params["user"])
+        account = as_user.account_of(module.params["user"])
         user_files.edit(account, Path(account.pw_dir, homes.NSYS_CONFIGURATION), with_setting, changes)
     module.exit_json(**changes.result())
 

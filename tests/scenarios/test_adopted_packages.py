@@ -1,11 +1,11 @@
 """Packages of ours that somebody comes to want, with real apt, dnf and zypper and empty packages."""
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.undo.adopted import (
+
+from plugins.module_utils._provisioner.undo.adopted import (
     ASKED_FOR,
     NO_SIGN,
 )
-
 from tests.bed.kinds import KINDS
 from tests.bed.mirror import Package
 from tests.bed.mirror.catalog import NVIDIA_KEY

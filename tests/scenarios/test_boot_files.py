@@ -5,7 +5,8 @@ import random
 import tarfile
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.readers import counters, sysctl
+
+from plugins.module_utils._provisioner.readers import counters, sysctl
 
 pytestmark = pytest.mark.slow
 

@@ -27,11 +27,11 @@ def test_code_for_hosts_is_valid_python_3_6():
 # Replays the facts that it is given through the doctor's flow, and writes down what it has loaded.
 WITHOUT_ANSIBLE = """
 import importlib, pathlib, sys, types
-for path in pathlib.Path("plugins/plugin_utils").glob("_[emrs]*/**/*.py"):
-    if "_report" not in path.parts:
+for path in pathlib.Path("plugins/plugin_utils").rglob("*.py"):
+    if not {"ansible_adapter", "page.py", "closing.py", "file.py"} & set(path.parts):
         importlib.import_module(".".join(path.with_suffix("").parts))
-from plugins.plugin_utils._engine.flows import doctor
-from plugins.plugin_utils._engine.run import Play, Run
+from plugins.plugin_utils._provisioner.flows import doctor
+from plugins.plugin_utils._provisioner.engine.run import Play, Run
 run = Run(types.SimpleNamespace(check_mode=False, log=print), Play({"profiling_replay": sys.argv[1]}))
 doctor.examine(run)
 print(run.state.verdict, *{name.partition(".")[0] for name in sys.modules} & {"ansible", "jinja2", "yaml"})

@@ -3,8 +3,8 @@
 import re
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.engine import command_file
 
+from plugins.plugin_utils._provisioner.engine import command_file
 from tests.bed.mirror import CURRENT, real_tools
 from tests.bed.shell import REPOSITORY, wait_until
 

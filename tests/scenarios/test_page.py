@@ -1,9 +1,9 @@
 """report.html in Chromium."""
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.report import file
 from playwright.sync_api import expect
 
+from plugins.plugin_utils._provisioner.report import file
 from tests.bed import Host, run_playbook
 from tests.unit import hosts
 from tests.unit.records import entry, finding

@@ -165,5 +165,5 @@ def test_ansible_builder_accepts_the_execution_environment(tmp_path):
     run(environment_with(BUILDER) / "bin/ansible-builder", "create", "-f", definition, cwd=tmp_path)
     assert "ansible-core" in (tmp_path / "context/Containerfile").read_text()
     assert [path.name for path in (tmp_path / "context/_build").rglob("*.tar.gz")] == [
-        "gpulab-profiling-0.1.0.tar.gz"
+        "gpulab-profiling-0.2.0.tar.gz"
     ]

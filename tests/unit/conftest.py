@@ -1,8 +1,9 @@
 import sys
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._common.findings import Finding
 from hypothesis import HealthCheck, settings
+
+from plugins.plugin_utils._common.findings import Finding
 
 # Derandomized and without a database, so that every machine tries the same examples.
 settings.register_profile(
@@ -56,7 +57,7 @@ def _note_raised_findings():
 
     def noting(finding):
         caller = sys._getframe(2)
-        while caller.f_code.co_filename.endswith(("_model/findings.py", "dataclasses.py")):
+        while caller.f_code.co_filename.endswith(("_common/findings.py", "dataclasses.py")):
             caller = caller.f_back
         if "/plugins/" in caller.f_code.co_filename and not caller.f_code.co_filename.endswith("/state.py"):
             raised_by_the_product.add(finding.id)

@@ -6,8 +6,9 @@ import json
 import tarfile
 
 import yaml
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.engine.run import Play, Run
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.engine.state import State
+
+from plugins.plugin_utils._provisioner.engine.run import Play, Run
+from plugins.plugin_utils._provisioner.engine.state import State
 
 from .hosts import merged
 from .recordings import answer, facts_in, recorded
@@ -15,7 +16,7 @@ from .recordings import answer, facts_in, recorded
 
 @functools.cache
 def choices_of(module):
-    code = importlib.import_module(f"ansible_collections.gpulab.profiling.plugins.modules.{module}")
+    code = importlib.import_module(f"plugins.modules.{module}")
     options = yaml.safe_load(code.DOCUMENTATION).get("options", {})
     return {
         name: one["choices"] for name, one in options.items() if "choices" in one and one["type"] == "str"

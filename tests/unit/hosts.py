@@ -3,13 +3,13 @@
 ``make("debian12", ARM, gpu("7.0"), source="distro")`` is a system, patches to its facts, and settings.
 """
 
-from ansible_collections.gpulab.profiling.plugins.module_utils._common.catalog import LAYOUTS
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.readers import (
+from plugins.module_utils._common.catalog import LAYOUTS
+from plugins.module_utils._provisioner.readers import (
     counters,
     shared_files,
 )
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.host import Host
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.settings import schema
+from plugins.plugin_utils._provisioner.rules.host import Host
+from plugins.plugin_utils._provisioner.settings import schema
 
 # ID, ID_LIKE, VERSION_ID, VERSION_CODENAME, UBUNTU_CODENAME, /etc/debian_version, glibc, package manager
 SYSTEMS = {

@@ -25,7 +25,7 @@ def recorded(*names):
 
 
 def _current_command():
-    from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.engine import command_file
+    from plugins.plugin_utils._provisioner.engine import command_file
 
     return command_file.sha256()
 

@@ -3,11 +3,11 @@
 import json
 from pathlib import Path
 
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._common.findings import Finding
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.engine.state import State
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.model.choice import Choice
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.model.plan import ALL_ROLES
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.report import record
+from plugins.plugin_utils._common.findings import Finding
+from plugins.plugin_utils._provisioner.engine.state import State
+from plugins.plugin_utils._provisioner.model.choice import Choice
+from plugins.plugin_utils._provisioner.model.plan import ALL_ROLES
+from plugins.plugin_utils._provisioner.report import record
 
 from . import hosts
 

@@ -1,8 +1,8 @@
 """Package sources that answer from a table, in place of a host."""
 
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.model.catalog import TOOLS
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.platforms import sources
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.releases.chooser import (
+from plugins.plugin_utils._provisioner.model.catalog import TOOLS
+from plugins.plugin_utils._provisioner.rules.platforms import sources
+from plugins.plugin_utils._provisioner.rules.releases.chooser import (
     Chooser,
 )
 

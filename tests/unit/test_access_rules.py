@@ -1,10 +1,11 @@
 """The debug group, and on Tegra the groups and device nodes beside it."""
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.readers import tegra
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._common.findings import verdict
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.diagnosis import accounts
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.roles import debug_access
+
+from plugins.module_utils._provisioner.readers import tegra
+from plugins.plugin_utils._common.findings import verdict
+from plugins.plugin_utils._provisioner.rules.diagnosis import accounts
+from plugins.plugin_utils._provisioner.rules.roles import debug_access
 
 from . import hosts
 from .hosts import CHROOT, group, jetson, user

@@ -1,7 +1,8 @@
 """apt's source lists, by sources.list(5), and what apt-cache and apt-get print."""
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.packages import apt, apt_sources
+
+from plugins.module_utils._provisioner.packages import apt, apt_sources
 
 URL = "https://mirror.example/os"
 STANZA = f"Types: deb\nURIs: {URL}\nSuites: stable\nComponents: main\n"

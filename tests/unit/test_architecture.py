@@ -3,33 +3,46 @@
 import ast
 import graphlib
 import re
+import subprocess
+import sys
 from pathlib import Path
 from typing import get_args
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._common import catalog as _catalog
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._common import finding_kinds
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.model import catalog
+
+from plugins.module_utils._common import catalog as _catalog
+from plugins.plugin_utils._common import finding_kinds
+from plugins.plugin_utils._provisioner.model import catalog
 
 PLUGINS = Path(__file__).parents[2] / "plugins"
 FILES = sorted(PLUGINS.rglob("*.py"))
-# From the top. A file imports from its own floor and from those below it.
-FLOORS = """
-    action lookup doc_fragments modules
-    plugin_utils/_ansible plugin_utils/_command plugin_utils/_report
-    plugin_utils/_engine/flows plugin_utils/_engine plugin_utils/_captures
-    plugin_utils/_rules/decide.py plugin_utils/_rules/proofs plugin_utils/_rules/diagnosis
-    plugin_utils/_rules/roles plugin_utils/_rules/releases plugin_utils/_rules/platforms plugin_utils/_rules
-    plugin_utils/_settings plugin_utils/_model
-    module_utils/_facts module_utils/_capture module_utils/_proofs module_utils/_install module_utils/_undo
-    module_utils/_packages module_utils/_alternatives.py module_utils/_user_files.py module_utils/_changes.py
-    module_utils/_turns.py module_utils/_host module_utils/_state module_utils module_utils/_types
-""".split()  # noqa: SIM905
-KNOW_ANSIBLE = ("action", "lookup", "modules", "plugin_utils/_ansible", "module_utils/_packages")
+ENTRY_POINTS = "action lookup doc_fragments modules"
+COMMON = "P/_common M/_common"
+# Each part's layers, from the top. A file imports from its own layer and from those below it.
+PROVISIONER = """
+    P/ansible_adapter P/report P/flows P/engine
+    P/rules/decide.py P/rules/capture_host.py P/rules/proofs P/rules/diagnosis P/rules/roles P/rules/releases
+    P/rules/platforms P/rules P/settings P/model
+    M/facts M/proofs M/install M/undo M/packages M/changes M/readers M/state M/ M/types
+"""
+PROFILER = "P/render P/advice P/ M/capture.py M/record M/measure M/"
 
 
-def floor_of(path):
-    return max((floor for floor in FLOORS if path.is_relative_to(PLUGINS / floor)), key=len)
+def folders(names, wing=""):
+    tops = {"P": Path("plugin_utils", wing), "M": Path("module_utils", wing)}
+    return [PLUGINS / tops.get(name[0], "") / re.sub("^[PM]/", "", name) for name in names.split()]
+
+
+LAYERS = [
+    *folders(f"{ENTRY_POINTS} P/_cli"),
+    *folders(PROVISIONER, "_provisioner"),
+    *folders(PROFILER, "_profiler"),
+    *folders(COMMON),
+]
+
+
+def layer_of(path):
+    return max((layer for layer in LAYERS if path.is_relative_to(layer)), key=lambda layer: len(layer.parts))
 
 
 def imports_of(path):
@@ -41,24 +54,74 @@ def imports_of(path):
             yield from (file for file in (part.with_suffix(".py") for part in named) if file.is_file())
 
 
-def test_no_file_imports_from_a_floor_above_it():
-    imports = {path: set(imports_of(path)) for path in FILES}
-    assert sum(map(len, imports.values())) > len(FILES)
-    upward = [
-        f"{path.relative_to(PLUGINS)} imports {other.relative_to(PLUGINS)}"
-        for path, others in imports.items()
-        for other in others
-        if FLOORS.index(floor_of(other)) < FLOORS.index(floor_of(path))
-    ]
-    assert upward == []
-    graphlib.TopologicalSorter(imports).prepare()  # raises on a circle
+IMPORTS = {path: set(imports_of(path)) for path in FILES}
 
 
-def test_only_the_adapter_and_the_plugins_know_ansible():
-    knowing = {
-        floor_of(path) for path in FILES if re.search(r"(?m)^\s*(from|import) ansible\b", path.read_text())
+def imports_where(is_wrong):
+    assert sum(map(len, IMPORTS.values())) > len(FILES)
+    pairs = [(path, other) for path, others in IMPORTS.items() for other in others if is_wrong(path, other)]
+    return [f"{path.relative_to(PLUGINS)} imports {other.relative_to(PLUGINS)}" for path, other in pairs]
+
+
+def test_no_file_imports_from_a_layer_above_it():
+    rank = {path: LAYERS.index(layer_of(path)) for path in FILES}
+    assert imports_where(lambda path, other: rank[other] < rank[path]) == []
+    graphlib.TopologicalSorter(IMPORTS).prepare()  # raises on a circle
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("_provisioner", "_profiler"),
+        ("_profiler/record", "_profiler/measure"),
+        ("_profiler/record", "plugin_utils/_profiler"),
+        ("_profiler/job.py", "_profiler/measure"),
+    ],
+)
+def test_parts_that_know_nothing_of_each_other(one, other):
+    assert all(any(part in str(path) for path in FILES) for part in (one, other))
+
+    def crosses(*paths):
+        return any(one in str(a) and other in str(b) for a, b in (paths, paths[::-1]))
+
+    assert imports_where(crosses) == []
+
+
+def test_only_the_command_sees_both_wings():
+    seeing_both = {
+        layer_of(path)
+        for path, others in IMPORTS.items()
+        if {"_provisioner", "_profiler"} <= {part for other in others for part in other.parts}
     }
-    assert knowing == set(KNOW_ANSIBLE)
+    assert seeing_both == set(folders("P/_cli"))
+
+
+def test_only_the_adapter_the_plugins_and_one_download_know_ansible():
+    knowing = {
+        layer_of(path) for path in FILES if re.search(r"(?m)^\s*(from|import) ansible\b", path.read_text())
+    }
+    assert knowing == {
+        *folders("action lookup modules"),
+        *folders("P/ansible_adapter M/packages", "_provisioner"),
+    }
+
+
+@pytest.mark.parametrize(
+    ("arguments", "loaded", "not_loaded"),
+    [
+        ("capture --help", "_cli.arguments", "_provisioner|_profiler|subcommands"),
+        ("capture", "_profiler.record", "_cli.answers|flows"),
+        ("doctor --tools vscode", "flows.doctor", "_profiler"),
+        ("explain LBR backtrace not supported", "known_errors", "_profiler|engine|readers"),
+    ],
+)
+def test_a_subcommand_loads_only_what_it_uses(arguments, loaded, not_loaded):
+    script = "from plugins.plugin_utils._cli.main import main; main()"
+    argv = [sys.executable, "-v", "-c", script, *arguments.split()]
+    said = subprocess.run(argv, cwd=PLUGINS.parent, capture_output=True, text=True, check=False).stderr
+    modules = re.findall(r"(?m)^import '(plugins\S+)'", said)
+    assert any(loaded in name for name in modules)
+    assert [name for name in modules if re.search(not_loaded, name)] == []
 
 
 def test_only_the_state_changes_the_state():

@@ -1,8 +1,9 @@
 """A private authority joins those that the host trusts. The certificates here are stand-ins."""
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.packages import ca_certificates
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.packages.manager import Access
+
+from plugins.module_utils._provisioner.packages import ca_certificates
+from plugins.module_utils._provisioner.packages.manager import Access
 
 
 def certificate(name):

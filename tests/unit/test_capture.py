@@ -6,11 +6,12 @@ import shutil
 from pathlib import Path
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._common import shells
-from ansible_collections.gpulab.profiling.plugins.module_utils._common.files import read_text
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.proofs import hangs, sampling
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.proofs.registry import PROOFS
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.proofs.request import Request
+
+from plugins.module_utils._common import shells
+from plugins.module_utils._common.files import read_text
+from plugins.module_utils._provisioner.proofs import hangs, sampling
+from plugins.module_utils._provisioner.proofs.registry import PROOFS
+from plugins.module_utils._provisioner.proofs.request import Request
 
 from .support import CRASHES, ME
 

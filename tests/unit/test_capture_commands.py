@@ -7,19 +7,19 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._common import shells
-from ansible_collections.gpulab.profiling.plugins.module_utils._common.errors import Failure
-from ansible_collections.gpulab.profiling.plugins.module_utils._profiler import capture
-from ansible_collections.gpulab.profiling.plugins.module_utils._profiler.record import (
+
+from plugins.module_utils._common import shells
+from plugins.module_utils._common.errors import Failure
+from plugins.module_utils._profiler import capture, job
+from plugins.module_utils._profiler.record import (
     containers,
-    job,
     launchers,
     logs,
     profilers,
 )
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.proofs.request import Request
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._cli import main
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._profiler.render.capture_files import Files
+from plugins.module_utils._profiler.record.preparation import Caller
+from plugins.plugin_utils._cli import arguments
+from plugins.plugin_utils._profiler.render.capture_files import CaptureFiles
 
 from .support import ME
 
@@ -41,7 +41,7 @@ def place(script, tmp_path):
         "srun",
     ):
         script("", name)
-    return launchers.Place(str(tmp_path), {"PATH": f"{tmp_path}/bin:{os.defpath}"})
+    return launchers.CommandContext(str(tmp_path), {"PATH": f"{tmp_path}/bin:{os.defpath}"})
 
 
 @pytest.mark.parametrize(
@@ -91,7 +91,7 @@ def test_the_profiler_goes_behind_the_launcher(place, command, launcher, program
 )
 def test_what_cannot_be_profiled_is_refused(place, command, cause):
     with pytest.raises(Failure, match=cause):
-        containers.entered(launchers.split(command.split(), place), place, "/opt/nsys", "/tmp/work")
+        containers.enter(launchers.split(command.split(), place), place, "/opt/nsys", "/tmp/work")
 
 
 def a_job(options, tool="nsys"):
@@ -117,7 +117,7 @@ def test_the_users_options_win_and_a_release_gets_only_options_that_it_knows(scr
     ],
 )
 def test_when_the_recording_ends_and_whether_the_program_does(options, end, then_end):
-    settled, _name = job.settled(a_job(options))
+    settled, _name = job.apply_options(a_job(options))
     assert (job.window_end(settled), settled.then_end) == (end, then_end)
 
 
@@ -134,7 +134,10 @@ def test_when_the_recording_ends_and_whether_the_program_does(options, end, then
     ],
 )
 def test_the_programs_arguments_are_never_taken_for_ours(typed, ours, program):
-    assert main._apart(["capture", *typed.split()]) == (["capture", *ours.split()], program.split())
+    assert arguments.split_off_program(["capture", *typed.split()]) == (
+        ["capture", *ours.split()],
+        program.split(),
+    )
 
 
 def test_the_importer_is_found_behind_a_toolkits_script_and_one_that_is_missing_is_named(script, tmp_path):
@@ -151,15 +154,15 @@ def test_the_importer_is_found_behind_a_toolkits_script_and_one_that_is_missing_
 
 
 def test_a_name_for_each_rank_and_the_times_are_taken_from_the_options():
-    settled, name = job.settled(a_job("--output=run_%q{SLURM_PROCID} -d 5 --delay=2 -s none"))
+    settled, name = job.apply_options(a_job("--output=run_%q{SLURM_PROCID} -d 5 --delay=2 -s none"))
     assert (name, settled.duration, settled.delay, settled.options) == ("run", 5, 2, ["-s", "none"])
 
 
 def test_no_capture_replaces_another(tmp_path):
     (tmp_path / "run.rank1.nsys-rep").write_text("earlier")
     with pytest.raises(Failure, match="exists already"):
-        Files(tmp_path / "run", is_chosen=True)
-    first, second = (Files(tmp_path / "run", is_chosen=False) for _ in range(2))
+        CaptureFiles(tmp_path / "run", is_chosen=True)
+    first, second = (CaptureFiles(tmp_path / "run", is_chosen=False) for _ in range(2))
     assert [files.write_log("ours", ".log").name for files in (first, second)] == ["run-2.log", "run-3.log"]
     assert (tmp_path / "run.rank1.nsys-rep").read_text() == "earlier"
 
@@ -183,8 +186,8 @@ shift; "$@"
 def test_a_program_under_ncu_ignores_the_signals_that_it_ignores_without(script, tmp_path):
     command = ["grep", "SigIgn", "/proc/self/status"]
     session = shells.Session({"PATH": os.defpath, "TMPDIR": str(tmp_path)}, {})
-    request = Request(ME, 30, script(NCU, "ncu"), session=session)
+    caller = Caller(ME, lambda _folder: session, 30, script(NCU, "ncu"))
 
-    measured = capture.run(job.Job("ncu", command, 60, 0, str(tmp_path), {}, []), request, print)
+    measured = capture.run(job.Job("ncu", command, 60, 0, str(tmp_path), {}, []), caller, print)
 
     assert measured["output"] == subprocess.run(command, capture_output=True, text=True, check=True).stdout

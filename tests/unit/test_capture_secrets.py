@@ -5,14 +5,14 @@ import shlex
 import struct
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._common import shells
-from ansible_collections.gpulab.profiling.plugins.module_utils._profiler import capture
-from ansible_collections.gpulab.profiling.plugins.module_utils._profiler.record import qdstrm
-from ansible_collections.gpulab.profiling.plugins.module_utils._profiler.record.job import Job
-from ansible_collections.gpulab.profiling.plugins.module_utils._profiler.record.launchers import Place
-from ansible_collections.gpulab.profiling.plugins.module_utils._profiler.record.secrets import Secrets
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.proofs.request import Request
 
+from plugins.module_utils._common import shells
+from plugins.module_utils._profiler import capture
+from plugins.module_utils._profiler.job import Job
+from plugins.module_utils._profiler.record import qdstrm
+from plugins.module_utils._profiler.record.launchers import CommandContext
+from plugins.module_utils._profiler.record.preparation import Caller
+from plugins.module_utils._profiler.record.secrets import Secrets
 from tests import planted
 
 from .support import ME
@@ -23,7 +23,7 @@ TOKEN = "hf_A1b2C3d4E5f6G7h8"
 
 def secrets_of(folder, line="sh", **variables):
     (folder / "train.py").touch()
-    return Secrets(shlex.split(line), Place(str(folder), {"PATH": os.defpath, **variables}), "ann")
+    return Secrets(shlex.split(line), CommandContext(str(folder), {"PATH": os.defpath, **variables}), "ann")
 
 
 @pytest.mark.parametrize(
@@ -140,7 +140,9 @@ def test_a_report_whose_values_cannot_be_removed_is_not_kept(script, tmp_path):
     session = shells.Session({"PATH": os.defpath, "TMPDIR": str(tmp_path), "ANY": TOKEN}, {})
     job, kept = Job("nsys", ["sh", "-c", "exit 3"], 5, 0, str(tmp_path), {}, []), []
 
-    measured = capture.run(job, Request(ME, 30, nsys, session=session), lambda *report: kept.append(report))
+    measured = capture.run(
+        job, Caller(ME, lambda _folder: session, 30, nsys), lambda *report: kept.append(report)
+    )
 
     assert (measured["status"], measured["deleted"], kept) == (3, ["this nsys gave no raw recording"], [])
     assert planted.found_below(tmp_path, [TOKEN]) == {}

@@ -7,11 +7,10 @@ import tracemalloc
 from contextlib import closing
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._profiler.measure import nvidia_reports
-from ansible_collections.gpulab.profiling.plugins.module_utils._profiler.record import recordings
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._profiler.advice import summary
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._profiler.render import web_page
 
+from plugins.module_utils._profiler.measure import nvidia_reports, report
+from plugins.plugin_utils._profiler.advice import summary
+from plugins.plugin_utils._profiler.render import terminal, web_page
 from tests.on_gpu.captures import FIRST_OBSERVATIONS
 from tests.on_gpu.extracts import SAMPLES
 
@@ -37,7 +36,7 @@ def summary_of(*digests, **changes):
 @pytest.mark.parametrize(("name", "first"), FIRST_OBSERVATIONS.items())
 def test_each_loop_gets_its_observation_and_the_figures_of_nsys_stats(export_of, tmp_path, name, first):
     export = export_of(name)
-    digest, by_nsys = recordings.of_export(export), 0
+    digest, by_nsys = report.of_export(export), 0
     with closing(sqlite3.connect(export)) as database:
         for (text,) in database.execute("SELECT csv FROM nsys_stats"):
             (tmp_path / "stats.csv").write_text(text)
@@ -50,18 +49,18 @@ def test_each_loop_gets_its_observation_and_the_figures_of_nsys_stats(export_of,
 
 
 def test_a_starved_gpu_is_told_with_its_cause_on_the_terminal_and_the_page(export_of):
-    digest = recordings.of_export(export_of("slow_loader"))
+    digest = report.of_export(export_of("slow_loader"))
     answer = summary_of(digest)
     [found] = answer["observations"]
     assert "for 98% of the time, mostly while the CPU was in __getitem__ (loops.py:31)" in found["text"]
     assert "num_workers" in found["next_step"]
-    assert "The GPU worked for 0.2% of that time, and for 0.6% after the start-up." in summary.lines(answer)
+    assert "The GPU worked for 0.2% of that time, and for 0.6% after the start-up." in terminal.lines(answer)
     page = web_page.render("<b>", answer, [{"number": 0, "digest": digest}], [], "")
     assert (found["text"] in page, 'class="gpu"' in page, "<b>" in page) == (True, True, False)
 
 
 def test_a_wait_in_each_step_counts_once_though_it_is_two_calls(export_of):
-    assert recordings.of_export(export_of("sync_each_step"))["gpu"]["waits"] == pytest.approx(180, abs=2)
+    assert report.of_export(export_of("sync_each_step"))["gpu"]["waits"] == pytest.approx(180, abs=2)
 
 
 def test_ncus_own_rule_is_the_observation_and_the_limit_is_told():
@@ -96,7 +95,7 @@ def test_ten_times_the_rows_take_no_more_memory(export_of):
     def busy_and_peak(export):
         tracemalloc.start()
         try:
-            return recordings.of_export(export)["gpu"]["busy"], tracemalloc.get_traced_memory()[1]
+            return report.of_export(export)["gpu"]["busy"], tracemalloc.get_traced_memory()[1]
         finally:
             tracemalloc.stop()
 

@@ -1,9 +1,10 @@
 """Which release a host gets, and the reason that is given."""
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._common.findings import Stop, verdict
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._common.release import Release
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.releases import fleet
+
+from plugins.plugin_utils._common.findings import Stop, verdict
+from plugins.plugin_utils._common.release import Release
+from plugins.plugin_utils._provisioner.rules.releases import fleet
 
 from . import hosts
 from .hosts import ARM, CHROOT, DRIVEOS, V100, XAVIER_NX, copy, gpu, installed, jetson

@@ -5,10 +5,11 @@ For a long sweep: pytest tests/unit --hypothesis-profile=exhaustive
 
 from dataclasses import dataclass, replace
 
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._common.findings import Stop
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.releases import fleet
 from hypothesis import given
 from hypothesis import strategies as st
+
+from plugins.plugin_utils._common.findings import Stop
+from plugins.plugin_utils._provisioner.rules.releases import fleet
 
 from . import hosts
 from .shop import CLEAN, TOUCHES_DRIVER, Shop, cli

@@ -7,8 +7,9 @@ import time
 from pathlib import Path
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._common import as_user, commands
-from ansible_collections.gpulab.profiling.plugins.module_utils._common.errors import (
+
+from plugins.module_utils._common import as_user, commands
+from plugins.module_utils._common.errors import (
     Failure,
     without_credentials,
 )

@@ -4,9 +4,10 @@ import os
 from dataclasses import replace
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.readers import counters as reader
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._common.findings import Stop, verdict
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.roles import (
+
+from plugins.module_utils._provisioner.readers import counters as reader
+from plugins.plugin_utils._common.findings import Stop, verdict
+from plugins.plugin_utils._provisioner.rules.roles import (
     debug_access,
     gpu_counters,
 )

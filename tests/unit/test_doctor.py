@@ -6,30 +6,31 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.facts import (
+
+from plugins.module_utils._provisioner.facts import (
     repositories as reader,
 )
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._common.finding_kinds import KINDS
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._common.findings import Stop
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.engine import (
+from plugins.plugin_utils._common.finding_kinds import KINDS
+from plugins.plugin_utils._common.findings import Stop
+from plugins.plugin_utils._provisioner.engine import (
     file_names,
     saved_facts,
 )
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.model.catalog import TOOLS
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.report import junit, summary
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.diagnosis import (
+from plugins.plugin_utils._provisioner.model.catalog import TOOLS
+from plugins.plugin_utils._provisioner.report import junit, summary
+from plugins.plugin_utils._provisioner.rules.diagnosis import (
     error_lines,
     machine,
     repositories,
     root_causes,
 )
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.platforms import (
+from plugins.plugin_utils._provisioner.rules.platforms import (
     sources,
     systems,
 )
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.releases import examination
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.roles.tools import command
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.settings import schema
+from plugins.plugin_utils._provisioner.rules.releases import examination
+from plugins.plugin_utils._provisioner.rules.roles.tools import command
+from plugins.plugin_utils._provisioner.settings import schema
 
 from . import hosts
 from .hosts import copy, installed, lookup, make

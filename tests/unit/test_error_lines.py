@@ -4,12 +4,13 @@ import re
 from pathlib import Path
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._common.finding_kinds import KINDS
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.diagnosis.error_lines import (
+
+from plugins.plugin_utils._common.finding_kinds import KINDS
+from plugins.plugin_utils._provisioner.rules.diagnosis.error_lines import (
     ERROR_LINES,
     recognise,
 )
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.diagnosis.known_errors.search import (
+from plugins.plugin_utils._provisioner.rules.diagnosis.known_errors.search import (
     PastedText,
 )
 

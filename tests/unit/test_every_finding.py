@@ -3,7 +3,8 @@
 from pathlib import Path
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._common.finding_kinds import KINDS
+
+from plugins.plugin_utils._common.finding_kinds import KINDS
 
 from .conftest import raised_by_the_product
 

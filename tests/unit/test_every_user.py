@@ -1,8 +1,9 @@
 """A verdict speaks for every listed user. The flows run against recorded answers."""
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.flows import doctor, setup
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.report import record, summary
+
+from plugins.plugin_utils._provisioner.flows import doctor, setup
+from plugins.plugin_utils._provisioner.report import record, summary
 
 from . import hosts
 from .fake_remote import FakeHost

@@ -4,20 +4,20 @@ import os
 import shlex
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._common import limits, shells
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.proofs import (
-    experiment,
-    gpu_choice,
-)
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.proofs import registry as runners
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.proofs.request import Request
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.readers import cupti
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.diagnosis import machine
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.proofs import causes, table
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.releases import examination
 from hypothesis import given
 from hypothesis import strategies as st
 
+from plugins.module_utils._common import limits, shells
+from plugins.module_utils._provisioner.proofs import (
+    experiment,
+    gpu_choice,
+)
+from plugins.module_utils._provisioner.proofs import registry as runners
+from plugins.module_utils._provisioner.proofs.request import Request
+from plugins.module_utils._provisioner.readers import cupti
+from plugins.plugin_utils._provisioner.rules.diagnosis import machine
+from plugins.plugin_utils._provisioner.rules.proofs import causes, table
+from plugins.plugin_utils._provisioner.rules.releases import examination
 from tests.bed import stand_ins
 
 from . import hosts

@@ -1,10 +1,11 @@
 """The facts that hosts.py builds have the shape of the real ones, or the rules' tests would prove nothing."""
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._common import shells
-from ansible_collections.gpulab.profiling.plugins.module_utils._common.catalog import LAYOUTS
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.facts import gather
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.readers import gpu
+
+from plugins.module_utils._common import shells
+from plugins.module_utils._common.catalog import LAYOUTS
+from plugins.module_utils._provisioner.facts import gather
+from plugins.module_utils._provisioner.readers import gpu
 
 from . import hosts
 from .support import ME, sample
@@ -22,7 +23,7 @@ def real(script, monkeypatch):
         LAYOUTS, "nsys", LAYOUTS["nsys"]._replace(places=[script(version, "target-linux-x64/nsys")])
     )
     monkeypatch.setattr(shells, "session", lambda *_arguments: shells.Session({"PATH": "/nonexistent"}, {}))
-    monkeypatch.setattr(gather._as_user, "unprivileged_account", lambda: ME)
+    monkeypatch.setattr(gather.as_user, "unprivileged_account", lambda: ME)
     users = [ME.pw_name, "no-such-account", "%no-such-group"]
     return gather.gather(users, None, ["root"], list(LAYOUTS), [], "", personal_shells=True)
 

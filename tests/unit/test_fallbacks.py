@@ -1,7 +1,8 @@
 """The distribution's packages and the nsys inside Nsight Compute serve only until something better can."""
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._common import findings
+
+from plugins.plugin_utils._common import findings
 
 from . import hosts
 from .hosts import copy, distribution_copy, gpu, installed, make

@@ -1,7 +1,8 @@
 """GPUs and their driver, from sysfs, procfs and nvidia-smi."""
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.readers import gpu
+
+from plugins.module_utils._provisioner.readers import gpu
 
 from .support import ME, sample
 
@@ -83,8 +84,8 @@ def describe_with(script, monkeypatch):
     """As on WSL2, where nvidia-smi alone sees the GPU."""
 
     def describe(nvidia_smi):
-        monkeypatch.setattr(gpu._commands, "find", lambda _name: script(nvidia_smi))
-        monkeypatch.setattr(gpu._as_user, "unprivileged_account", lambda: ME)
+        monkeypatch.setattr(gpu.commands, "find", lambda _name: script(nvidia_smi))
+        monkeypatch.setattr(gpu.as_user, "unprivileged_account", lambda: ME)
         monkeypatch.setattr(gpu, "on_the_bus", list)
         monkeypatch.setattr(gpu, "loaded_driver", lambda: None)
         return dict(zip(("driver", "gpus"), gpu.describe(), strict=True))

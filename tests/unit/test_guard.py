@@ -1,9 +1,10 @@
 """No transaction may install, change or remove a GPU driver."""
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._common.errors import DriverAtRisk, Failure
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.packages import driver_guard
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.packages.manager import Change
+
+from plugins.module_utils._common.errors import DriverAtRisk, Failure
+from plugins.module_utils._provisioner.packages import driver_guard
+from plugins.module_utils._provisioner.packages.manager import Change
 
 KERNEL_SIDE = [
     *("nvidia-driver", "nvidia-driver:amd64", "nvidia-kernel-dkms", "nvidia-open-kernel-dkms"),
@@ -81,5 +82,5 @@ def test_nothing_at_all_is_removed():
 )
 def test_a_driver_counts_loaded_or_not_but_libcuda_alone_is_none(monkeypatch, marks, package, expected):
     monkeypatch.setattr(driver_guard.gpu, "driver_marks", lambda: marks)
-    monkeypatch.setattr(driver_guard.installed, "packages", lambda _manager: {package: None})
+    monkeypatch.setattr(driver_guard.installed_packages, "packages", lambda _manager: {package: None})
     assert driver_guard.host_has_driver() == expected

@@ -2,14 +2,14 @@
 
 import json
 
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.types.facts import Facts
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.model import stored_json
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.model.plan import ALL_ROLES
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules import decide
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.host import Host
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.proofs import table, timing
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.releases import every_tool
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.settings import schema
+from plugins.module_utils._provisioner.types.facts import Facts
+from plugins.plugin_utils._provisioner.model import stored_json
+from plugins.plugin_utils._provisioner.model.plan import ALL_ROLES
+from plugins.plugin_utils._provisioner.rules import decide
+from plugins.plugin_utils._provisioner.rules.host import Host
+from plugins.plugin_utils._provisioner.rules.proofs import table, timing
+from plugins.plugin_utils._provisioner.rules.releases import every_tool
+from plugins.plugin_utils._provisioner.settings import schema
 
 from .shop import Shop
 from .support import ids, sample

@@ -5,12 +5,13 @@ import os
 import subprocess
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.engine import (
+
+from plugins.plugin_utils._provisioner.engine import (
     command_file,
     saved_facts,
 )
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.flows import doctor, setup
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.roles.tools import (
+from plugins.plugin_utils._provisioner.flows import doctor, setup
+from plugins.plugin_utils._provisioner.rules.roles.tools import (
     host_command,
 )
 

@@ -1,7 +1,8 @@
 """This machine is provisioned only when no inventory was named and the default one is absent."""
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.ansible_adapter.inventory import (
+
+from plugins.plugin_utils._provisioner.ansible_adapter.inventory import (
     matching_hosts,
     pattern_for,
     starting_with,

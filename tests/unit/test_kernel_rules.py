@@ -1,8 +1,9 @@
 """perf_event_paranoid is a ceiling, now and after the next boot."""
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._common.findings import verdict
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.roles import kernel
+
+from plugins.plugin_utils._common.findings import verdict
+from plugins.plugin_utils._provisioner.rules.roles import kernel
 
 from . import hosts
 from .hosts import CHROOT, CONTAINER, WSL2, paranoid

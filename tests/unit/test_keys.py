@@ -4,10 +4,11 @@ import base64
 import re
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._common.errors import WrongKey
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.packages import keys
 from hypothesis import given
 from hypothesis import strategies as st
+
+from plugins.module_utils._common.errors import WrongKey
+from plugins.module_utils._provisioner.packages import keys
 
 from .support import sample
 

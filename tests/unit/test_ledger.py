@@ -6,10 +6,11 @@ import os
 import stat
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._common.errors import Failure
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.changes.change_set import Changes
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.state import proofs, store
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.state.ledger import Entry, Ledger
+
+from plugins.module_utils._common.errors import Failure
+from plugins.module_utils._provisioner.changes.change_set import Changes
+from plugins.module_utils._provisioner.state import proofs, store
+from plugins.module_utils._provisioner.state.ledger import Entry, Ledger
 
 
 @pytest.fixture

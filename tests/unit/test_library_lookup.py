@@ -6,8 +6,9 @@ import subprocess
 import sys
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._common import elf
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.packages import apt_libraries
+
+from plugins.module_utils._common import elf
+from plugins.module_utils._provisioner.packages import apt_libraries
 
 NAMES = [
     *("libdw1t64", "libdw-dev", "libdwarf1", "libglib2.0-0", "libglib2.0-dev", "libglu1-mesa"),

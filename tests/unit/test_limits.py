@@ -8,13 +8,18 @@ import tracemalloc
 from pathlib import Path
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._common import as_user, commands, files
-from ansible_collections.gpulab.profiling.plugins.module_utils._common.errors import AnotherRun, Failure
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.changes import (
+
+from plugins.module_utils._common import (
+    as_user,
+    commands,
+    files,
+    scheduler,
+)
+from plugins.module_utils._common.errors import AnotherRun, Failure
+from plugins.module_utils._provisioner.changes import (
     host_lock,
     user_files,
 )
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.readers import system
 
 from .support import ME
 
@@ -35,7 +40,7 @@ def test_a_daemon_that_keeps_the_output_open_is_not_waited_for(script):
 
 def test_a_file_without_end_is_read_no_further_than_the_limit():
     assert len(files.read_text("/dev/zero")) == 16 * 2**20
-    assert len(system.boot_id()) == 36, "/proc/sys refuses large reads"
+    assert len(scheduler.boot_id()) == 36, "/proc/sys refuses large reads"
     with pytest.raises(Failure, match="larger than 1 MiB"):
         user_files.look(Path("/dev/zero"))
 
@@ -54,10 +59,10 @@ def test_another_run_is_waited_for_within_a_limit(tmp_path, monkeypatch):
         [sys.executable, "-uc", hold], stdin=subprocess.PIPE, stdout=subprocess.PIPE
     ) as other:
         other.stdout.readline()
-        with pytest.raises(AnotherRun), host_lock.alone():
+        with pytest.raises(AnotherRun), host_lock.exclusive():
             pass
         other.communicate(b"\n")
-    with host_lock.alone():
+    with host_lock.exclusive():
         assert Path(host_lock.LOCK_FILE).exists()
 
 

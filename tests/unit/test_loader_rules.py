@@ -1,7 +1,8 @@
 """Loaders and libraries come from real packages, or not at all."""
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.roles import loaders
+
+from plugins.plugin_utils._provisioner.rules.roles import loaders
 
 from . import hosts
 from .hosts import ARM

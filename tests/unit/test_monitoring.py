@@ -1,8 +1,9 @@
 """When set-up writes the timer that checks a host."""
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.readers import health_timer
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.roles.tools import (
+
+from plugins.module_utils._provisioner.readers import health_timer
+from plugins.plugin_utils._provisioner.rules.roles.tools import (
     monitoring,
 )
 

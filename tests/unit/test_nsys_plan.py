@@ -1,10 +1,11 @@
 """From a choice to the steps that give every user a working nsys command."""
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._common.findings import Stop
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.model.catalog import NSYS
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules import decide
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.roles.tools import (
+
+from plugins.plugin_utils._common.findings import Stop
+from plugins.plugin_utils._provisioner.model.catalog import NSYS
+from plugins.plugin_utils._provisioner.rules import decide
+from plugins.plugin_utils._provisioner.rules.roles.tools import (
     command,
     forecast,
 )

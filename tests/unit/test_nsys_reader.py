@@ -5,9 +5,10 @@ import shlex
 import sqlite3
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._common.catalog import LAYOUTS
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.proofs import sampling as capture
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.readers import tools
+
+from plugins.module_utils._common.catalog import LAYOUTS
+from plugins.module_utils._provisioner.proofs import sampling as capture
+from plugins.module_utils._provisioner.readers import tools
 
 from .support import sample
 

@@ -3,16 +3,17 @@
 import json
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.readers import counters
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._cli import capture_playbook
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.engine import saved_facts
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.flows import (
+
+from plugins.module_utils._provisioner.readers import counters
+from plugins.plugin_utils._cli import capture_playbook
+from plugins.plugin_utils._provisioner.engine import saved_facts
+from plugins.plugin_utils._provisioner.flows import (
     bundle,
     doctor,
     remove,
     setup,
 )
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.report import record, summary
+from plugins.plugin_utils._provisioner.report import record, summary
 
 from . import hosts
 from .fake_remote import FakeHost, in_step, together

@@ -1,8 +1,9 @@
 """A repository of ours that somebody has enabled is found, and disabled again."""
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.facts import repositories
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.packages import own_sources
+
+from plugins.module_utils._provisioner.facts import repositories
+from plugins.module_utils._provisioner.packages import own_sources
 
 APT = "etc/apt/sources.list.d/gpulab-profiling-nvidia.sources"
 DNF = "etc/yum.repos.d/gpulab-profiling-cuda.repo"

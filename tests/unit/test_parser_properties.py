@@ -6,22 +6,23 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._common.errors import WrongKey
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.packages import (
+from hypothesis import assume, given
+from hypothesis import strategies as st
+
+from plugins.module_utils._common.errors import WrongKey
+from plugins.module_utils._provisioner.packages import (
     apt,
     apt_sources,
     dnf,
     keys,
 )
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.readers import (
+from plugins.module_utils._provisioner.readers import (
     gpu,
     libraries,
     rpm_locks,
     system,
 )
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.settings import schema
-from hypothesis import assume, given
-from hypothesis import strategies as st
+from plugins.plugin_utils._provisioner.settings import schema
 
 one_of = lambda *choices: st.sampled_from(choices)  # noqa: E731
 GAP = one_of(" ", "\t", "  ")

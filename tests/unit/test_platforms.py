@@ -1,10 +1,11 @@
 """Platforms that are refused, GPUs that cannot be used, and GPU generations."""
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._common.findings import Stop, verdict
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.model import gpus
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules import decide
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.platforms import systems
+
+from plugins.plugin_utils._common.findings import Stop, verdict
+from plugins.plugin_utils._provisioner.model import gpus
+from plugins.plugin_utils._provisioner.rules import decide
+from plugins.plugin_utils._provisioner.rules.platforms import systems
 
 from . import hosts
 from .hosts import ARM, CHROOT, CONTAINER, DRIVEOS, V100, driverless_gpu, jetson, machine

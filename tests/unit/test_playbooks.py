@@ -109,7 +109,7 @@ def test_each_hosts_trouble_is_its_own_and_reaches_the_report(run_playbook, repl
 def test_a_crash_in_the_first_task_fails_the_host_and_reaches_the_report(run_playbook, tmp_path):
     for folder in ("collections", "meta", "playbooks", "plugins", "roles"):
         shutil.copytree(REPOSITORY / folder, tmp_path / folder, symlinks=True)
-    with (tmp_path / "plugins/plugin_utils/_settings/schema.py").open("a") as schema:
+    with (tmp_path / "plugins/plugin_utils/_provisioner/settings/schema.py").open("a") as schema:
         schema.write("def load(*_): raise ZeroDivisionError('planted')\n")
 
     done = run_playbook(

@@ -1,13 +1,14 @@
 """A capture is judged by what its report holds, and a pass stands until what it rests on changes."""
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._common.findings import verdict
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.proofs import (
+
+from plugins.plugin_utils._common.findings import verdict
+from plugins.plugin_utils._provisioner.rules.proofs import (
     sampling,
     table,
     timing,
 )
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.proofs.sampling import Grade
+from plugins.plugin_utils._provisioner.rules.proofs.sampling import Grade
 
 from . import hosts
 from .hosts import CHROOT, CONTAINER, copy, installed, measured, paranoid

@@ -3,7 +3,8 @@
 import pytest
 from ansible.module_utils import basic
 from ansible.release import __version__ as installed_core
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.platforms import pythons
+
+from plugins.plugin_utils._provisioner.rules.platforms import pythons
 
 
 # Read from _PY_MIN in each release's module_utils/basic.py. 2.16 also runs on 2.7, which our modules do not.

@@ -5,11 +5,12 @@ from types import SimpleNamespace
 
 import jsonschema
 import pytest
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.engine.state import State
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.model.choice import Choice
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.model.plan import ALL_ROLES
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.report import closing, file
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.roles import debug_access
+
+from plugins.plugin_utils._provisioner.engine.state import State
+from plugins.plugin_utils._provisioner.model.choice import Choice
+from plugins.plugin_utils._provisioner.model.plan import ALL_ROLES
+from plugins.plugin_utils._provisioner.report import closing, file
+from plugins.plugin_utils._provisioner.rules.roles import debug_access
 
 from . import hosts
 from .records import SCHEMA, entry, finding

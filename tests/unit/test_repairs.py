@@ -1,10 +1,10 @@
 """Damaged tools, and the toolkit's script with nothing behind it."""
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.readers import toolkit_wrappers
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.model.catalog import NSYS
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.roles.tools import command
 
+from plugins.module_utils._provisioner.readers import toolkit_wrappers
+from plugins.plugin_utils._provisioner.model.catalog import NSYS
+from plugins.plugin_utils._provisioner.rules.roles.tools import command
 from tests.bed.mirror.cuda_tools import NSYS_WRAPPER
 
 from .hosts import COMMAND, copy, installed, lookup, make, nsys

@@ -4,12 +4,13 @@ import os
 import shlex
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._common import limits, shells
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.proofs import crashes, gpu_choice
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.proofs import registry as runners
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.proofs.request import Request
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.report import summary
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.proofs import table
+
+from plugins.module_utils._common import limits, shells
+from plugins.module_utils._provisioner.proofs import crashes, gpu_choice
+from plugins.module_utils._provisioner.proofs import registry as runners
+from plugins.module_utils._provisioner.proofs.request import Request
+from plugins.plugin_utils._provisioner.report import summary
+from plugins.plugin_utils._provisioner.rules.proofs import table
 
 from .hosts import measured
 from .records import entry

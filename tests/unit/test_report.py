@@ -5,12 +5,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import jsonschema
 import pytest
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._common import findings
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._common.finding_kinds import KINDS
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.engine import saved_facts
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.engine.state import State
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.report import file, page, summary
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules import failures
+
+from plugins.plugin_utils._common import findings
+from plugins.plugin_utils._common.finding_kinds import KINDS
+from plugins.plugin_utils._provisioner.engine import saved_facts
+from plugins.plugin_utils._provisioner.engine.state import State
+from plugins.plugin_utils._provisioner.report import file, page, summary
+from plugins.plugin_utils._provisioner.rules import failures
 
 from . import hosts
 from .records import PASSED, SCHEMA, entry, finding

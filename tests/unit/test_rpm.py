@@ -1,30 +1,31 @@
 """Repository files, version locks, and what dnf and zypper print."""
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._common import commands
-from ansible_collections.gpulab.profiling.plugins.module_utils._common.commands import Output
-from ansible_collections.gpulab.profiling.plugins.module_utils._common.errors import Failure
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.facts import repositories
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.packages import (
+
+from plugins.module_utils._common import commands
+from plugins.module_utils._common.commands import Output
+from plugins.module_utils._common.errors import Failure
+from plugins.module_utils._provisioner.facts import repositories
+from plugins.module_utils._provisioner.packages import (
     dnf,
     rpm_index,
     rpm_keys,
     rpm_repos,
     zypper,
 )
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.packages.manager import (
+from plugins.module_utils._provisioner.packages.manager import (
     Access,
     Source,
 )
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.packages.rpm_files import Rpm
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.readers import (
+from plugins.module_utils._provisioner.packages.rpm_files import Rpm
+from plugins.module_utils._provisioner.readers import (
     installed_packages,
     rpm_locks,
 )
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.diagnosis import (
+from plugins.plugin_utils._provisioner.rules.diagnosis import (
     repositories as health,
 )
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.platforms import (
+from plugins.plugin_utils._provisioner.rules.platforms import (
     sources,
     systems,
 )

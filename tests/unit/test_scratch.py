@@ -1,7 +1,8 @@
 """The package indexes that one module call leaves for the next call of the same run."""
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.packages import scratch
+
+from plugins.module_utils._provisioner.packages import scratch
 
 
 @pytest.fixture(autouse=True)

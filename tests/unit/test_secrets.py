@@ -3,12 +3,13 @@
 import socket
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._common.errors import without_secrets
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._common.findings import Stop
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.ansible_adapter import downloads
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.engine import package_files
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.settings import schema
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.settings.records import UserFile
+
+from plugins.module_utils._common.errors import without_secrets
+from plugins.plugin_utils._common.findings import Stop
+from plugins.plugin_utils._provisioner.ansible_adapter import downloads
+from plugins.plugin_utils._provisioner.engine import package_files
+from plugins.plugin_utils._provisioner.settings import schema
+from plugins.plugin_utils._provisioner.settings.records import UserFile
 
 PASSWORDS = (
     "hunter2",

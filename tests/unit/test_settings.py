@@ -3,10 +3,11 @@
 from pathlib import Path
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.ansible_adapter import variables
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.settings import schema, spelling
 from hypothesis import example, given
 from hypothesis import strategies as st
+
+from plugins.plugin_utils._provisioner.ansible_adapter import variables
+from plugins.plugin_utils._provisioner.settings import schema, spelling
 
 FINGERPRINT = "AE09FE4BBD223A84B2CCFCE3F60F4B3D7FA2AF80"
 AS_GPG_PRINTS_IT = "AE09 FE4B BD22 3A84 B2CC  FCE3 F60F 4B3D 7FA2 AF80"

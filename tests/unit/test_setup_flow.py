@@ -1,8 +1,9 @@
 """Set-up's steps, against a host that answers from recordings."""
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._common.findings import Finding, Stop
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.flows import setup
+
+from plugins.plugin_utils._common.findings import Finding, Stop
+from plugins.plugin_utils._provisioner.flows import setup
 
 from . import hosts
 from .fake_remote import FakeHost, in_step, together

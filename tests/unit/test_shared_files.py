@@ -1,8 +1,9 @@
 """Which of the tools' paths under /tmp may be opened to every user."""
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.readers import shared_files
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.roles.tools import sharing
+
+from plugins.module_utils._provisioner.readers import shared_files
+from plugins.plugin_utils._provisioner.rules.roles.tools import sharing
 
 from . import hosts
 from .support import ids

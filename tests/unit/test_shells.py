@@ -9,22 +9,23 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._common import (
+
+from plugins.module_utils._common import (
     as_user,
     commands,
     descendants,
     shells,
 )
-from ansible_collections.gpulab.profiling.plugins.module_utils._common.errors import Failure
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.facts import shell_inspection
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.proofs import registry as runners
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.proofs.request import Request
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.readers import (
+from plugins.module_utils._common.errors import Failure
+from plugins.module_utils._provisioner.facts import shell_inspection
+from plugins.module_utils._provisioner.proofs import registry as runners
+from plugins.module_utils._provisioner.proofs.request import Request
+from plugins.module_utils._provisioner.readers import (
     accounts,
     environment_fingerprint,
 )
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.state.store import Document
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.proofs import causes, table
+from plugins.module_utils._provisioner.state.store import Document
+from plugins.plugin_utils._provisioner.rules.proofs import causes, table
 
 from . import hosts
 from .support import ME

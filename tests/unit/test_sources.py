@@ -1,7 +1,8 @@
 """Each platform's sources, URLs and keys, as NVIDIA publishes them, and the package that it ends with."""
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.platforms import (
+
+from plugins.plugin_utils._provisioner.rules.platforms import (
     sources,
     systems,
 )

@@ -3,8 +3,9 @@
 import shlex
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.readers import tool_capabilities
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.model import gpus
+
+from plugins.module_utils._provisioner.readers import tool_capabilities
+from plugins.plugin_utils._provisioner.model import gpus
 
 from .hosts import card, copy, gpu, installed, make
 from .shop import choose, offer

@@ -2,11 +2,12 @@
 
 import pytest
 from ansible.errors import AnsibleConnectionFailure
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.ansible_adapter import remote
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.flows import setup
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.model.plan import ALL_ROLES
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules import decide
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.proofs import causes
+
+from plugins.plugin_utils._provisioner.ansible_adapter import remote
+from plugins.plugin_utils._provisioner.flows import setup
+from plugins.plugin_utils._provisioner.model.plan import ALL_ROLES
+from plugins.plugin_utils._provisioner.rules import decide
+from plugins.plugin_utils._provisioner.rules.proofs import causes
 
 from . import hosts
 from .fake_remote import FakeHost

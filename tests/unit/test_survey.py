@@ -3,8 +3,9 @@
 from types import SimpleNamespace
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.install import transaction
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.packages.manager import Offer
+
+from plugins.module_utils._provisioner.install import transaction
+from plugins.module_utils._provisioner.packages.manager import Offer
 
 VERSIONS = {
     "nsight-systems-cli-2025.9.1": "2025.9.1.5",

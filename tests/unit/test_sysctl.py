@@ -1,8 +1,9 @@
 """The value after the next boot, by the rules of sysctl.d(5)."""
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.readers import sysctl, tuned
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.roles import kernel
+
+from plugins.module_utils._provisioner.readers import sysctl, tuned
+from plugins.plugin_utils._provisioner.rules.roles import kernel
 
 from . import hosts
 

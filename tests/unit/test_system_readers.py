@@ -3,8 +3,9 @@
 import struct
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._common import elf
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.readers import (
+
+from plugins.module_utils._common import elf
+from plugins.module_utils._provisioner.readers import (
     platform_kind,
     system,
 )

@@ -1,8 +1,9 @@
 """Which ledger entries belong to dropped users and tools."""
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.model.choice import Choice
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.roles import (
+
+from plugins.plugin_utils._provisioner.model.choice import Choice
+from plugins.plugin_utils._provisioner.rules.roles import (
     kernel,
     take_back,
 )

@@ -1,15 +1,16 @@
 """Which release of each tool beside nsys a host gets, and how it reaches users."""
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._common import launcher_script
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._common.findings import Stop
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.model.catalog import TOOLS
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.platforms import sources
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.releases import every_tool
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.releases.chooser import (
+
+from plugins.module_utils._common import launcher_script
+from plugins.plugin_utils._common.findings import Stop
+from plugins.plugin_utils._provisioner.model.catalog import TOOLS
+from plugins.plugin_utils._provisioner.rules.platforms import sources
+from plugins.plugin_utils._provisioner.rules.releases import every_tool
+from plugins.plugin_utils._provisioner.rules.releases.chooser import (
     Chooser,
 )
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.roles.tools import (
+from plugins.plugin_utils._provisioner.rules.roles.tools import (
     command,
     plan,
 )

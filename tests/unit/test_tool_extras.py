@@ -3,23 +3,24 @@
 import json
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._common.catalog import LAYOUTS
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.readers import (
+
+from plugins.module_utils._common.catalog import LAYOUTS
+from plugins.module_utils._provisioner.readers import (
     homes,
     shared_files,
     tools,
 )
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.state.ledger import sha256_of
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._common.findings import verdict
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.proofs import table, timing
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.roles import kernel
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.roles.tools import (
+from plugins.module_utils._provisioner.state.ledger import sha256_of
+from plugins.plugin_utils._common.findings import verdict
+from plugins.plugin_utils._provisioner.rules.proofs import table, timing
+from plugins.plugin_utils._provisioner.rules.roles import kernel
+from plugins.plugin_utils._provisioner.rules.roles.tools import (
     launchers,
     remote_target,
     sharing,
     vscode,
 )
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.settings.schema import BadSettings
+from plugins.plugin_utils._provisioner.settings.schema import BadSettings
 
 from . import hosts
 from .hosts import CONTAINER, make

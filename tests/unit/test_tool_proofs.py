@@ -8,20 +8,21 @@ import sqlite3
 from pathlib import Path
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._common import launcher_script, shells
-from ansible_collections.gpulab.profiling.plugins.module_utils._common.catalog import LAYOUTS
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.proofs import gpu_choice
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.proofs.gpu_choice import (
+
+from plugins.module_utils._common import launcher_script, shells
+from plugins.module_utils._common.catalog import LAYOUTS
+from plugins.module_utils._provisioner.proofs import gpu_choice
+from plugins.module_utils._provisioner.proofs.gpu_choice import (
     Gpu,
     NoGpu,
 )
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.proofs.registry import (
+from plugins.module_utils._provisioner.proofs.registry import (
     PROOFS as RUNNERS,
 )
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.proofs.request import Request
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.readers import homes
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.model.catalog import TOOLS
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.rules.proofs import causes, table
+from plugins.module_utils._provisioner.proofs.request import Request
+from plugins.module_utils._provisioner.readers import homes
+from plugins.plugin_utils._provisioner.model.catalog import TOOLS
+from plugins.plugin_utils._provisioner.rules.proofs import causes, table
 
 from . import hosts
 from .support import ME, ids, sample

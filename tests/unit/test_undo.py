@@ -4,14 +4,15 @@ import os
 import struct
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.changes.change_set import Changes
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.state.ledger import (
+
+from plugins.module_utils._provisioner.changes.change_set import Changes
+from plugins.module_utils._provisioner.state.ledger import (
     Entry,
     Ledger,
     sha256_of,
     tree_stamp,
 )
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.undo import (
+from plugins.module_utils._provisioner.undo import (
     files,
     group_files,
     packages,

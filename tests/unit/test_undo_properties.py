@@ -6,11 +6,14 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._common import commands
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.changes import user_files
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.changes.change_set import Changes
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.install import transaction
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.packages import (
+from hypothesis import example, given
+from hypothesis import strategies as st
+
+from plugins.module_utils._common import commands
+from plugins.module_utils._provisioner.changes import user_files
+from plugins.module_utils._provisioner.changes.change_set import Changes
+from plugins.module_utils._provisioner.install import transaction
+from plugins.module_utils._provisioner.packages import (
     apt,
     apt_keep,
     apt_state,
@@ -19,22 +22,20 @@ from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.pack
     reverse_dependencies,
     scratch,
 )
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.packages.manager import (
+from plugins.module_utils._provisioner.packages.manager import (
     Access,
     Source,
 )
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.readers import (
+from plugins.module_utils._provisioner.readers import (
     installed_packages,
     processes,
 )
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.state.ledger import Ledger
-from ansible_collections.gpulab.profiling.plugins.module_utils._provisioner.undo import (
+from plugins.module_utils._provisioner.state.ledger import Ledger
+from plugins.module_utils._provisioner.undo import (
     files,
     packages,
     removal,
 )
-from hypothesis import example, given
-from hypothesis import strategies as st
 
 from .support import ME
 from .toy_apt import DEPENDS, RECOMMENDS, ToyApt, closure

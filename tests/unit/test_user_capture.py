@@ -4,9 +4,11 @@ import contextlib
 import sqlite3
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.module_utils._profiler.measure import stacks
-from ansible_collections.gpulab.profiling.plugins.module_utils._profiler.record.job import Job
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._profiler.advice import capture_problems
+
+from plugins.module_utils._profiler.job import Job
+from plugins.module_utils._profiler.measure import stacks
+from plugins.plugin_utils._profiler.advice import capture_problems
+from plugins.plugin_utils._provisioner.rules.capture_host import CaptureHost
 
 from . import hosts
 from .support import CRASHES, ids, sample
@@ -82,7 +84,7 @@ def measured(**changes):
 
 
 def judge(host, result, tool="nsys"):
-    return capture_problems.judge(host, Job(tool, ["train"], 60, 0, None, {}, []), result)
+    return capture_problems.judge(CaptureHost(host), Job(tool, ["train"], 60, 0, None, {}, []), result)
 
 
 NO_STACKS = {"whole_stacks": 0, "broken_stacks": 100}
@@ -175,8 +177,8 @@ def test_nobody_is_told_to_rebuild_what_they_did_not_build(file):
 
 def test_the_users_own_choices_are_not_blamed_on_the_host():
     job = Job("nsys", ["train"], 60, 20, None, {}, ["--sample=none"])
-    assert capture_problems.judge(hosts.make(), job, measured(samples=0)) == []
-    [found] = capture_problems.judge(hosts.make(), job, measured(suffix=None, output="loss 0.1"))
+    assert capture_problems.judge(CaptureHost(hosts.make()), job, measured(samples=0)) == []
+    [found] = capture_problems.judge(CaptureHost(hosts.make()), job, measured(suffix=None, output="loss 0.1"))
     assert found.remedy == "Shorten the delay."
 
 

@@ -3,7 +3,7 @@
 import os
 import re
 
-from ansible_collections.gpulab.profiling.plugins.module_utils._common.commands import Output
+from plugins.module_utils._common.commands import Output
 
 DEPENDS = {"tool": ["lib", "extra"], "other-tool": ["lib"], "lib": ["base"], "needs-lib": ["lib"]}
 RECOMMENDS = {"likes-extra": ["extra"]}

@@ -1,6 +1,7 @@
-"""Do work with a user's rights and no more, in a child process that can be abandoned.
+"""Call a Python function with one user's rights, in a child process that is killed if it hangs.
 
-Whatever the work starts is ended with it, unless that is a program of the user's own.
+Root must not read users' files or run their programs itself, and a home on NFS can hang for ever. The
+result comes back as JSON. Whatever the function has started is ended with it, unless the caller says not.
 """
 
 import functools
@@ -11,30 +12,56 @@ import pwd
 import select
 import signal
 import time
-from typing import Any, Callable, Dict, List, Mapping, Sequence, Tuple
+from typing import Any, Callable, Dict, List, Mapping, Optional, Sequence, Tuple
 
 from . import descendants
 from .errors import Failure, Hangs
+from .files import only_root_can_change
 
 Result = Dict[str, Any]
 Job = Tuple[pwd.struct_passwd, Callable[[], Mapping[str, Any]]]
 
 JOBS_AT_ONCE = 8
 USERS_AT_ONCE = 32
-MOST_RESULT_MIB = 8
+MAX_RESULT_MIB = 8
+# The options of each module that runs a tool as a user.
+OPTIONS = {
+    "user": {"type": "str", "required": True},
+    "program": {"type": "str"},
+    "timeout": {"type": "int", "default": 180},
+    "prefix": {"type": "list", "elements": "str", "default": []},
+    "shell_setup": {"type": "str"},
+}
 
 
 def can_act_as(account: pwd.struct_passwd) -> bool:
     return os.geteuid() in (0, account.pw_uid)
 
 
+def account_of(name: str) -> pwd.struct_passwd:
+    try:
+        return pwd.getpwnam(name)
+    except KeyError:
+        raise Failure(f"there is no account {name}") from None
+
+
+def account_to_run(user: str, program: Optional[str]) -> pwd.struct_passwd:
+    """Return the user's account. Raises Failure if this process may not safely run ``program`` as them."""
+    account = account_of(user)
+    if not can_act_as(account):
+        raise Failure(f"only root can act as {user}, so this needs sudo; add -K if that asks for a password")
+    if account.pw_uid == 0 and not (program and only_root_can_change(program)):
+        raise Failure("as root, program must name a copy that no ordinary user can change")
+    return account
+
+
 def unprivileged_account() -> pwd.struct_passwd:
-    """Who runs a program that we only want to look at."""
+    """Return the account that runs a program which we only inspect: nobody, if this process is root's."""
     return pwd.getpwnam("nobody") if os.geteuid() == 0 else pwd.getpwuid(os.geteuid())
 
 
 def run_jobs(jobs: Sequence[Job], timeout: float, at_once: int = JOBS_AT_ONCE) -> List[Result]:
-    """Each job's result, or ``{"error": ...}`` for one that raised, died or ran out of time."""
+    """Run each function as its user. The result of one that raised, died or hung is ``{"error": ...}``."""
     results: List[Result] = []
     for first in range(0, len(jobs), at_once):
         children = [_start(*job) for job in jobs[first : first + at_once]]
@@ -44,7 +71,7 @@ def run_jobs(jobs: Sequence[Job], timeout: float, at_once: int = JOBS_AT_ONCE) -
 
 
 def run_program_of(account: pwd.struct_passwd, work: Callable[[], Mapping[str, Any]]) -> Result:
-    """For work that runs a program of the user's, which takes its time and may leave processes behind."""
+    """Run a function that starts a user's own program: without a time limit, and ending no process."""
     return _collect(*_start(account, work, ends_descendants=False), math.inf, math.inf)
 
 
@@ -54,7 +81,7 @@ def for_each(
     timeout: float,
     at_once: int = USERS_AT_ONCE,
 ) -> Dict[str, Result]:
-    """By user. What hangs for many is a server, so after one whole batch of them the rest are not tried."""
+    """Run one function as each user. If a whole batch hangs, a server is down, so the rest are not tried."""
     results: Dict[str, Result] = {account.pw_name: {"error": "was not tried"} for account in accounts}
     for first in range(0, len(accounts), at_once):
         batch = accounts[first : first + at_once]
@@ -81,8 +108,8 @@ def _start(
             os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
         with os.fdopen(writer, "w", encoding="utf-8") as pipe:
             answer = json.dumps(_work_as(account, work, ends_descendants))
-            too_long = json.dumps({"error": f"gave an answer of more than {MOST_RESULT_MIB} MiB"})
-            pipe.write(answer if len(answer) <= MOST_RESULT_MIB * 2**20 else too_long)
+            too_long = json.dumps({"error": f"gave an answer of more than {MAX_RESULT_MIB} MiB"})
+            pipe.write(answer if len(answer) <= MAX_RESULT_MIB * 2**20 else too_long)
     finally:
         os._exit(0)  # the parent's exit handlers are not ours to run
 

@@ -1,6 +1,7 @@
-"""Each tool as a host sees it: where its files lie, and how to try it.
+"""The table of NVIDIA's tools as a host sees them: where their files lie, and how to test each on a GPU.
 
-The paths are those of NVIDIA's and Debian's packages. ``plugin_utils/_model/catalog.py`` has the other half.
+The paths are those of NVIDIA's and Debian's packages. The controller's ``model/catalog.py`` has each tool's
+packages and the releases to avoid.
 """
 
 from typing import Dict, NamedTuple, Optional, Sequence
@@ -13,12 +14,13 @@ ToolName = Literal[
     "vscode", "remote_target",
 ]
 # fmt: on
+VERSION_SECONDS = 20  # for a tool to answer --version or --help
 KERNEL = "gpulab_probe"
 COUNTER = "smsp__inst_executed.sum"
 
 
 class Trial(NamedTuple):
-    """How to run the probe, one kernel on a GPU, under the tool."""
+    """How to run our test program, which launches one kernel on a GPU, under the tool."""
 
     options: Sequence[str]
     counts: str  # names the measurement that shows that the tool saw the kernel

@@ -17,7 +17,7 @@ from .errors import Failure, required
 SYSTEM_PATH = "/usr/sbin:/usr/bin:/sbin:/bin"
 # With any of these, a shell that only runs a script or a command reads a start-up file too.
 START_UP = ("BASH_ENV", "ENV", "SSH_CLIENT", "SSH2_CLIENT")
-MOST_OUTPUT_MIB = 16
+MAX_OUTPUT_MIB = 16
 GRACE_SECONDS = 2
 EXCERPT_LINES = 6
 EXCERPT_CHARACTERS = 1200
@@ -32,7 +32,7 @@ class Output(NamedTuple):
 
     @property
     def problem(self) -> str:
-        """What went wrong, in the program's own last words."""
+        """Say what went wrong, in the program's own last words."""
         said = excerpt(self.stderr) or excerpt(self.stdout)
         if self.status is not None and self.status < 0:
             return f"crashed with signal {-self.status} {said}".strip()
@@ -40,6 +40,7 @@ class Output(NamedTuple):
 
 
 def excerpt(text: str) -> str:
+    """Return the last lines of a program's output as one line, for a message."""
     lines = [line.strip() for line in text.splitlines() if line.strip()]
     return " ".join(lines[-EXCERPT_LINES:])[-EXCERPT_CHARACTERS:]
 
@@ -54,20 +55,28 @@ def system_environment(**extra: str) -> Dict[str, str]:
     return {**own, "PATH": SYSTEM_PATH, "LC_ALL": "C", "LANGUAGE": "", **extra}
 
 
+def with_library_path(environment: Dict[str, str], folders: Sequence[str]) -> Dict[str, str]:
+    """Return the environment with these folders first on LD_LIBRARY_PATH."""
+    path = ":".join(filter(None, (*folders, environment.get("LD_LIBRARY_PATH"))))
+    return {**environment, "LD_LIBRARY_PATH": path} if path else environment
+
+
 def run(
     argv: Sequence[str],
     timeout: float = 30,
     env: Optional[Dict[str, str]] = None,
     cwd: Optional[str] = None,
-    executable: Optional[str] = None,
+    *,
     is_stuck: Callable[[], bool] = lambda: False,
     prepare: Optional[Callable[[], None]] = None,
 ) -> Output:
-    """``is_stuck`` is asked every second, and can end the wait early. ``prepare`` runs in the child."""
+    """Run a program to its end, or end it at the limit.
+
+    ``is_stuck`` is asked every second, and can end the wait early. ``prepare`` runs in the child.
+    """
     try:
         process = subprocess.Popen(
             argv,
-            executable=executable,
             env=system_environment() if env is None else env,
             cwd=cwd,
             stdin=subprocess.DEVNULL,
@@ -85,7 +94,7 @@ def run(
     if not has_ended:
         end(process)
         if _is_flood(received):
-            return Output(None, "", f"printed more than {MOST_OUTPUT_MIB} MiB")
+            return Output(None, "", f"printed more than {MAX_OUTPUT_MIB} MiB")
         so_far = b"".join(received.values()).decode(errors="replace")
         waited = min(timeout, math.ceil(time.monotonic() - started))
         return Output(None, "", f"gave no answer within {waited:g} s", timed_out=True, so_far=so_far)
@@ -135,11 +144,11 @@ def _receive(
 
 
 def _is_flood(received: Dict[int, bytearray]) -> bool:
-    return sum(map(len, received.values())) > MOST_OUTPUT_MIB * 2**20
+    return sum(map(len, received.values())) > MAX_OUTPUT_MIB * 2**20
 
 
 def output_of(argv: Sequence[str], timeout: float = 30, env: Optional[Dict[str, str]] = None) -> str:
-    """The standard output of a program that must succeed."""
+    """Return the standard output of a program. Raises Failure unless it succeeds."""
     output = run(argv, timeout, env)
     if output.status != 0:
         raise Failure(f"{os.path.basename(argv[0])}: {output.problem}")

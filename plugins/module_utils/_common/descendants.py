@@ -1,4 +1,7 @@
-"""End every process that this one has started, however well a daemon has detached itself."""
+"""End every process that this one has started, even a daemon that has detached itself.
+
+Call ``adopt`` first, so that orphans stay below this process.
+"""
 
 import contextlib
 import ctypes
@@ -12,7 +15,7 @@ PR_SET_CHILD_SUBREAPER = 36
 PATIENCE_SECONDS = 2  # for a job that is about to end by itself
 GRACE_SECONDS = 5  # for a job to run its traps
 KILL_SECONDS = 2  # a process that is stuck in a driver or on NFS outlives even SIGKILL
-MOST_SECONDS = PATIENCE_SECONDS + GRACE_SECONDS + KILL_SECONDS
+MAX_SECONDS = PATIENCE_SECONDS + GRACE_SECONDS + KILL_SECONDS
 
 
 def adopt() -> None:
@@ -21,7 +24,7 @@ def adopt() -> None:
 
 
 def end() -> None:
-    """SIGTERM is sent only once, so that it hits nothing that a trap starts."""
+    """Send SIGTERM, then SIGKILL. SIGTERM goes only once, so it hits nothing that a trap starts."""
     if have_ended(PATIENCE_SECONDS):
         return
     send(below(os.getpid()), signal.SIGTERM)
@@ -38,7 +41,7 @@ def send(pids: Iterable[int], signal_number: int) -> None:
 
 
 def below(top: int) -> Dict[int, int]:
-    """Each descendant with its parent. Parents come first, so that none lives to see its child fail."""
+    """Map each descendant to its parent. Parents come first, so that none lives to see its child fail."""
     children: Dict[int, List[int]] = {}
     for path in glob.glob("/proc/[0-9]*/stat"):
         with contextlib.suppress(OSError, IndexError), open(path, "rb") as file:

@@ -1,4 +1,4 @@
-"""Failures that a module reports in words, and the one place that turns them into a result."""
+"""The exceptions for failures that users are told of, and the removal of passwords from their messages."""
 
 import contextlib
 import re
@@ -18,7 +18,7 @@ QUERY = re.compile(r"""(://[^\s?]*)\?\S*?(?=["'),.:\]}]*(?:\s|$))""")
 
 
 class Failure(Exception):
-    """A step cannot be done. ``cause`` lets the controller tell the kinds apart."""
+    """A step cannot be done. ``cause`` is the id of the finding that the controller makes of it."""
 
     cause = "failed"
 
@@ -70,7 +70,7 @@ class TooManyUsers(Failure):
 
 
 def required(value: Optional[T]) -> T:
-    """What the caller knows is there. Unlike ``assert``, this outlasts ``python -O``."""
+    """Return a value that cannot be None here. Unlike ``assert``, this check outlasts ``python -O``."""
     if value is None:
         raise AssertionError("a value that must be there is missing")
     return value
@@ -82,7 +82,7 @@ def without_credentials(text: str) -> str:
 
 
 def without_secrets(text: str) -> str:
-    """For what people will read. A URL's query goes too, as it may be a token or a signature."""
+    """Drop logins and queries from the URLs in a message, as a query may hold a token or a signature."""
     return QUERY.sub(r"\1", without_credentials(text))
 
 

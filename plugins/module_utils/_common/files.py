@@ -1,4 +1,4 @@
-"""Reading files that may be absent or closed to us."""
+"""Read files and check their permissions, where a file may be absent or closed to this user."""
 
 import contextlib
 import hashlib
@@ -10,14 +10,14 @@ from typing import Iterable, Optional, Union
 
 ROOT = Path("/")
 BLOCK = 2**16  # /proc/sys refuses a read of megabytes
-MOST_BLOCKS = 2**8  # a user's file may be a link to /dev/zero
+MAX_BLOCKS = 2**8  # a user's file may be a link to /dev/zero
 
 
 def read_text(path: Union[str, Path]) -> str:
     """The file's text, or nothing when it cannot be read."""
     try:
         with open(path, encoding="utf-8", errors="replace") as file:
-            return "".join(itertools.islice(iter(lambda: file.read(BLOCK), ""), MOST_BLOCKS))
+            return "".join(itertools.islice(iter(lambda: file.read(BLOCK), ""), MAX_BLOCKS))
     except OSError:
         return ""
 
@@ -51,7 +51,7 @@ def closed_folder(path: str) -> Optional[str]:
 
 
 def stamp(paths: Iterable[str]) -> str:
-    """Changes when one of the files does, even by a reinstall, which restores the modification time."""
+    """Return a cache key that changes when one of the files does, even if a reinstall keeps its date."""
     found = [(path, os.stat(path)) for path in sorted(set(paths))]
     traits = [(path, status.st_size, status.st_ctime_ns) for path, status in found]
     return hashlib.sha256(ascii(traits).encode()).hexdigest()[:16]

@@ -1,4 +1,7 @@
-"""A script that starts one program with a library path or arguments of its own."""
+"""Write and read the small wrapper scripts that set-up installs as commands.
+
+Each starts one program with a library path or arguments of its own, where a symbolic link would not do.
+"""
 
 import contextlib
 import os
@@ -7,7 +10,7 @@ from typing import Optional, Sequence
 
 HEADER = "#!/bin/sh\n# A launcher written by gpulab.profiling.\n"
 OWN_TMPDIR = '[ "$TMPDIR" ] || { export TMPDIR="$HOME/.cache/gpulab-profiling"; mkdir -p "$TMPDIR"; }\n'
-MOST_BYTES = 65536
+MAX_BYTES = 65536
 
 
 def render(
@@ -22,22 +25,22 @@ def render(
 
 
 def read(path: str) -> Optional[str]:
-    """The text of one of ours; None for anything else."""
+    """Return the text of a script that set-up wrote, and None for any other file."""
     if not os.path.isfile(path) or not os.access(path, os.R_OK | os.X_OK):
         return None
     with open(path, encoding="utf-8", errors="replace") as file:
-        text = file.read(MOST_BYTES)
+        text = file.read(MAX_BYTES)
     return text if text.startswith(HEADER) else None
 
 
 def target(path: str) -> str:
-    """Where a command leads, through links and our launchers."""
+    """Return where a command leads, through links and these scripts."""
     with contextlib.suppress(IndexError, ValueError):  # not ours, or edited past reading
         path = shlex.split((read(path) or "").partition("\nexec ")[2])[0]
     return os.path.realpath(path)
 
 
 def resolve(path: str) -> Optional[str]:
-    """The file that a command ends in. None when there is none."""
+    """Like ``target``, but None if no such file exists."""
     found = target(path)
     return found if os.path.exists(found) else None

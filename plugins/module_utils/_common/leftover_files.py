@@ -1,4 +1,7 @@
-"""What the tools leave in the folders that all users share, where it could hinder the next user."""
+"""Remove the locks and temporary files that a run of an NVIDIA tool leaves in folders that all users share.
+
+They belong to the user who ran it, and so could keep the tool from working for the next user.
+"""
 
 import contextlib
 import glob
@@ -7,8 +10,8 @@ import re
 import shutil
 from typing import Iterable, Set
 
-from .._provisioner.readers import processes, shared_files
-from . import temp_folders
+from . import processes, temp_folders
+from .catalog import LAYOUTS
 from .files import read_text
 
 TOOL_PROCESSES = re.compile(r"nsys|ncu$|cuda-gdb|nv-nsight")
@@ -17,7 +20,7 @@ OF_ONE_CAPTURE = re.compile(r"/(nsys-report-|quadd_session_)[^/]*$")
 PROCESS_FOLDERS = ("/tmp/[0-9]*/session1", "/tmp/cuda-dbg/[0-9]*")
 
 
-class Litter:
+class Leftovers:
     """Notes what is there before a tool runs, and afterwards removes what this user has added."""
 
     def __init__(self, folder: str) -> None:
@@ -40,14 +43,15 @@ class Litter:
 
 def _listing(folder: str) -> Set[str]:
     tops = {glob.escape(folder), "/tmp"}
-    shared = [path.replace("/tmp", top, 1) for path in shared_files.SHARED for top in tops]
+    usual = {line.split()[1] for layout in LAYOUTS.values() for line in layout.shared_files}
+    shared = [path.replace("/tmp", top, 1) for path in usual for top in tops]
     recordings = [f"{top}/nsys-report-*.qdstrm" for top in tops]
     patterns = [*shared, *(f"{path}/*" for path in shared), *recordings, *PROCESS_FOLDERS]
     return {path for pattern in patterns for path in glob.glob(pattern)}
 
 
 def _tool_users() -> Set[int]:
-    """A process that has been killed loses its command line first, and may be listed a while longer."""
+    """Return who is running such a tool. A killed process loses its command line before it is unlisted."""
     tools = [process for process in processes.running() if TOOL_PROCESSES.match(process.name)]
     return {process.uid for process in tools if read_text(f"/proc/{process.pid}/cmdline")}
 

@@ -1,4 +1,4 @@
-"""The resource limits that can stop a tool, and those that a user gets at login."""
+"""Read and set the resource limits (ulimit) that can stop a tool, and learn those of a login."""
 
 import functools
 import glob
@@ -45,17 +45,17 @@ def own() -> Limits:
 
 
 def usual() -> Limits:
-    """As near to a system's defaults as this process can get."""
+    """Return a system's default limits, as near as this process can get to them."""
     return {name: [min(KINDS[name].usual, hard), hard] for name, (_soft, hard) in own().items()}
 
 
 def tight() -> Dict[str, int]:
-    """The low limits that this process cannot lift."""
+    """Return the hard limits of this process that are low enough to break a tool."""
     return {name: hard for name, (_soft, hard) in own().items() if hard < KINDS[name].least}
 
 
 def parse(listing: str) -> Limits:
-    """Of /proc/PID/limits."""
+    """Read the text of /proc/PID/limits."""
     rows = {label: pair for label, *pair in re.findall(r"(?m)^Max (\w+(?: \w+)*)  +(\w+) +(\w+)", listing)}
     return {
         name: [int(value) if value.isdigit() else UNLIMITED for value in rows[kind.label]]
@@ -65,7 +65,7 @@ def parse(listing: str) -> Limits:
 
 
 def impose(limits: Limits) -> None:
-    """On this process, as far as it may."""
+    """Set the limits of this process, as far as it may."""
     ceilings = own()
     for name, values in limits.items():
         soft, hard = (min(value, ceilings[name][1]) for value in values)
@@ -73,7 +73,7 @@ def impose(limits: Limits) -> None:
 
 
 def at_login(accounts: Sequence[pwd.struct_passwd]) -> Dict[str, Limits]:
-    """By user, from the host's own pam_limits. Who is not root has their own already."""
+    """Ask the host's pam_limits what each user gets. A caller who is not root has their own already."""
     is_configured = any(re.search(r"(?m)^\s*[^#\s]", read_text(path)) for path in files())
     if os.geteuid() != 0 or not is_configured:
         return {}
@@ -87,7 +87,7 @@ def files() -> List[str]:
 
 
 def _ask_pam(user: str) -> Limits:
-    """Unlike a login, runuser starts no shell and registers no session."""
+    """List the user's limits through runuser, which starts no shell and registers no session."""
     return parse(
         commands.output_of(["runuser", "--user", user, "--", "cat", "/proc/self/limits"], PAM_SECONDS)
     )

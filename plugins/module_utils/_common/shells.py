@@ -1,6 +1,7 @@
-"""What a user's shell hands to the programs that it starts. Call this as that user.
+"""Learn the environment, limits and umask that a user's shell hands to programs, by starting that shell.
 
-Only the kinds of shell in ``PERSONAL`` run a person's own start-up files.
+Call this as that user. Only the kinds of shell in ``PERSONAL`` run the user's own start-up files, such as
+~/.bashrc, since those can do harm. The other kinds read the site's files alone, such as /etc/profile.
 """
 
 import glob
@@ -12,19 +13,22 @@ import shutil
 import string
 from typing import Callable, Dict, List, NamedTuple, Optional, Sequence
 
-from .._provisioner.types.users import ShellKind
 from . import as_user, commands, descendants, limits, unattended_shell
 from .catalog import LAYOUTS
 from .errors import Failure
 from .files import read_text
+from .typing_compat import Literal
 
+# With the site's files alone: a login, and `ssh host command`. With the user's own too: an interactive login,
+# a batch job's login shell, and `ssh host command`. Last, the shell that called us.
+ShellKind = Literal["site", "site_ssh", "terminal", "login", "ssh", "present"]
 PERSONAL: Sequence[ShellKind] = ("terminal", "login", "ssh")
 SSHD_PATH = "/usr/local/bin:/usr/bin:/bin"
 SITE_FILES = {"site": "/etc/profile", "site_ssh": "/etc/bash.bashrc"}
 SHELL_SECONDS = 20
 JOB_SECONDS = 10  # for what personal files leave in the background
 # For one shell, and for ending all that it started.
-MOST_SECONDS = SHELL_SECONDS + JOB_SECONDS + 2 * descendants.MOST_SECONDS
+MAX_SECONDS = SHELL_SECONDS + JOB_SECONDS + 2 * descendants.MAX_SECONDS
 USUAL_UMASK = 0o022
 # A start-up file then seems to be in a multiplexer, finds no place for another, and saves no history.
 GUARDS = {
@@ -60,6 +64,8 @@ ALIAS = re.compile(r"(?m)^(?:alias )?([\w-]+)='?([/~$][^\s']*)'?$")
 
 
 class Session(NamedTuple):
+    """What a program inherits from a shell."""
+
     environment: Dict[str, str]
     limits: limits.Limits
     umask: int = USUAL_UMASK
@@ -69,8 +75,15 @@ class Session(NamedTuple):
     def find(self, command: str) -> Optional[str]:
         return shutil.which((self.aliases or {}).get(command, command), path=self.environment.get("PATH", ""))
 
+    def require(self, command: str, chosen: Optional[str] = None) -> str:
+        """Return the copy that was chosen, or else the one that this session finds."""
+        found = chosen or self.find(command)
+        if not found:
+            raise Failure(f"{command} is not on PATH")
+        return found
+
     def for_tools(self) -> "Session":
-        """In which no tool runs start-up files: gdb and VS Code start $SHELL, and ncu and ldd are scripts."""
+        """Return a copy in which no tool runs start-up files: gdb starts $SHELL, and ncu is a script."""
         kept = {name: value for name, value in self.environment.items() if name not in commands.START_UP}
         return self._replace(environment={**kept, "SHELL": "/bin/sh", "VSCODE_CLI": "1"})
 
@@ -82,7 +95,7 @@ class Session(NamedTuple):
         folder: str,
         is_stuck: Callable[[], bool] = lambda: False,
     ) -> commands.Output:
-        """Under the session's limits."""
+        """Run a program under the session's limits and umask."""
         prepare = unattended_shell.entering(self.limits, self.umask)
         return commands.run(argv, timeout, environment, folder, is_stuck=is_stuck, prepare=prepare)
 
@@ -98,14 +111,14 @@ def can_log_in_to(shell: str) -> bool:
 
 
 def clean(account: pwd.struct_passwd) -> Session:
-    """With nothing from any start-up file."""
+    """Return a session that has nothing from any start-up file."""
     name = account.pw_name
     variables = {"PATH": SSHD_PATH, "HOME": account.pw_dir, "USER": name, "LOGNAME": name}
     return Session(variables, limits.usual()).for_tools()
 
 
 def environment(account: pwd.struct_passwd) -> Dict[str, str]:
-    """The site's, for a tool."""
+    """Return the variables that the site's login files give this user, made safe for a tool."""
     return session(account, "site").for_tools().environment
 
 
@@ -166,7 +179,7 @@ def _of_the_site(
 def _personal(
     account: pwd.struct_passwd, kind: ShellKind, shell: unattended_shell.Shell, first: str, home: str
 ) -> Session:
-    """What these files print may hold a secret, so no error quotes it."""
+    """Run the user's own start-up files. What they print may hold a secret, so no error quotes it."""
     live = _live_multiplexer()
     if live:
         raise Failure(f"their start-up files were not run, as those could reach their live {live} session")
@@ -181,7 +194,7 @@ def _personal(
         finally:
             unattended_shell.wait_for_jobs(wiring, JOB_SECONDS)
 
-    (answer,) = as_user.run_jobs([(account, keep_the_shell)], MOST_SECONDS)
+    (answer,) = as_user.run_jobs([(account, keep_the_shell)], MAX_SECONDS)
     found = "texts" in answer and _parse(answer["texts"][0], shell)
     if not found:
         or_setup = ", or profiling_shell_setup failed" if first else ""
@@ -190,7 +203,7 @@ def _personal(
 
 
 def _live_multiplexer() -> Optional[str]:
-    """One that this user runs. No variable can hide it, since an option can name its socket."""
+    """Name a tmux or screen that this user runs. Start-up files could reach it, whatever we set."""
     for status in map(read_text, glob.glob("/proc/[0-9]*/status")):
         found = MULTIPLEXER.match(status)
         if found and f"\nUid:\t{os.getuid()}\t" in status and "\nState:\tZ" not in status:

@@ -1,4 +1,4 @@
-"""``TypedDict`` and ``Literal`` came with Python 3.8. On older hosts they need only let the files load."""
+"""Provide ``TypedDict`` and ``Literal`` on hosts older than Python 3.8, so that our files load there."""
 
 import collections
 import sys

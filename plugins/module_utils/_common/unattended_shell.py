@@ -1,7 +1,8 @@
-"""Run a command in a shell whose start-up files may ask questions. Call this in a job of ``_as_user``.
+"""Run a command in a user's shell with nobody at the keyboard, and notice if a start-up file asks a question.
 
 The shell's input never gets a byte and never ends, since a question takes the end of input for its default
-answer. So the descriptors stay open until the job has ended all that the shell started.
+answer. A shell that waits for input is ended instead. Call this through ``as_user``, which keeps the
+descriptors open until it has ended all that the shell started.
 """
 
 import contextlib
@@ -15,7 +16,7 @@ import termios
 import time
 from typing import Any, Callable, Dict, List, NamedTuple, Optional, Sequence, Tuple
 
-from . import descendants, limits
+from . import descendants, limits, processes
 from .errors import Failure, Hangs
 from .files import read_text
 
@@ -23,8 +24,8 @@ from .files import read_text
 WINDOW = struct.pack("HHHH", 10, 200, 0, 0)
 SHELLS = ("sh", "bash", "dash", "zsh", "fish", "ksh", "mksh", "csh", "tcsh")
 WATCH_SECONDS = 0.2
-MOST_BYTES = 2**22
-MOST_HANDOVERS = 3
+MAX_BYTES = 2**22
+MAX_HANDOVERS = 3
 # As /proc/PID/syscall shows them: the number of read, and those of the kinds of select and poll.
 SYSTEM_CALLS = {"x86_64": ("0", ("23", "270", "7", "271")), "aarch64": ("63", ("72", "73"))}
 
@@ -38,6 +39,8 @@ class Shell(NamedTuple):
 
 
 class Wiring(NamedTuple):
+    """The pipes or the pseudo-terminal that connect a shell to us, and what it has printed so far."""
+
     streams: Tuple[int, int, int]  # the shell's input, output and errors
     received: Dict[int, bytearray]  # by our end of its output, and then of its errors
     master: Optional[int] = None
@@ -47,7 +50,7 @@ class Wiring(NamedTuple):
         ready = select.select(list(self.received), [], [], seconds)[0]
         for descriptor in ready:
             self.received[descriptor] += os.read(descriptor, 65536)
-            del self.received[descriptor][:-MOST_BYTES]
+            del self.received[descriptor][:-MAX_BYTES]
         return bool(ready)
 
     def texts(self) -> List[str]:
@@ -61,7 +64,7 @@ def pipes() -> Wiring:
 
 
 def own_terminal() -> Wiring:
-    """For the leader of a new session. If the shell led it, its end would hang up its background jobs."""
+    """Give this session's leader a new terminal. If the shell led it, its end would hang up its jobs."""
     master, slave = os.openpty()
     fcntl.ioctl(slave, termios.TIOCSCTTY, 0)
     fcntl.ioctl(slave, termios.TIOCSWINSZ, WINDOW)
@@ -69,10 +72,10 @@ def own_terminal() -> Wiring:
 
 
 def run(shell: Shell, command: str, folder: str, seconds: float, wiring: Wiring) -> List[str]:
-    """What was printed. Where a terminal's shell hands over to another, the command runs in that one."""
+    """Return what was printed. If a start-up file switches to another shell, the command runs in that one."""
     deadline = time.monotonic() + seconds
     modes = None if wiring.master is None else termios.tcgetattr(wiring.master)
-    for _shell in range(MOST_HANDOVERS + 1):
+    for _shell in range(MAX_HANDOVERS + 1):
         process = _start(shell, command, folder, wiring, modes)
         try:
             waiting = _watch(process, wiring, deadline)
@@ -97,7 +100,7 @@ def wait_for_jobs(wiring: Wiring, seconds: float) -> None:
 
 
 def entering(limited: limits.Limits, umask: int) -> Callable[[], None]:
-    """What a child does before it starts its program."""
+    """Return the function with which a child takes on these limits and this umask before it starts."""
 
     def enter() -> None:
         limits.impose(limited)
@@ -177,14 +180,14 @@ def _edits_a_line(pid: int, master: Optional[int]) -> bool:
 
 
 def _end_unanswered(line: Sequence[int]) -> None:
-    """They are stopped first. After a trap, `read` can return, and the script would take its default."""
+    """Stop and then kill the processes. After a trap, `read` can return, and a script would go on."""
     descendants.send(line, signal.SIGSTOP)
     for signal_number in (signal.SIGTERM, signal.SIGKILL):
         descendants.send(reversed(line), signal_number)
 
 
 def _end_alone(process: "subprocess.Popen[bytes]") -> None:
-    """The shell goes before its children, or it would take their end for a result and go on."""
+    """End the shell before its children, or it would take their end for a result and go on."""
     process.terminate()
     with contextlib.suppress(subprocess.TimeoutExpired):
         process.wait(descendants.GRACE_SECONDS)
@@ -195,8 +198,7 @@ def _bare_shell(pid: int) -> Optional[Shell]:
     """The process, if it is a shell that was given no command and no script."""
     try:
         program = os.readlink(f"/proc/{pid}/exe")
-        with open(f"/proc/{pid}/environ", "rb") as file:
-            entries = os.fsdecode(file.read()).split("\0")
+        variables = processes.environment_of(pid)
     except OSError:
         return None
     words = read_text(f"/proc/{pid}/cmdline").split("\0")[:-1]
@@ -204,5 +206,4 @@ def _bare_shell(pid: int) -> Optional[Shell]:
     if not is_shell or not all(word.startswith("-") for word in words[1:]):
         return None
     umask = read_text(f"/proc/{pid}/status").partition("Umask:")[2].split()[:1] or ["022"]
-    variables = dict(entry.split("=", 1) for entry in entries if "=" in entry)
     return Shell(program, words, variables, limits.parse(read_text(f"/proc/{pid}/limits")), int(umask[0], 8))

@@ -1,85 +1,142 @@
-"""Run a user's command under nsys or ncu to its own end, and hand over its reports. Runs as that user."""
+"""One capture from start to end: record a user's command under nsys or ncu, then measure its reports.
+
+The command runs on to its own end after the recording. Call this as the user who owns the command.
+"""
 
 import contextlib
 import math
 import os
 import signal
-from typing import Any, BinaryIO, Callable, Dict, NamedTuple, Optional, Sequence
+import time
+from typing import Any, Callable, Dict, List, NamedTuple, Optional, Sequence, cast
 
-from .._common import unattended_shell as terminal
-from .._provisioner.proofs.request import Request
+from .._common import commands, unattended_shell
+from .._common.errors import Failure
+from .job import Job, has_ranges, window_end
+from .measure import report
 from .record import recordings, work_folder
-from .record.job import Job, has_ranges, window_end
 from .record.logs import Log, tail
-from .record.preparation import Prepared, prepared
-from .record.secrets import Secrets
+from .record.preparation import Caller, Prepared, prepare
 from .record.supervision import Supervisor, handling_signals
-from .results import Captured, Rank
+from .results import RAW_SUFFIX, CaptureResult, Rank
+
+SUMMED = ("samples", "kernels", "whole_stacks", "broken_stacks")
 
 
-class Person(NamedTuple):
-    """Somebody waits at the command line: the program has their descriptors, and may queue without end."""
+class Console(NamedTuple):
+    """A user who waits at the command line. The program has their descriptors, and may queue without end."""
 
     tell: Callable[[str], None]
     # Gets what was measured and whether the program has ended: at its end, and before if it runs on.
-    answer: Callable[[Captured, bool], None]
+    answer: Callable[[CaptureResult, bool], None]
     terminal: Optional[str]  # the path of one that can become the program's controlling terminal
     ignored_signals: Sequence[int]
 
 
-def run(
-    job: Job, request: Request, keep: Callable[[Rank, int, BinaryIO], None], person: Optional[Person] = None
-) -> Captured:
-    """``keep`` takes a rank, how many ranks there are, and its report. Failure means that nothing was run."""
+def run(job: Job, caller: Caller, keep: recordings.Keep, console: Optional[Console] = None) -> CaptureResult:
+    """Capture the job, and give each report to ``keep``. Failure means that the program was not started."""
     with contextlib.ExitStack() as stack:
-        ready = stack.enter_context(prepared(job, request, person.terminal if person else None))
-        log = None if person else stack.enter_context(Log())
-        secrets = Secrets(job.command, ready.place, request.account.pw_name)
-        supervisor = Supervisor(
-            job, ready.work, is_direct=ready.is_direct, tell=person.tell if person else _to_nobody
-        )
-        reading = recordings.Reading(
-            tool=job.tool,
-            profiler=ready.profiler,
-            environment=ready.place.environment,
-            timeout=request.timeout,
-            secrets=secrets,
-            canaries=ready.work.canaries,
-            folders=[ready.temporary, "/tmp", "/var/tmp", request.account.pw_dir],
+        try:
+            ready = stack.enter_context(prepare(job, caller, console.terminal if console else None))
+            log = None if console else stack.enter_context(Log())
+            tell = console.tell if console else _do_nothing
+            supervisor = Supervisor(job, ready.work, is_direct=ready.is_direct, tell=tell)
+            stack.enter_context(handling_signals(supervisor.on_signal))
+            tell(_announcement(job))
+            supervisor.start(ready.argv, cwd=ready.place.folder, **_inheritance(ready, console, log))
+        except OSError as error:
+            raise Failure(str(error)) from error
+        saver = recordings.Saver(
+            ready,
             keep=keep,
-            impatience=lambda: supervisor.late_signals,
+            folders=[ready.temporary, "/tmp", "/var/tmp", caller.account.pw_dir],
+            is_given_up=lambda: supervisor.late_signals > 1,
         )
-        reader, each_turn = recordings.Reader(reading), log.trim if log else _to_nobody
+        collector, each_turn = _Collector(job, ready, saver, supervisor), log.trim if log else _do_nothing
 
-        def measured(states: Sequence[work_folder.RankState]) -> Captured:
-            found = reader.read(states, work_folder.expected(states))
-            said = "".join([*(tail(f"{state.stem}.log") for state in states), *reader.problems])
+        def measured(states: Sequence[work_folder.RankState]) -> CaptureResult:
+            found = collector.collect(states)
+            said = "".join([*(tail(f"{state.stem}.log") for state in states), *collector.problems])
             return {
                 **found,
                 **_circumstances(ready, found, supervisor, states),
                 **_ending(job, supervisor, found),
-                "command": secrets.shown_command,
-                "output": secrets.hidden_in(log.tail()) if log else "",
-                "profiler_output": secrets.hidden_in(said),
+                "user": caller.account.pw_name,
+                "ran_at": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
+                "command": ready.secrets.shown_command,
+                "output": ready.secrets.hidden_in(log.tail()) if log else "",
+                "profiler_output": ready.secrets.hidden_in(said),
             }
 
-        stack.enter_context(handling_signals(supervisor.on_signal))
-        if person:
-            person.tell(_announcement(job))
-        supervisor.start(ready.argv, cwd=ready.place.folder, **_inheritance(ready, person, log))
-        states = supervisor.record(math.inf if person else request.timeout, each_turn)
+        states = supervisor.record(math.inf if console else caller.timeout, each_turn)
         if job.then_end:
             supervisor.end_program()
         so_far = measured(states)
-        if person and supervisor.status is None and any(state.is_running for state in ready.work.ranks()):
-            person.answer(so_far, False)
+        if console and supervisor.status is None and any(state.is_running for state in ready.work.ranks()):
+            console.answer(so_far, False)
         in_all = measured(supervisor.finish(each_turn) or states)
-        if person:
-            person.answer(in_all, True)
+        if console:
+            console.answer(in_all, True)
         return in_all
 
 
-def _to_nobody(*_words: str) -> None:
+class _Collector:
+    """Saves and measures each rank's recording once, and adds up the counts of all ranks."""
+
+    def __init__(self, job: Job, ready: Prepared, saver: recordings.Saver, supervisor: Supervisor) -> None:
+        self._job, self._ready, self._saver, self._supervisor = job, ready, saver, supervisor
+        self._ranks: List[Rank] = []
+        self._counts: Dict[str, Any] = {}
+        self.problems: List[str] = []
+
+    def collect(self, states: Sequence[work_folder.RankState]) -> CaptureResult:
+        known, expected = {rank["number"] for rank in self._ranks}, work_folder.expected(states)
+        with contextlib.ExitStack() as folders:
+            # All are saved first, so that nobody who tires of waiting for the summary loses a report.
+            saved = [
+                (rank, self._saver.save(rank, expected, path, folders) if path else None)
+                for state in states
+                if state.number not in known
+                for rank, path in recordings.files_of(state)
+            ]
+            for rank, path in saved:
+                self._ranks.append(rank)
+                if path and not path.endswith(RAW_SUFFIX):
+                    self._measure(rank, path)
+        suffix = next((rank["suffix"] for rank in self._ranks if rank["suffix"]), None)
+        of_ranks = {"suffix": suffix, "ranks": self._ranks, "expected_ranks": expected}
+        return cast(CaptureResult, {**self._counts, **self._saver.failures, **of_ranks})
+
+    def _measure(self, rank: Rank, path: str) -> None:
+        ready, is_ncu = self._ready, self._job.tool == "ncu"
+        environment = {**ready.place.environment, "TMPDIR": os.path.dirname(path)}
+
+        def is_abandoned() -> bool:
+            return self._supervisor.late_signals > 0
+
+        def profiler(*arguments: str) -> str:
+            argv = [ready.profiler.command if is_ncu else ready.profiler.binary, *arguments]
+            output = commands.run(argv, ready.timeout, environment, "/", is_stuck=is_abandoned)
+            if output.status != 0:
+                self.problems.append(f"{self._job.tool} {arguments[0]}: {output.problem}\n")
+            return output.stdout
+
+        measure = report.of_ncu if is_ncu else report.of_nsys
+        try:
+            breakdown, counts = ({}, {}) if is_abandoned() else measure(path, profiler)
+        except Exception as error:  # such as a full disk under sqlite; the program may still be running
+            breakdown, counts = {}, {}
+            self.problems.append(f"{error}\n")
+        if is_abandoned():
+            self._saver.failures["unfinished"].append("The summary was interrupted.")
+            return
+        rank["digest"] = breakdown
+        for name, value in counts.items():  # what cannot be summed comes from the first rank that has it
+            before = self._counts.get(name)
+            self._counts[name] = before + value if before and name in SUMMED else before or value
+
+
+def _do_nothing(*_words: str) -> None:
     pass
 
 
@@ -95,26 +152,26 @@ def _announcement(job: Job) -> str:
     window = "the ranges that the program marks" if has_ranges(job) else window
     after = f", after a delay of {job.delay} s" if job.delay else ""
     then = "The program is then ended." if job.then_end else "The program runs on to its own end."
-    return f"nsys records {window}{after}. {then * bool(job.duration)}".strip()
+    return f"nsys records {window}{after}. {then if job.duration else ''}".strip()
 
 
-def _inheritance(ready: Prepared, person: Optional[Person], log: Optional[Log]) -> Dict[str, Any]:
-    """The options of Popen that give the command what it would have had without the capture."""
+def _inheritance(ready: Prepared, console: Optional[Console], log: Optional[Log]) -> Dict[str, Any]:
+    """Return the options of Popen that give the command what it would have had without the capture."""
 
     def enter() -> None:
-        terminal.entering(ready.session.limits, ready.session.umask)()
-        for number in person.ignored_signals if person else ():
+        unattended_shell.entering(ready.session.limits, ready.session.umask)()
+        for number in console.ignored_signals if console else ():
             signal.signal(number, signal.SIG_IGN)
-        if person and person.terminal and not ready.is_direct:  # for a launcher that asks for a password
-            os.close(os.open(person.terminal, os.O_RDWR))
+        if console and console.terminal and not ready.is_direct:  # for a launcher that asks for a password
+            os.close(os.open(console.terminal, os.O_RDWR))
 
     streams: Dict[str, Any] = {"stdout": log.file, "stderr": log.file} if log else {"close_fds": False}
     return {"env": ready.place.environment, "preexec_fn": enter, **streams}
 
 
 def _circumstances(
-    ready: Prepared, found: Captured, supervisor: Supervisor, states: Sequence[work_folder.RankState]
-) -> Captured:
+    ready: Prepared, found: CaptureResult, supervisor: Supervisor, states: Sequence[work_folder.RankState]
+) -> CaptureResult:
     is_full = supervisor.ran_out_of_room or any(os.path.exists(f"{state.stem}.full") for state in states)
     client = found.get("client")
     return {
@@ -129,7 +186,7 @@ def _circumstances(
     }
 
 
-def _ending(job: Job, supervisor: Supervisor, found: Captured) -> Captured:
+def _ending(job: Job, supervisor: Supervisor, found: CaptureResult) -> CaptureResult:
     # Children that outlive the program can fill the window too.
     longest = max((one["digest"].get("seconds", 0) for one in found["ranks"]), default=0)
     status = supervisor.status

@@ -1,10 +1,19 @@
-"""What a capture of a user's command measured. The host only counts; the rules judge."""
+"""The data that a capture's parts hand each other: what was recorded, and where the time went.
+
+It is plain JSON, because the capture playbook measures on a host and gives the advice on the controller.
+"""
 
 from typing import Dict, List, Optional
 
+from .._common import nsys
 from .._common.typing_compat import Literal, TypedDict
-from .._provisioner.types.measurements import Measured
 
+RAW_SUFFIX = ".qdstrm"  # nsys's raw recording, which its importer makes into a report
+NCU_SUFFIXES = (".ncu-rep", ".nsight-cuprof-report")
+REPORT_SUFFIXES = (*nsys.REPORT_SUFFIXES, *NCU_SUFFIXES, RAW_SUFFIX)
+CONTAINER_ENGINES = ("podman", "docker", "apptainer", "singularity")
+# Each hands its command to a daemon or another host, where the profiler cannot follow.
+CONTAINER_CLIENTS = (*CONTAINER_ENGINES, "nerdctl", "kubectl", "docker-compose", "podman-compose")
 TableName = Literal["python", "native", "while_idle", "kernels", "ranges", "copies", "waits"]
 
 
@@ -42,7 +51,7 @@ class Advice(TypedDict):
     gain: float  # the share of the profiled time that ncu expects to be saved
 
 
-class Digest(TypedDict, total=False):
+class TimeBreakdown(TypedDict, total=False):
     """What one report says about where the time went."""
 
     seconds: float
@@ -55,14 +64,27 @@ class Digest(TypedDict, total=False):
 
 
 class Rank(TypedDict):
+    """One process of a parallel job, with its report. A program without a launcher is rank 0."""
+
     number: int
     part: Optional[int]  # where nsys wrote a report for each of several ranges
     suffix: Optional[str]  # None if it has no report
     report_bytes: int
-    digest: Digest
+    digest: TimeBreakdown
 
 
-class Captured(Measured, total=False):
+class CaptureResult(TypedDict, total=False):
+    """The outcome of one capture, over all its ranks. The capture's JSON file holds it as ``measured``."""
+
+    user: str
+    ran_at: str
+    error: str  # why nothing was run
+    program: str  # the profiler's path
+    exported: bool  # whether a report could be read
+    samples: int
+    kernels: int
+    diagnostics: List[str]  # the errors that nsys wrote into its report
+    timed_out: bool  # whether a profiler that hung was given up
     version: Optional[str]
     suffix: Optional[str]
     importer: Optional[str]

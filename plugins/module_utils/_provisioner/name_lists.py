@@ -2,12 +2,12 @@
 
 from typing import Sequence
 
-MOST_NAMES = 8
+MAX_NAMES = 8
 
 
 def some_of(names: Sequence[str]) -> str:
-    more = len(names) - MOST_NAMES
-    return ", ".join(names[:MOST_NAMES]) + (f" and {more} more" if more > 0 else "")
+    more = len(names) - MAX_NAMES
+    return ", ".join(names[:MAX_NAMES]) + (f" and {more} more" if more > 0 else "")
 
 
 def all_of(parts: Sequence[str]) -> str:

@@ -1,22 +1,33 @@
-"""What the command tells a user: which copy of each tool they get, whether it works, and who can fix it."""
+"""The doctor's answer for one user: which copy of each tool they get, whether it works, and who can fix it.
+
+The subcommands doctor, explain and monitor all show this answer, as text, JSON or metrics.
+"""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Literal, TypedDict
 
+from ...module_utils._common.catalog import ToolName
 from .._common.finding_kinds import KINDS, USERS_OWN, FindingId, Verdict
 from .._common.findings import Finding
+from .._common.text import paragraphs
 from .._provisioner.engine.run import Run
+from .._provisioner.flows import doctor
 from .._provisioner.model.catalog import TOOLS
 from .._provisioner.report import record, summary
 from .._provisioner.report.record import ReportedFinding
 from .._provisioner.rules.diagnosis import root_causes
 from .._provisioner.rules.diagnosis.error_lines import ErrorLine
+from . import local_host, manual_remedies, tool_search
 
 FORMAT = 1
 Status = Literal["works", "limited", "fails", "not proved"]
+# On a host that set-up never saw, each of these is checked if it is there.
+OPTIONAL_TOOLS: tuple[ToolName, ...] = ("ncu", "cuda_gdb", "compute_sanitizer")
 # Outside Tegra the group debug opens nothing, so a user who is not in it lacks nothing.
 OF_THE_GROUP: tuple[FindingId, ...] = ("group_missing", "group_in_directory")
 # Only warnings while a proof passes. Without a proof, the quick check must take them for failures.
@@ -42,14 +53,39 @@ class Answer(TypedDict):
     for_your_admin: list[ReportedFinding]
 
 
-def of_run(run: Run, errors: Sequence[ErrorLine] = ()) -> Answer:
-    """With ``errors``, it holds only the findings that explain them."""
-    state = run.state
+def examine(settings: Mapping[str, object], errors: Sequence[ErrorLine] = ()) -> tuple[Run, Answer]:
+    """Run the doctor in the caller's shell. With ``errors``, keep only the findings that explain them."""
+    run, found_elsewhere = local_host.new_run(settings), []
+    if not local_host.is_set_up():
+        named = [*(error.tool for error in errors if error.tool), *run.settings.tools]
+        wanted = named if "profiling_tools" in settings else [*named, *OPTIONAL_TOOLS]
+        found_elsewhere = list(_add_to_path(wanted))
+        present = [name for name in wanted if name in named or shutil.which(TOOLS[name].commands[0])]
+        run.settings = replace(run.settings, tools=tuple(dict.fromkeys(present)))
+    doctor.examine_caller(run, errors=errors)
+    return run, _answer(run, errors, found_elsewhere)
+
+
+def _add_to_path(tools: Sequence[ToolName]) -> Iterator[Finding]:
+    """Put each tool that lies off PATH on this process's PATH, and tell the user how to do the same."""
+    for tool, found in [(tool, tool_search.off_the_path(tool)) for tool in dict.fromkeys(tools)]:
+        if found:
+            os.environ["PATH"] = f"{os.environ.get('PATH', os.defpath)}:{os.path.dirname(found.path)}"
+            evidence = f"{TOOLS[tool].label} is not on your PATH. gpulab-profiling uses {found.path}."
+            remedy = f"To run that copy yourself, first run `{found.to_get_it}`."
+            yield Finding("tool_shadowed", evidence, remedy, tool=tool)
+
+
+def _answer(run: Run, errors: Sequence[ErrorLine], more: Sequence[Finding]) -> Answer:
+    state, users_own = run.state, USERS_OWN
     tools = {name: _tool(run, name) for name in (run.tools if state.observed else ()) if name in TOOLS}
     findings = [found for found in state.findings if errors or _concerns_user(run, found)]
+    if not local_host.is_set_up():
+        findings = manual_remedies.reworded(findings)
+        users_own += manual_remedies.CURED_BY_AN_OWN_COPY
     causes = [
         cause
-        for cause in root_causes.fold(findings)
+        for cause in root_causes.fold(findings) + root_causes.fold(more)
         if (cause.explains(errors) if errors else _is_worth_telling(cause))
     ]
     host_fails = any(found.id == "gpu_unusable" for found in findings) or state.verdict == "error"
@@ -62,13 +98,13 @@ def of_run(run: Run, errors: Sequence[ErrorLine] = ()) -> Answer:
         "works": not host_fails and all(tool["status"] != "fails" for tool in tools.values()),
         "verdict": state.verdict,
         "tools": {str(name): tool for name, tool in tools.items()},
-        "for_you": [record.reported(cause) for cause in causes if cause.finding.id in USERS_OWN],
-        "for_your_admin": [record.reported(cause) for cause in causes if cause.finding.id not in USERS_OWN],
+        "for_you": [record.reported(cause) for cause in causes if cause.finding.id in users_own],
+        "for_your_admin": [record.reported(cause) for cause in causes if cause.finding.id not in users_own],
     }
 
 
 def of_failure(user: str) -> Answer:
-    """For a check that could not be made."""
+    """Return the answer for a check that could not be made."""
     return {
         "format": FORMAT,
         "host": os.uname().nodename,
@@ -109,7 +145,7 @@ def _tool(run: Run, name: str) -> ToolAnswer:
         f for f in run.state.findings if f.tool == name and f.severity == "error" and (f.users or not ran)
     ]
     faults += [f for f in run.state.findings if f.tool == name and f.id in LIKELY_FATAL and _is_quick(run)]
-    results = [_result(proof["name"], proof["result"], proof in ran) for proof in proofs]
+    results = [_result(proof["name"], proof["result"], has_run=proof in ran) for proof in proofs]
     status: Status = "works" if all(proof["status"] == "passed" for proof in ran) else "limited"
     return {
         "status": "fails" if faults or not (copy or ran) else status if ran else "not proved",
@@ -120,7 +156,7 @@ def _tool(run: Run, name: str) -> ToolAnswer:
     }
 
 
-def _result(name: str, result: str, has_run: bool) -> str:
+def _result(name: str, result: str, *, has_run: bool) -> str:
     subject = {"nsys": "On the CPU", "nsys_gpu": "On a GPU"}.get(name, "The test")
     return f"{subject}: {result}." if has_run else f"{subject}: not tried, as {result}."
 
@@ -134,31 +170,10 @@ def as_text(answer: Answer) -> str:
         )
         copy = f"You get {tool['path']}{behind}." if tool["path"] else "It is not on your PATH."
         lines += [f"{label}: {tool['status']}", *(f"  {line}" for line in (copy, *tool["results"]))]
-    return _text([lines or ["No tool was checked."], *_remedies(answer)])
+    return paragraphs([lines or ["No tool was checked."], *remedies(answer)])
 
 
-def explanation(errors: Sequence[ErrorLine], answer: Answer | None) -> str:
-    """``answer`` is None when nothing on a host can cause these errors."""
-    sections = [
-        [f"Known as: {known.line}", *(f"  {words}" for words in (known.meaning, known.advice) if words)]
-        for known in errors
-    ]
-    if answer:
-        sections += _remedies(answer) or [[_nothing_found(answer)]]
-    return _text(sections)
-
-
-def _nothing_found(answer: Answer) -> str:
-    working = [TOOLS[name].label for name, tool in answer["tools"].items() if tool["status"] == "works"]
-    tried = f" A test of {' and '.join(working)} passed here." if working else ""
-    absent = [TOOLS[name].label for name, tool in answer["tools"].items() if not tool["path"]]
-    more = "" if answer["works"] else " Something else is wrong, which `gpulab-profiling doctor` shows."
-    if absent:
-        more = f" You have no {' and no '.join(absent)} here, so run this where the error happened."
-    return f"None of this error's known causes was found on {answer['host']} in this shell.{tried}{more}"
-
-
-def _remedies(answer: Answer) -> list[list[str]]:
+def remedies(answer: Answer) -> list[list[str]]:
     parts = {
         "What you can do:": answer["for_you"],
         f"What to send to your admin, about {answer['user'] or 'you'} on {answer['host']}:": answer[
@@ -175,7 +190,3 @@ def _remedies(answer: Answer) -> list[list[str]]:
 def _finding(finding: ReportedFinding) -> list[str]:
     first, *rest = summary.lines_of(finding)
     return [f"  [{finding['id']}] {first}", *(f"    {line}" for line in rest)]
-
-
-def _text(sections: Sequence[Sequence[str]]) -> str:
-    return "\n\n".join("\n".join(map(summary.printable, lines)) for lines in sections) + "\n"

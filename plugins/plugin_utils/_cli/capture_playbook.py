@@ -1,4 +1,7 @@
-"""Run a user's command under a profiler on one host, fetch the reports, and say what is slow."""
+"""The capture as the playbook runs it: profile a command on one host, fetch the reports, and summarise them.
+
+The provisioner reaches the host and knows its state. The profiler records, advises and writes the files.
+"""
 
 from __future__ import annotations
 
@@ -10,16 +13,17 @@ from functools import partial
 
 from ...module_utils._common.commands import excerpt
 from ...module_utils._common.errors import Failure
+from ...module_utils._profiler.job import Job, apply_options
 from ...module_utils._profiler.record import disk_space
-from ...module_utils._profiler.record.job import Job, settled
-from ...module_utils._profiler.results import Captured
+from ...module_utils._profiler.results import CaptureResult
 from .._common.findings import Finding, Stop
 from .._profiler.advice import capture_problems
-from .._profiler.render.capture_files import Files
+from .._profiler.render.capture_files import CaptureFiles
 from .._provisioner.engine.file_names import file_name
 from .._provisioner.engine.remote import Result
 from .._provisioner.engine.run import Run, begins
 from .._provisioner.model.catalog import TOOLS
+from .._provisioner.rules.capture_host import CaptureHost
 from .._provisioner.settings.schema import Settings
 
 # A template that names no variable was hardly meant as one.
@@ -45,14 +49,14 @@ def profile(run: Run) -> Result:
         f"waiting until {until}. If you interrupt the playbook, the command runs on, and its report is "
         f"left on the host as {on_host}."
     )
-    measured: Captured = run.call("run_capture", {**arguments, "dest": on_host})["measured"]
+    measured: CaptureResult = run.call("run_capture", {**arguments, "dest": on_host})["measured"]
     if "error" in measured:
         or_shell = " or profiling_shell_setup" if settings.shell_setup else ""
         remedy = f"Correct the profiling_capture_ settings{or_shell}. If the tool is missing, run set-up."
         raise Stop(Finding("capture_impossible", f"As {measured['user']}: {measured['error']}.", remedy))
     if has_result := capture_problems.has_result(measured):
         measured = _fetched(run, files, on_host, measured)
-    run.state.add(capture_problems.judge(run.host, job, measured))
+    run.state.add(capture_problems.judge(CaptureHost(run.host), job, measured))
     if not has_result:
         # Under a name of its own, so that the next try can have the chosen one.
         failed = f".failed-{time.time_ns()}.log" if name else ".log"
@@ -69,8 +73,8 @@ def profile(run: Run) -> Result:
     }
 
 
-def _fetched(run: Run, files: Files, on_host: str, measured: Captured) -> Captured:
-    """A report that cannot be fetched stays on the host."""
+def _fetched(run: Run, files: CaptureFiles, on_host: str, measured: CaptureResult) -> CaptureResult:
+    """Fetch each rank's report. One that cannot be fetched stays on the host, and the result names it."""
     left, unfinished = list(measured["left_at"]), list(measured["unfinished"])
     for index, rank in enumerate(rank for rank in measured["ranks"] if rank["suffix"]):
         remote = f"{on_host}.{index}" if index else on_host
@@ -97,7 +101,7 @@ def _job(settings: Settings) -> tuple[Job, str | None]:
         settings.capture_then_end,
     )
     try:
-        job, name = settled(job)
+        job, name = apply_options(job)
     except Failure as error:
         raise Stop(Finding("bad_setting", f"In the capture's settings, {error}.", "Correct them.")) from error
     return job, (name or "").rpartition("/")[2] or settings.capture_name
@@ -132,7 +136,7 @@ def _arguments(run: Run, job: Job) -> dict[str, object]:
     }
 
 
-def _files(run: Run, name: str | None) -> Files:
+def _files(run: Run, name: str | None) -> CaptureFiles:
     folder = run.settings.report_dir / "captures" / file_name(run.remote.name)
     folder.mkdir(parents=True, exist_ok=True)
     try:
@@ -140,6 +144,8 @@ def _files(run: Run, name: str | None) -> Files:
     except Failure as error:
         raise Stop(Finding("capture_impossible", f"{error}.", "Then run the capture again.")) from error
     try:
-        return Files(folder / (name or time.strftime("%Y%m%dT%H%M%SZ", time.gmtime())), is_chosen=bool(name))
+        return CaptureFiles(
+            folder / (name or time.strftime("%Y%m%dT%H%M%SZ", time.gmtime())), is_chosen=bool(name)
+        )
     except Failure as error:
         raise Stop(Finding("bad_setting", f"{error}.", "Change profiling_capture_name.")) from error

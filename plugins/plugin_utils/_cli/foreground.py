@@ -1,9 +1,9 @@
-"""Stand in the shell's foreground for work that runs in a session of its own.
+"""Connect the user's terminal and signals to a captured program, which runs in a session of its own.
 
 nsys starts a program in a new session, where the user's terminal cannot be its controlling one. The program
-keeps that terminal as its input and output. This process gives it the rest: the terminal's signals, and a
-/dev/tty for password prompts. The work is a process of its own so that it can still save the recording
-after this one has been killed.
+keeps that terminal as its input and output. This process stays in the shell's foreground and gives it the
+rest: the terminal's signals, and a /dev/tty for password prompts. The capture runs in a child, the worker,
+so that it can still save the recording after this process has been killed.
 """
 
 from __future__ import annotations
@@ -30,7 +30,10 @@ EXTPROC = 0o200000  # the local mode in which a terminal leaves editing and echo
 
 
 def run(work: Callable[[str | None], int]) -> int:
-    """``work`` gets the path of a terminal for the program. Its status, below zero for a signal, is ours."""
+    """Run ``work`` in the worker, and end as it ends. Its status is below zero for a signal.
+
+    It gets the path of a pseudo-terminal for the program, if the user has a terminal.
+    """
     relayed = {*supervision.ENDING_SIGNALS, *supervision.OTHER_SIGNALS}
     with _relay() as relay:
         before = signal.pthread_sigmask(signal.SIG_BLOCK, relayed)
@@ -82,7 +85,7 @@ def _pass_on(worker: int, number: int) -> None:
 
 
 def _die_of(number: int) -> None:
-    """A shell ends a loop only if a signal has killed the command. The program has dumped its own core."""
+    """End this process by a signal, as a shell ends a loop only then. The program has dumped its own core."""
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     if number != signal.SIGKILL:
         signal.signal(number, signal.SIG_DFL)
@@ -126,7 +129,7 @@ class Relay:
         self._was_open = False
 
     def serve(self) -> None:
-        """For one turn."""
+        """Pass on what the program has written or the user has typed, waiting one short turn at most."""
         with contextlib.suppress(OSError, termios.error):  # the user's terminal may have hung up
             size = fcntl.ioctl(self._screen, termios.TIOCGWINSZ, bytes(8))
             fcntl.ioctl(self._master, termios.TIOCSWINSZ, size)

@@ -1,4 +1,4 @@
-"""The engine's ``Remote`` for the machine that the command runs on, as the user who called it."""
+"""Run the provisioner's readers and proofs on this machine, as the user who called, without Ansible."""
 
 from __future__ import annotations
 
@@ -6,14 +6,20 @@ import os
 import pwd
 import sys
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
+from ...module_utils._common import nsys_export
+from ...module_utils._common.commands import SYSTEM_PATH
 from ...module_utils._common.errors import Failure
 from ...module_utils._provisioner.facts.gather import GROUPS, gather
-from ...module_utils._provisioner.proofs import registry, sampling
+from ...module_utils._provisioner.proofs import registry
 from ...module_utils._provisioner.proofs.request import Request
-from .._provisioner.engine.remote import Result
-from .._provisioner.report.summary import printable
+from ...module_utils._provisioner.readers import host_command
+from .._common.text import printable
+from .._provisioner.engine.remote import Remote, Result
+from .._provisioner.engine.run import Play, Run
+from .._provisioner.rules.roles.tools.host_command import SHARED_SETTINGS
+from .._provisioner.settings import schema
 
 
 def caller() -> pwd.struct_passwd:
@@ -23,14 +29,40 @@ def caller() -> pwd.struct_passwd:
         raise Failure(f"the user id {os.geteuid()} has no account here") from None
 
 
+def is_set_up() -> bool:
+    """Whether an admin looks after this host with the collection, which then leaves its settings here."""
+    return host_command.SETTINGS.path.exists()
+
+
+def use_plain_environment(account: pwd.struct_passwd) -> None:
+    """Replace this process's variables with those of a login that reads no start-up file."""
+    os.environ.clear()
+    name, path = account.pw_name, f"/usr/local/sbin:/usr/local/bin:{SYSTEM_PATH}"
+    os.environ.update(PATH=path, HOME=account.pw_dir, USER=name, LOGNAME=name, LANG="C.UTF-8")
+
+
+def new_run(settings: Mapping[str, object]) -> Run:
+    """Begin a run on this machine, with these settings over those that set-up has left."""
+    stored = host_command.SETTINGS.read()
+    written = {**{name: stored[name] for name in SHARED_SETTINGS if name in stored}, **settings}
+    run = Run(cast(Remote, LocalRemote()), Play(written))
+    try:
+        run.settings = schema.load_without_folders(written)
+    except ValueError as error:
+        raise Failure(f"{host_command.SETTINGS.path} holds a bad setting: {error}") from None
+    return run
+
+
 class LocalRemote:
+    """Stands where Ansible's connection would. It has only the part of ``Remote`` that the doctor uses."""
+
     check_mode, is_controller, login_user = False, True, None
 
     def __init__(self) -> None:
         self.name = os.uname().nodename
 
     def run(self, module: str, options: Mapping[str, Any]) -> Result:
-        """Only the two modules that change nothing."""
+        """Do in this process what the Ansible module of that name does."""
         try:
             return {"host_facts": _facts, "tool_proof": _proof}[module](options)
         except (Failure, OSError) as error:
@@ -52,8 +84,8 @@ def _proof(options: Mapping[str, Any]) -> Result:
     name = options["proof"]
     if options["user"] != caller().pw_name:
         raise Failure(f"this proof must be made as {options['user']}")
-    if name in registry.NEED_SQLITE and not sampling.HAS_SQLITE:
-        raise Failure(f"{sys.executable} lacks the sqlite3 module, which reads the report")
+    if name in registry.NEED_SQLITE:
+        nsys_export.require_sqlite()
     _show_progress(f"Trying {name}. If it fails, finding the cause can take a minute...")
     given = {field: value for field, value in options.items() if field in Request._fields}
     return {"measured": registry.prove(name, Request(caller(), **{**given, "shell": "present"}))}

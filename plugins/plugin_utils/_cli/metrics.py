@@ -1,4 +1,7 @@
-"""The doctor's answer in Prometheus's text format. A label is a word of ours, or a release's number."""
+"""Write the doctor's answer as gauges in Prometheus's text format.
+
+Each label is a fixed word or a release's number, so none needs escaping.
+"""
 
 from __future__ import annotations
 

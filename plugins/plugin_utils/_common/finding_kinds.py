@@ -1,4 +1,4 @@
-"""Every kind of finding. The ids are public and stable."""
+"""The table of every kind of finding: its public id, its severity, and the verdict that it leads to."""
 
 from __future__ import annotations
 

@@ -1,4 +1,7 @@
-"""What a run learns about a host, and the verdict that it adds up to."""
+"""A finding is one problem on a host or in a capture, with its evidence and its remedy.
+
+A host's verdict, such as ready or not_ready, is the worst that any of its findings allows.
+"""
 
 from __future__ import annotations
 
@@ -21,7 +24,7 @@ class Finding:
     lines: tuple[str, ...] = ()  # the evidence as a headline and its details, if it has any
 
     def __post_init__(self) -> None:
-        """Evidence often ends in a tool's own words, and the remedy follows it on one line."""
+        """End the evidence with a full stop, as it often ends in a tool's own words."""
         if not self.evidence.endswith((".", "?", "!")):
             object.__setattr__(self, "evidence", f"{self.evidence}.")
         for name in ("users", "lines"):  # which come back from JSON as lists
@@ -41,10 +44,12 @@ def detailed(finding_id: FindingId, headline: str, details: Iterable[str], remed
 
 
 def about(tool: str, findings: Iterable[Finding]) -> list[Finding]:
+    """Mark the findings as being about this tool."""
     return [replace(finding, tool=tool) for finding in findings]
 
 
 def curable(finding_id: FindingId, evidence: str, change: str) -> Finding:
+    """Make a finding that set-up can fix by itself, through the change that ``change`` describes."""
     remedy = f"Set-up should {change}. If set-up has just run, something has undone that change."
     return Finding(finding_id, evidence, remedy, change)
 

@@ -1,4 +1,4 @@
-"""A tool's release, such as 2025.3.1, or a series of them, such as 2025.3 or CUDA's 12.4."""
+"""Compare releases of a tool, such as 2025.3.1, or a series of them, such as 2025.3 or CUDA's 12.4."""
 
 from __future__ import annotations
 

@@ -1,8 +1,8 @@
 """Captures through the real Slurm, Open MPI, Podman, Docker and Apptainer, as an ordinary user."""
 
 import pytest
-from ansible_collections.gpulab.profiling.plugins.plugin_utils._provisioner.engine import command_file
 
+from plugins.plugin_utils._provisioner.engine import command_file
 from tests.bed import Bed, conda, stand_ins
 from tests.bed.mirror import CURRENT, real_tools
 from tests.bed.shell import wait_until

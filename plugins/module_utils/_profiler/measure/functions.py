@@ -1,4 +1,7 @@
-"""The functions in which nsys's samples fell, in all and while the GPU idled."""
+"""Rank a program's Python and native functions by the samples that nsys took in them.
+
+A third table holds only the samples from while the GPU idled, which show what kept it waiting.
+"""
 
 import collections
 import functools
@@ -41,7 +44,7 @@ class Tally:
         )
 
     def add(self, stack: List[Frame]) -> None:
-        """The innermost frame that is the user's own stands for the sample."""
+        """Count a sample for the innermost frame that is the user's own code, and not a library's."""
         at = next((at for at, frame in enumerate(stack) if not LIBRARY.search(frame.file)), 0)
         outermost = next((frame for frame in stack[:at][::-1] if frame.file[0] != "<"), None)
         into = f"{_module(outermost.file)}.{outermost.function}" if outermost else ""
@@ -91,7 +94,7 @@ def tables(timeline: Timeline) -> Dict[TableName, Table]:
 
 
 def forked_share(timeline: Timeline) -> float:
-    """Of the CPU samples, those of Python processes without Python samples: a fork loses nsys's sampler."""
+    """Return the share of the CPU samples in forked Python processes, which lose nsys's Python sampler."""
     if not timeline.has("COMPOSITE_EVENTS", "SAMPLING_CALLCHAINS") or not _has_payloads(timeline):
         return 0
     query = "SELECT DISTINCT globalTid >> 24 FROM NVTX_EVENTS WHERE jsonText LIKE ?"

@@ -1,4 +1,7 @@
-"""How whole the call stacks in an export of nsys are, and which files are to blame."""
+"""Count the whole and the broken call stacks in an export of nsys, and find the file that breaks most.
+
+A stack breaks where code lacks unwind tables or frame pointers, so the user can often mend that file.
+"""
 
 import collections
 import contextlib
@@ -6,8 +9,8 @@ import itertools
 import re
 from typing import Counter, Iterator, List, NamedTuple
 
-from ..._provisioner.proofs import sampling
-from ..results import Captured
+from ..._common import nsys_export
+from ..results import CaptureResult
 
 SAMPLES_PER_STACK = 4
 FRAMES = """
@@ -24,7 +27,7 @@ READY_MADE = re.compile(
     r"^/(usr/(?!local/)|lib|s?bin/)|/(site|dist)-packages/|/lib/python\d|/(lib)?python[\d.]*(\.so[^/]*)?$"
 )
 LOADER = re.compile(r"/ld[-.][^/]*$")
-FEWEST_SAMPLES_FOR_NAMES = 8
+MIN_SAMPLES_FOR_NAMES = 8
 
 
 class Frame(NamedTuple):
@@ -33,7 +36,7 @@ class Frame(NamedTuple):
     unresolved: bool
 
 
-def measure(export: str) -> Captured:
+def measure(export: str) -> CaptureResult:
     whole = 0
     broken: Counter[str] = collections.Counter()
     quarters_without_stack: Counter[str] = collections.Counter()
@@ -55,7 +58,7 @@ def measure(export: str) -> Captured:
     for module, quarters in quarters_without_stack.items():
         if not PROFILERS_MODULE.search(module) and not LOADER.search(module):
             broken[module] += max(0, quarters) // SAMPLES_PER_STACK
-    busiest = next((name for name, count in own.most_common(1) if count >= FEWEST_SAMPLES_FOR_NAMES), None)
+    busiest = next((name for name, count in own.most_common(1) if count >= MIN_SAMPLES_FOR_NAMES), None)
     return {
         "whole_stacks": whole,
         "broken_stacks": sum(broken.values()),
@@ -70,7 +73,7 @@ def is_users_to_build(module: str) -> bool:
 
 
 def _is_overhead(stack: List[Frame]) -> bool:
-    """The loader's and nsys's own work, which on a slow host can outweigh a short program."""
+    """Whether a sample is of the loader's or nsys's own work, which can outweigh a short program."""
     others = [frame.module for frame in stack if not SYSTEM_MODULE.search(frame.module)]
     if others:
         return all(map(PROFILERS_MODULE.search, others))
@@ -78,13 +81,13 @@ def _is_overhead(stack: List[Frame]) -> bool:
 
 
 def _stacks(export: str) -> Iterator[List[Frame]]:
-    with contextlib.closing(sampling.rows(export, "SAMPLING_CALLCHAINS", FRAMES)) as rows:
+    with contextlib.closing(nsys_export.rows(export, "SAMPLING_CALLCHAINS", FRAMES)) as rows:
         for _sample, frames in itertools.groupby(rows, key=lambda row: row[0]):
             yield [Frame(symbol, module, bool(unresolved)) for _id, symbol, module, unresolved in frames]
 
 
 def _is_whole(stack: List[Frame]) -> bool:
-    """Without libc's debug symbols, a thread's first frames are known only by their file."""
+    """Whether a stack reaches its thread's start. Without libc's symbols, only the file shows that."""
     files = [frame.module for frame in stack if frame.module[:1] != "["]
     back_in_libc = files and SYSTEM_MODULE.search(files[-1]) and not all(map(SYSTEM_MODULE.search, files))
     return bool(back_in_libc) or any(ROOT_SYMBOL.match(frame.symbol) for frame in stack)

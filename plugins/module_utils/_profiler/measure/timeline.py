@@ -1,10 +1,13 @@
-"""When the GPU and the CPUs worked, from an export of nsys. Rows are streamed, so memory stays flat."""
+"""Measure when the GPU and the CPUs worked, from the SQLite export of an nsys report.
+
+Rows are streamed, so memory stays flat however long the recording is.
+"""
 
 import math
-import sqlite3
 from typing import Any, Dict, Iterable, Iterator, List, Tuple
 
-from ..results import Digest, GpuTime
+from ..._common import nsys_export
+from ..results import GpuTime, TimeBreakdown
 
 Span = Tuple[int, int]  # in nanoseconds
 PARTS = 120
@@ -24,8 +27,7 @@ class Timeline:
     """After ``measure``, the temporary table ``gaps`` holds the times in which the GPU idled."""
 
     def __init__(self, export: str) -> None:
-        self._database = sqlite3.connect(export)
-        self._database.text_factory = lambda text: text.decode(errors="replace")
+        self._database = nsys_export.connect(export)
         self._tables = {name for (name,) in self.rows("SELECT name FROM sqlite_master")}
         self._database.execute("CREATE TEMP TABLE gaps (start INTEGER PRIMARY KEY, end INTEGER)")
 
@@ -36,20 +38,20 @@ class Timeline:
         self._database.close()
 
     def has(self, *tables: str) -> bool:
-        """nsys leaves out a table that would be empty."""
+        """Whether the export has all these tables. nsys leaves out one that would be empty."""
         return self._tables.issuperset(tables)
 
     def rows(self, query: str, *values: object) -> Iterator[Tuple[Any, ...]]:
         return self._database.execute(query, values)
 
-    def measure(self) -> Digest:
+    def measure(self) -> TimeBreakdown:
         (length,) = next(self.rows("SELECT MAX(duration) FROM ANALYSIS_DETAILS"))
-        digest: Digest = {"seconds": length / 1e9}
+        digest: TimeBreakdown = {"seconds": length / 1e9}
         if self.has("SCHED_EVENTS", "ThreadNames"):
-            digest["cpu_timeline"] = _spread(self._on_cpu(length), length)
+            digest["cpu_timeline"] = _share_by_part(self._on_cpu(length), length)
         work = " UNION ALL ".join(f"SELECT start, end FROM {table}" for table in GPU_WORK if self.has(table))
         if work and next(self.rows(f"{work} LIMIT 1"), None):
-            digest["gpu_timeline"] = _spread(_joined(self.rows(f"{work} ORDER BY 1")), length)
+            digest["gpu_timeline"] = _share_by_part(_merge_overlaps(self.rows(f"{work} ORDER BY 1")), length)
             digest["gpu"] = self._gpu_time(work)
         return digest
 
@@ -70,7 +72,7 @@ class Timeline:
         skipped = int(count * START_UP_SHARE)
         first, _end = next(self.rows(f"{work} ORDER BY 1 LIMIT 1 OFFSET ?", skipped))
         busy, idle_since = 0, first
-        for start, end in _joined(self.rows(f"{work} ORDER BY 1")):
+        for start, end in _merge_overlaps(self.rows(f"{work} ORDER BY 1")):
             busy += end - start
             if start > idle_since:
                 self.rows("INSERT INTO gaps VALUES (?, ?)", idle_since, start)
@@ -92,7 +94,7 @@ class Timeline:
         }
 
     def _waits(self, first: int, last: int) -> Tuple[int, float]:
-        """A copy to the host also waits for all the work before it, and is often followed by a wait."""
+        """Count and time the CPU's waits for the GPU. A copy to the host is such a wait."""
         if not self.has(CALLS):
             return 0, 0
         kinds = ["nameId IN (SELECT id FROM StringIds WHERE value LIKE 'cu%Synchronize%')"]
@@ -107,8 +109,8 @@ class Timeline:
         return count, length / 1e9
 
 
-def _joined(spans: Iterable[Tuple[int, ...]]) -> Iterator[Span]:
-    """Streams and GPUs work at the same time, which counts once."""
+def _merge_overlaps(spans: Iterable[Tuple[int, ...]]) -> Iterator[Span]:
+    """Join sorted spans that overlap, so that streams and GPUs that work at once count once."""
     current = None
     for start, end in spans:
         if current and start > current[1]:
@@ -119,7 +121,8 @@ def _joined(spans: Iterable[Tuple[int, ...]]) -> Iterator[Span]:
         yield current
 
 
-def _spread(spans: Iterable[Span], length: int) -> List[float]:
+def _share_by_part(spans: Iterable[Span], length: int) -> List[float]:
+    """Cut the recording into equal parts, and say how much of each the spans cover."""
     parts, width = [0.0] * PARTS, max(length, 1) / PARTS
     for start, end in spans:
         for part in range(max(0, int(start / width)), min(PARTS, math.ceil(end / width))):

@@ -9,24 +9,33 @@ import re
 from typing import List, Sequence, Tuple
 
 from ..._common.errors import Failure
-from .job import taken
-from .launchers import Launch, Place, past_options
+from ..job import split_option
+from ..results import CONTAINER_CLIENTS, CONTAINER_ENGINES
+from .launchers import CommandContext, Launch, past_options
 from .rank_scripts import BASH, SH
 
-ENGINES = ("podman", "docker", "apptainer", "singularity")
-# Each hands its command to a daemon or another host, where the profiler cannot follow.
-CLIENTS = (*ENGINES, "nerdctl", "kubectl", "docker-compose", "podman-compose")
 OPERATOR = "kubectl runs nothing on this host; in Kubernetes, use NVIDIA's Nsight Operator"
 
 
-def is_client(program: str, place: Place) -> bool:
-    return place.known_name(program) in CLIENTS
+def is_client(program: str, place: CommandContext) -> bool:
+    return place.known_name(program) in CONTAINER_CLIENTS
 
 
-def entered(launch: Launch, place: Place, profiler_folder: str, work: str) -> Tuple[Launch, Sequence[str]]:
-    """The launcher gains the engine's command up to the image's shell, which is returned too."""
+def enter(
+    launch: Launch, place: CommandContext, profiler_folder: str, work: str
+) -> Tuple[Launch, Sequence[str]]:
+    """Rewrite a ``docker run`` or the like, so that the profiler starts inside the container.
+
+    The engine's words become part of the launcher. The shell that the image has is returned too.
+    """
     words, engine = launch.program, os.path.basename(launch.program[0])
-    verbs = ("run",) if engine in ENGINES[:2] else ("exec", "run") if engine in ENGINES else ()
+    verbs = (
+        ("run",)
+        if engine in CONTAINER_ENGINES[:2]
+        else ("exec", "run")
+        if engine in CONTAINER_ENGINES
+        else ()
+    )
     verb = next((at for at, word in enumerate(words) if word in ("exec", "run", "compose")), 0)
     if words[verb] not in verbs:
         ways = "`podman run`, `docker run`, `apptainer exec` or `apptainer run`"
@@ -39,7 +48,7 @@ def entered(launch: Launch, place: Place, profiler_folder: str, work: str) -> Tu
     takes = {name: bool(value) for *names, value in lines for name in names}
     at = past_options(words, verb + 1, takes)
     head, options, image, arguments = words[: verb + 1], words[verb + 1 : at], words[at], words[at + 1 :]
-    if engine in ENGINES[2:]:
+    if engine in CONTAINER_ENGINES[2:]:
         binds = [f"--bind={profiler_folder}:{profiler_folder}:ro", f"--bind={work}"]
         program = ["/.singularity.d/runscript", *arguments] if words[verb] == "run" else arguments
         shell = _shell([*words[:verb], "exec", *options, image, BASH[0]], place)
@@ -56,15 +65,15 @@ def entered(launch: Launch, place: Place, profiler_folder: str, work: str) -> Tu
     return Launch([*launch.launcher, *start], program, launch.rank_variables), shell
 
 
-def _shell(bash_in_image: Sequence[str], place: Place) -> Sequence[str]:
+def _shell(bash_in_image: Sequence[str], place: CommandContext) -> Sequence[str]:
     return BASH if place.run([*bash_in_image, *BASH[1:], "-c", ":"]).status == 0 else SH
 
 
 def _program(
-    engine: Sequence[str], options: Sequence[str], image: str, arguments: List[str], place: Place
+    engine: Sequence[str], options: Sequence[str], image: str, arguments: List[str], place: CommandContext
 ) -> Tuple[List[str], List[str]]:
-    """The options without --entrypoint, and what the container would have run."""
-    chosen, rest = taken(options, ("--entrypoint",))
+    """Return the options without --entrypoint, and the command that the container would have run."""
+    chosen, rest = split_option(options, ("--entrypoint",))
     if chosen is not None:
         is_list = re.fullmatch(r'\[\s*".*"\s*\]', chosen)
         return rest, [*(json.loads(chosen) if is_list else filter(None, [chosen])), *arguments]

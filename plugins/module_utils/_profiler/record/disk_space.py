@@ -1,4 +1,4 @@
-"""Whether a folder has room for a capture's files."""
+"""Check that a folder has room for a capture's files, since nsys loses its recording on a full disk."""
 
 import contextlib
 import os
@@ -11,7 +11,7 @@ RECORDING_MIB, REPORT_MIB = 64, 4
 
 
 def require(folder: str, mib: int, remedy: str) -> None:
-    """It takes the room for a moment, as only that shows a quota or a limit on file sizes."""
+    """Raise Failure unless the space can be written. Only taking it reveals a quota or a size limit."""
     try:
         with tempfile.TemporaryFile(dir=folder) as file:
             os.posix_fallocate(file.fileno(), 0, mib * 2**20)
@@ -20,7 +20,7 @@ def require(folder: str, mib: int, remedy: str) -> None:
 
 
 def free_mib(folder: str) -> float:
-    """Nothing for a folder that is gone or closed."""
+    """Return the free space, which is 0 in a folder that is gone or closed."""
     with contextlib.suppress(OSError):
         space = os.statvfs(folder)
         return space.f_bavail * space.f_frsize / 2**20 if os.access(folder, os.W_OK) else 0

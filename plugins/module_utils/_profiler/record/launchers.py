@@ -1,4 +1,7 @@
-"""Find the program behind srun, mpirun and torchrun, so that the profiler can go between the two."""
+"""Find the program behind a launcher such as srun, mpirun or torchrun, so that the profiler can go between.
+
+A launcher starts the program once for each rank, perhaps on other nodes, and each rank needs a profiler.
+"""
 
 import os
 import re
@@ -33,8 +36,8 @@ class Launch(NamedTuple):
     rank_variables: Dict[str, str]
 
 
-class Place(NamedTuple):
-    """Where the user's command is typed."""
+class CommandContext(NamedTuple):
+    """The folder and the environment in which the user's command runs."""
 
     folder: str
     environment: Dict[str, str]
@@ -83,8 +86,8 @@ def _is_torchrun(script: str) -> bool:
     return f"from {TORCH_MODULE} import main" in read_text(script)
 
 
-def split(command: Sequence[str], place: Place) -> Launch:
-    """Launchers can follow each other, as in ``srun torchrun train.py``. The last one numbers the ranks."""
+def split(command: Sequence[str], place: CommandContext) -> Launch:
+    """Split a command into its launchers, of which ``srun torchrun train.py`` has two, and its program."""
     launch = Launch([], list(command), {})
     while True:
         words, name = launch.program, place.known_name(launch.program[0])
@@ -105,7 +108,7 @@ def split(command: Sequence[str], place: Place) -> Launch:
         launch = Launch([*launch.launcher, *words[:at]], words[at:], RANK_VARIABLES[name])
 
 
-def _taking_values(launcher: Sequence[str], place: Place) -> Dict[str, bool]:
+def _taking_values(launcher: Sequence[str], place: CommandContext) -> Dict[str, bool]:
     """Whether each option takes a value, from lines such as "-n, --ntasks=n" and "--nnodes NNODES"."""
     output = place.run([*launcher, "--help"])
     if output.status != 0:
@@ -119,6 +122,7 @@ def _taking_values(launcher: Sequence[str], place: Place) -> Dict[str, bool]:
 
 
 def past_options(words: Sequence[str], at: int, takes: Dict[str, bool]) -> int:
+    """Return the index of the first word from ``at`` on that is neither an option nor an option's value."""
     while at < len(words) and words[at].startswith("-"):
         word, at = words[at], at + 1
         if word == "--":
@@ -133,7 +137,7 @@ def past_options(words: Sequence[str], at: int, takes: Dict[str, bool]) -> int:
     return at
 
 
-def _mpi(words: Sequence[str], place: Place) -> int:
+def _mpi(words: Sequence[str], place: CommandContext) -> int:
     at = 1
     while at < len(words) and (words[at].startswith("-") or not place.find(words[at])):
         at += 1 + (MPI_VALUES.get(words[at].lstrip("-"), 0) if words[at].startswith("-") else 0)
@@ -142,8 +146,8 @@ def _mpi(words: Sequence[str], place: Place) -> int:
     return at
 
 
-def _torchrun(launch: Launch, first: int, python: List[str], place: Place) -> Launch:
-    """torchrun would put Python in front of the script. The profiler has to come before that."""
+def _torchrun(launch: Launch, first: int, python: List[str], place: CommandContext) -> Launch:
+    """Have torchrun start the profiler in place of Python, which then becomes part of the program."""
     words = launch.program
     at = past_options(words, first, _taking_values(words[:first], place))
     flags = {word.replace("_", "-") for word in words[first:at]}

@@ -1,4 +1,4 @@
-"""The end of what a program or its profiler has printed."""
+"""Keep the last part of what a captured program or its profiler has printed, for the user to read later."""
 
 import contextlib
 import fcntl
@@ -10,7 +10,7 @@ from typing import BinaryIO
 from ..._common import temp_folders
 
 TAIL_BYTES = 65536
-MOST_BYTES = 2**24
+MAX_BYTES = 2**24
 # nsys's progress bars, and its complaints about an import that the capture does in its place.
 NOISE = re.compile(
     r"(?m)^(\[\d+/\d+\] +\[.*|Collecting data\.+|Importer error .*"
@@ -30,7 +30,7 @@ class Log:
         self.file.close()
 
     def trim(self) -> None:
-        if os.fstat(self.file.fileno()).st_size > MOST_BYTES:
+        if os.fstat(self.file.fileno()).st_size > MAX_BYTES:
             end = _end_of(self.file)
             self.file.truncate(0)
             with contextlib.suppress(OSError):
@@ -41,14 +41,14 @@ class Log:
 
 
 def tail(path: str) -> str:
-    """Of the profiler's log."""
+    """Return the end of the profiler's log, without its progress bars."""
     with contextlib.suppress(OSError), open(path, "rb") as file:
         return NOISE.sub("", _end_of(file).decode(errors="replace").replace("\r", "\n"))
     return ""
 
 
 def _end_of(file: BinaryIO) -> bytes:
-    """From the start of a word, as half of a secret would not be recognised."""
+    """Read the end of a file from the start of a word, as half of a secret would not be recognised."""
     start = max(0, os.fstat(file.fileno()).st_size - TAIL_BYTES)
     end = os.pread(file.fileno(), TAIL_BYTES, start)
     return re.sub(rb"\A\S*\s?", b"", end) if start else end

@@ -1,39 +1,54 @@
-"""All that comes before a captured program starts: the checks, and the command line that runs it."""
+"""Do all that comes before a captured program starts: the checks, and the command line that runs it."""
 
 import contextlib
 import os
+import pwd
 import re
-import shlex
 import tempfile
-from typing import Iterator, List, NamedTuple, Optional, Sequence, Tuple
+from typing import Callable, Iterator, List, NamedTuple, Optional, Sequence, Tuple
 
-from ..._common import leftover_files, shells
+from ..._common import leftover_files, scheduler, shells
 from ..._common.errors import Failure
-from ..._provisioner.proofs import on_gpu
-from ..._provisioner.proofs.request import Request
+from ..job import Job
 from . import containers, disk_space, launchers, profilers, qdstrm, rank_scripts, work_folder
-from .job import Job
-from .launchers import Launch, Place
+from .launchers import CommandContext, Launch
+from .secrets import Secrets
+
+
+class Caller(NamedTuple):
+    """The user who captures. This process runs as them."""
+
+    account: pwd.struct_passwd
+    # Gives their environment and limits for a program that starts in this folder.
+    session_in: Callable[[str], shells.Session]
+    timeout: int  # seconds, for a job to leave its queue and for each step of reading a report
+    profiler: Optional[str] = None  # its path, if not the one on their PATH
+    prefix: Sequence[str] = ()  # a scheduler's command to run everything through
 
 
 class Prepared(NamedTuple):
     argv: List[str]
     program: str  # behind the launchers
     session: shells.Session
-    place: Place
+    place: CommandContext
     temporary: str  # the user's folder for temporary files
-    work: work_folder.Work
+    work: work_folder.WorkFolder
     profiler: profilers.Profiler
     launch_limit: Optional[int]  # ncu's, where the user gave none
     engine: Optional[str]  # of the container
+    secrets: Secrets
+    timeout: int
     is_direct: bool  # no launcher or engine stands before the one rank
 
 
 @contextlib.contextmanager
-def prepared(job: Job, request: Request, terminal: Optional[str]) -> Iterator[Prepared]:
-    """Raises Failure for whatever would keep the program from running, or lose its recording."""
-    session, place = _entered(job, request)
-    launch = _launch(job, request, place)
+def prepare(job: Job, caller: Caller, terminal: Optional[str]) -> Iterator[Prepared]:
+    """Yield what is needed to start the command, and remove the capture's temporary files afterwards.
+
+    Raises Failure for whatever would keep the program from running, or lose its recording.
+    """
+    session, place = _enter_folder(job, caller)
+    launch = _launch(job, caller, place)
     engine = os.path.basename(launch.program[0]) if containers.is_client(launch.program[0], place) else None
     if engine and job.tool != "nsys":
         raise Failure("only nsys can be brought into a container")
@@ -45,16 +60,16 @@ def prepared(job: Job, request: Request, terminal: Optional[str]) -> Iterator[Pr
         disk_space.require(parent, disk_space.RECORDING_MIB, "the ranks hand over their recordings there")
     with _work_folder(parent) as work, contextlib.ExitStack() as afterwards:
         own = {**place.environment, "TMPDIR": os.path.dirname(work.path)}
-        profiler = profilers.find(job, os.path.abspath(request.command(job.tool, session)), own)
+        profiler = profilers.find(job, os.path.abspath(session.require(job.tool, caller.profiler)), own)
         ours = profilers.defaults(job, profiler.command, own)
         profilers.check_options(job, profiler.command, ours, own)
         if job.tool == "nsys":
             qdstrm.lz4()
         else:  # ncu's lock would keep the next user out
-            afterwards.callback(leftover_files.Litter(temporary).remove)
+            afterwards.callback(leftover_files.Leftovers(temporary).remove)
         shell: Sequence[str] = rank_scripts.BASH
         if engine:
-            launch, shell = containers.entered(launch, place, os.path.dirname(profiler.binary), work.path)
+            launch, shell = containers.enter(launch, place, os.path.dirname(profiler.binary), work.path)
         script = work.write_scripts(
             job,
             profiler._replace(command=profiler.binary) if engine else profiler,
@@ -63,7 +78,7 @@ def prepared(job: Job, request: Request, terminal: Optional[str]) -> Iterator[Pr
             shell=shell,
             terminal=terminal if is_direct else None,
         )
-        obstacle = on_gpu.prefix_obstacle(request, place.environment, place.folder)
+        obstacle = scheduler.obstacle(caller.prefix, caller.timeout, place.environment, place.folder)
         if obstacle:
             raise Failure(obstacle)
         yield Prepared(
@@ -76,34 +91,35 @@ def prepared(job: Job, request: Request, terminal: Optional[str]) -> Iterator[Pr
             profiler=profiler,
             launch_limit=profilers.NCU_LAUNCHES if "--launch-count" in ours else None,
             engine=engine,
+            secrets=Secrets(job.command, place, caller.account.pw_name),
+            timeout=caller.timeout,
             is_direct=is_direct,
         )
 
 
-def _launch(job: Job, request: Request, place: Place) -> Launch:
+def _launch(job: Job, caller: Caller, place: CommandContext) -> Launch:
     launch = launchers.split(job.command, place)
-    if request.prefix:
+    if caller.prefix:
         numbered_by = launch.rank_variables or launchers.ANY_RANK
-        launch = Launch([*request.prefix, *launch.launcher], launch.program, numbered_by)
+        launch = Launch([*caller.prefix, *launch.launcher], launch.program, numbered_by)
     if launch.launcher and os.path.basename(launch.launcher[0]) == "srun":  # or the job is named bash
         place.environment.setdefault("SLURM_JOB_NAME", os.path.basename(launch.program[0]))
     return launch
 
 
-def _entered(job: Job, request: Request) -> Tuple[shells.Session, Place]:
-    folder = os.path.join(request.account.pw_dir, re.sub(r"^~/?", "", job.folder or ""))
+def _enter_folder(job: Job, caller: Caller) -> Tuple[shells.Session, CommandContext]:
+    folder = os.path.join(caller.account.pw_dir, re.sub(r"^~/?", "", job.folder or ""))
     if not os.path.isdir(folder) or not os.access(folder, os.X_OK):
         raise Failure(f"{folder} is not a folder that this user can enter")
-    setup = request.shell_setup and f"cd {shlex.quote(folder)} && {request.shell_setup}"
-    session = request._replace(shell_setup=setup).in_session()
+    session = caller.session_in(folder)
     environment = {**session.environment, **job.environment}
     if os.path.realpath(environment.get("PWD", "/")) != os.path.realpath(folder):
         environment["PWD"] = folder
-    return session._replace(environment=environment), Place(folder, environment)
+    return session._replace(environment=environment), CommandContext(folder, environment)
 
 
-def _shared_folder(place: Place) -> str:
-    """One that other nodes see: the program's own, or better a place on its disk that it does not look at."""
+def _shared_folder(place: CommandContext) -> str:
+    """Choose a folder that other nodes see: the program's own, or better another on the same disk."""
     home = place.environment.get("HOME", place.folder)
     for folder in (os.path.join(home, ".cache"), home):
         if os.access(folder, os.W_OK) and (
@@ -114,13 +130,13 @@ def _shared_folder(place: Place) -> str:
 
 
 @contextlib.contextmanager
-def _work_folder(parent: str) -> Iterator[work_folder.Work]:
-    """Private, yet open to a container that mounts it."""
+def _work_folder(parent: str) -> Iterator[work_folder.WorkFolder]:
+    """Make a folder that is closed to other users, yet open to a container that mounts it."""
     private = tempfile.mkdtemp(prefix=".gpulab-profiling-", dir=parent)
     try:
         path = os.path.join(private, "work")
         os.mkdir(path)
         os.chmod(path, 0o777)
-        yield work_folder.Work(path)
+        yield work_folder.WorkFolder(path)
     finally:
         leftover_files.remove_all([private])

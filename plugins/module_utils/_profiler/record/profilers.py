@@ -1,16 +1,18 @@
-"""The profiler of one capture: its files, its default options, and the checks before the program starts."""
+"""Find the files of the profiler, nsys or ncu, choose its default options, and check both beforehand.
+
+A fault that showed only after the program had run would cost the user that run.
+"""
 
 import glob
 import os
 import re
 from typing import Dict, List, NamedTuple, Optional, Sequence
 
-from ..._common import commands, launcher_script
+from ..._common import catalog, commands, launcher_script, nsys
 from ..._common.catalog import LAYOUTS
 from ..._common.errors import Failure
 from ..._common.files import read_text
-from ..._provisioner.readers import libraries, tools
-from .job import Job, has_ranges
+from ..job import Job, has_ranges
 
 NCU_LAUNCHES = 20
 PYTHON_HERTZ = 250  # a quarter of nsys's default, which keeps a minute's report small
@@ -20,7 +22,7 @@ SHORT_FORM = re.compile(r"(?m)^\s*(-\w)(?:, | \[ )(--[\w-]+)")
 
 
 class Profiler(NamedTuple):
-    """Links are followed once, as an admin may point them at another release while the program runs."""
+    """One copy of nsys or ncu. Its links are resolved once, as an admin may change them during a capture."""
 
     command: str  # which may be a script in front of the binary
     binary: str
@@ -28,17 +30,17 @@ class Profiler(NamedTuple):
     importer: Optional[str]  # nsys's, which makes a report of a raw recording
 
     def importing(self, environment: Dict[str, str]) -> Dict[str, str]:
-        """On Arm the importer finds its own libraries only if their folder is named."""
-        return libraries.with_folders(environment, [os.path.dirname(self.importer or "")])
+        """Return the importer's environment. On Arm it finds its libraries only if their folder is named."""
+        return commands.with_library_path(environment, [os.path.dirname(self.importer or "")])
 
 
 def find(job: Job, path: str, environment: Dict[str, str]) -> Profiler:
-    """Raises Failure for a profiler that could not finish a report."""
+    """Resolve the profiler at ``path``. Raises Failure for one that could not finish a report."""
     command = os.path.realpath(path)
     # The loader names each program that starts, and so the one behind a toolkit's script.
     loaders_log = os.path.join(environment["TMPDIR"], "loader")
     telling = {**environment, "LD_DEBUG": "files", "LD_DEBUG_OUTPUT": loaders_log}
-    said = commands.run([command, "--version"], tools.VERSION_SECONDS, telling)
+    said = commands.run([command, "--version"], catalog.VERSION_SECONDS, telling)
     if said.status != 0:
         raise Failure(f"{path} does not start: {said.problem}. `gpulab-profiling doctor` looks for the cause")
     version = re.search(str(LAYOUTS[job.tool].version), said.stdout)
@@ -49,7 +51,8 @@ def find(job: Job, path: str, environment: Dict[str, str]) -> Profiler:
     importers = sorted(
         glob.glob(f"{glob.escape(os.path.dirname(os.path.dirname(binary)))}/*linux-*/QdstrmImporter")
     )
-    profiler = Profiler(command, binary, version and version[1], next(iter(importers), None))
+    release = nsys.bundled_release(binary) or (version and version[1])
+    profiler = Profiler(command, binary, release, next(iter(importers), None))
     _check_importer(profiler, environment)
     return profiler
 
@@ -58,7 +61,7 @@ def _check_importer(profiler: Profiler, environment: Dict[str, str]) -> None:
     problem = "it has no QdstrmImporter beside it"
     if profiler.importer:
         said = commands.run(
-            [profiler.importer, "--version"], tools.VERSION_SECONDS, profiler.importing(environment)
+            [profiler.importer, "--version"], catalog.VERSION_SECONDS, profiler.importing(environment)
         )
         if said.status == 0:
             return
@@ -70,8 +73,8 @@ def _check_importer(profiler: Profiler, environment: Dict[str, str]) -> None:
 
 
 def defaults(job: Job, program: str, environment: Dict[str, str]) -> Dict[str, object]:
-    """The profilers refuse an option that their release lacks, and one that is given twice."""
-    known = commands.run([*_start(job, program), "--help"], tools.VERSION_SECONDS, environment).stdout
+    """Return our default options, less those that this release lacks or the user gave: it refuses both."""
+    known = commands.run([*_start(job, program), "--help"], catalog.VERSION_SECONDS, environment).stdout
     long_forms = dict(SHORT_FORM.findall(known))
     given = {long_forms.get(word[:2], word.partition("=")[0]) for word in job.options}
     wanted = _for_nsys(job) if job.tool == "nsys" else _for_ncu()
@@ -79,7 +82,7 @@ def defaults(job: Job, program: str, environment: Dict[str, str]) -> Dict[str, o
 
 
 def _for_nsys(job: Job) -> Dict[str, object]:
-    """Not --trace-fork-before-exec, which can deadlock, nor --pytorch, which upsets torch.compile."""
+    """Leave out --trace-fork-before-exec, which can deadlock, and --pytorch, which upsets torch.compile."""
     return {
         "--trace": "cuda,nvtx,osrt",
         "--backtrace": "dwarf",
@@ -102,11 +105,14 @@ def as_words(ours: Dict[str, object]) -> List[str]:
 
 
 def check_options(job: Job, program: str, ours: Dict[str, object], environment: Dict[str, str]) -> None:
-    """A profiler that accepts its options goes on to complain of the program, and starts nothing."""
+    """Raise Failure if the profiler refuses the user's options.
+
+    It is given a program that does not exist. If it complains of that, it has accepted the options.
+    """
 
     def complaint(options: Sequence[str]) -> str:
         argv = [*_start(job, program), *as_words(ours), *options, NO_PROGRAM]
-        output = commands.run(argv, tools.VERSION_SECONDS, environment, environment["TMPDIR"])
+        output = commands.run(argv, catalog.VERSION_SECONDS, environment, environment["TMPDIR"])
         return output.stderr + output.stdout
 
     said = complaint(job.options) if job.options else NO_PROGRAM

@@ -12,14 +12,6 @@ Their own variables start with an underscore. Those that start with _GP_ are han
 # dash drops variables with unusual names, such as Lmod's function "module". With -p, bash reads no file.
 BASH, SH = ("/bin/bash", "--posix", "-p"), ("/bin/sh",)
 
-# bash drops or rewrites these variables, so their values are read from what it was started with.
-SHELLS_OWN = ("SHELLOPTS", "BASHOPTS", "PS1", "PS2", "OLDPWD")
-GIVEN = "_GP_GIVEN_"
-NOTE_GIVEN = f"""\
-[ -z "$BASH" ] || while IFS= read -r -d '' _entry; do
-    case ${{_entry%%=*}} in {" | ".join(SHELLS_OWN)}) export "{GIVEN}$_entry" ;; esac
-done </proc/$$/environ
-"""
 
 # The Python in ncu ignores these two, which no shell can undo. env can, from coreutils 8.31 on.
 HEED_SIGNALS = "$(env --default-signal true && echo env --default-signal=PIPE,XFSZ)"

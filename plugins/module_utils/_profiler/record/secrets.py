@@ -7,7 +7,7 @@ import os
 import re
 from typing import Dict, Iterable, List, Pattern, Sequence
 
-from .launchers import Place
+from .launchers import CommandContext
 
 MASK = "***"
 # After one dash, more letters may be a value, as in mysql's -pPASSWORD.
@@ -27,7 +27,7 @@ SHORTEST_VARIABLE, SHORTEST_ARGUMENT = 10, 16
 
 
 class Secrets:
-    def __init__(self, command: Sequence[str], place: Place, user: str) -> None:
+    def __init__(self, command: Sequence[str], place: CommandContext, user: str) -> None:
         self._place = place
         self.shown_command: List[str] = []
         values = [value for value in place.environment.values() if value != user and not self._is_path(value)]

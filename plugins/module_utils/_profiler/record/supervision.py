@@ -1,4 +1,7 @@
-"""Start a capture's command, time its window, pass signals on to it, and watch its profiler for a hang."""
+"""Supervise a captured command: time its window, pass signals on to it, and give up a profiler that hangs.
+
+The command's ranks are reached only through the work folder, in which each reads orders and leaves marks.
+"""
 
 import contextlib
 import os
@@ -10,9 +13,9 @@ from typing import Any, Callable, Dict, Iterator, List, Optional, Sequence, Set
 from ..._common import commands
 from ..._common.errors import Failure
 from ..._common.files import read_text
+from ..job import Job, window_end
 from . import disk_space, work_folder
-from .job import Job, window_end
-from .work_folder import RankState, Work
+from .work_folder import RankState, WorkFolder
 
 ENDING_SIGNALS = (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM)
 OTHER_SIGNALS = (
@@ -44,7 +47,7 @@ class Cancelled(BaseException):
 
 @contextlib.contextmanager
 def handling_signals(handler: Callable[[int], None]) -> Iterator[None]:
-    """All but those that the caller ignores, as nohup does, and that the program must then ignore too."""
+    """Handle the signals that a program can get, except those that the caller ignores, as nohup does."""
     process = os.getpid()
     numbers = [n for n in (*ENDING_SIGNALS, *OTHER_SIGNALS, KILLED) if signal.getsignal(n) != signal.SIG_IGN]
 
@@ -66,8 +69,8 @@ def cancel(number: int) -> None:
         raise Cancelled(number)
 
 
-class Pulse:
-    """When a rank's profiler last got on, by what its keeper writes while the profiler is waited for."""
+class Heartbeat:
+    """When a rank's profiler last used the CPU or wrote data, by a file that the rank keeps rewriting."""
 
     def __init__(self, stem: str) -> None:
         self._path, self._text, self._size, self._ticks = f"{stem}.pulse", "", "", 0
@@ -89,12 +92,12 @@ class Pulse:
 
 
 class Supervisor:
-    def __init__(self, job: Job, work: Work, *, is_direct: bool, tell: Callable[[str], None]) -> None:
+    def __init__(self, job: Job, work: WorkFolder, *, is_direct: bool, tell: Callable[[str], None]) -> None:
         """``is_direct`` means that no launcher stands between this process and the one rank."""
         self._job, self._work, self._is_direct, self._tell = job, work, is_direct, tell
         self._process: Optional[subprocess.Popen[bytes]] = None
         self._begun: Dict[int, float] = {}
-        self._pulses: Dict[int, Pulse] = {}
+        self._pulses: Dict[int, Heartbeat] = {}
         self._stopped: Set[int] = set()
         self._signalled_at: Dict[int, float] = {}
         self._cancelled_by: Optional[int] = None
@@ -116,6 +119,7 @@ class Supervisor:
         self._process = subprocess.Popen(argv, start_new_session=True, **options)
 
     def on_signal(self, number: int) -> None:
+        """Cancel a capture that has not begun, signal a running program, or else hurry the saving."""
         ranks = self._work.ranks()
         self._note_starts(ranks)
         is_ending = number in (*ENDING_SIGNALS, KILLED)
@@ -191,13 +195,14 @@ class Supervisor:
             time.sleep(0.1)
 
     def _watch(self, one: RankState, command_has_ended: bool) -> None:
+        """Close a rank's window when it is due. After that, wake an idle profiler once, then give it up."""
         is_running = one.is_running and not command_has_ended
         if is_running and one.number not in self._stopped:
             self._pulses.pop(one.number, None)
             self._close_window(one)
             return
         self._close_window(one)
-        pulse = self._pulses.setdefault(one.number, Pulse(one.stem))
+        pulse = self._pulses.setdefault(one.number, Heartbeat(one.stem))
         pulse.take()
         now = time.monotonic()
         if now - pulse.worked > IDLE_SECONDS and not pulse.was_woken:
@@ -235,7 +240,7 @@ class Supervisor:
                 self.end_program()
 
     def end_program(self) -> None:
-        """SIGTERM for each rank's program and then for its children, and later SIGKILL."""
+        """Send SIGTERM to each rank's program and then to its children, and later SIGKILL."""
         if self.status is not None or self.was_ended:
             return
         self.was_ended = any(one.is_running for one in self._work.ranks())

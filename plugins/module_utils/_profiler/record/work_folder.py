@@ -1,4 +1,8 @@
-"""The work folder, through which a capture gives orders to its ranks and hears from them."""
+"""The temporary folder through which a capture controls its ranks, the processes that it profiles.
+
+A rank may run on another node or in a container, so all goes through files: the shell scripts that start
+it, a list of orders that it reads, and marks such as ``0.ended`` that it leaves.
+"""
 
 import contextlib
 import glob
@@ -8,9 +12,10 @@ import shlex
 import uuid
 from typing import Dict, Iterable, List, NamedTuple, Optional, Sequence, Union
 
+from ..._common import inheritance
 from ..._common.files import read_text
+from ..job import OUTPUT, Job, is_repeated
 from . import rank_scripts
-from .job import OUTPUT, Job, is_repeated
 from .profilers import Profiler
 
 # The variables that nsys or the scripts change, and that the profiler does not need in the program.
@@ -18,6 +23,8 @@ RESTORED = "TMPDIR LD_LIBRARY_PATH DEBUGINFOD_URLS"
 
 
 class RankState(NamedTuple):
+    """How far one rank has got, by the marks that it has left."""
+
     number: int
     stem: str  # of its files
     ranks: int  # how many its launcher meant to start
@@ -30,7 +37,7 @@ class RankState(NamedTuple):
         return self.has_begun and not self.has_ended
 
 
-class Work:
+class WorkFolder:
     def __init__(self, path: str) -> None:
         self.path = path
         self.run_name = os.path.basename(os.path.dirname(path)).lstrip(".")
@@ -48,7 +55,7 @@ class Work:
         shell: Sequence[str],
         terminal: Optional[str],
     ) -> str:
-        """Return the path of the script that a launcher starts, with the program as its arguments."""
+        """Write the ranks' scripts. Return the one to start, with the program as its arguments."""
         settings = {
             "_work": self.path,
             "_run": self.run_name,
@@ -57,12 +64,12 @@ class Work:
                 map(str, range(100, 120) if shell == rank_scripts.BASH else range(3, 10))
             ),
             "_restored": RESTORED,
-            "_shells_own": " ".join(rank_scripts.SHELLS_OWN),
+            "_shells_own": " ".join(inheritance.SHELLS_OWN),
             "_terminal": terminal or "",
-            "_then_end": "yes" * job.then_end,
+            "_then_end": "yes" if job.then_end else "",
             "_is_single": "" if is_repeated(job) else "yes",
             # ncu's lock has to stay shared, but any user can plant links for root in a shared folder.
-            "_own_temporary": "yes" * (job.tool == "nsys" or os.geteuid() == 0),
+            "_own_temporary": "yes" if job.tool == "nsys" or os.geteuid() == 0 else "",
         }
         header = "".join(f"{name}={shlex.quote(value)}\n" for name, value in settings.items())
         numbers = (
@@ -71,7 +78,7 @@ class Work:
         for name, text in (
             (
                 "outer.sh",
-                f"{numbers} _setsid=$(command -v setsid)\n{rank_scripts.NOTE_GIVEN}{rank_scripts.OUTER}",
+                f"{numbers} _setsid=$(command -v setsid)\n{inheritance.NOTE_VARIABLES}{rank_scripts.OUTER}",
             ),
             ("keeper.sh", self._profiler_functions(job, profiler, options, shell) + rank_scripts.KEEPER),
             ("inner.sh", rank_scripts.INNER),
@@ -97,7 +104,7 @@ class Work:
         return f"export _GP_CANARY={in_environment}\nprofile() {{ {profile}; }}\nstop() {{ {stop}; }}\n"
 
     def order(self, rank: Union[int, str], order: str) -> None:
-        """``rank`` is a number or "all". The order is stop, end, kill, or a signal for the program."""
+        """Tell a rank, or "all", to stop recording, to end or kill the program, or to pass a signal to it."""
         # The program may have deleted the folder. Its ranks then wind up by themselves.
         with contextlib.suppress(OSError), open(
             os.path.join(self.path, "orders"), "a", encoding="ascii"
@@ -122,6 +129,7 @@ class Work:
 
 
 def expected(ranks: Sequence[RankState]) -> int:
+    """Return how many ranks the launcher meant to start."""
     return max([len(ranks), *(rank.ranks for rank in ranks)])
 
 

@@ -62,7 +62,7 @@ def changing(module: Any) -> Iterator[Changes]:
     """Look at the host inside this block, so that no other run comes between the look and the change."""
     with reported_by(module), contextlib.ExitStack() as stack:
         if not module.check_mode:
-            stack.enter_context(host_lock.alone())
+            stack.enter_context(host_lock.exclusive())
         yield Changes(module.check_mode)
 
 

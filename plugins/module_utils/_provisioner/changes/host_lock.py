@@ -25,7 +25,7 @@ def _obstacle_after(seconds: float, look: Callable[[], Optional[str]]) -> Option
 
 
 @contextlib.contextmanager
-def alone() -> Iterator[None]:
+def exclusive() -> Iterator[None]:
     lock = os.open(LOCK_FILE, os.O_CREAT | os.O_RDWR, 0o600)
 
     def take() -> Optional[str]:

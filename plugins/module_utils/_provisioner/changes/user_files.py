@@ -16,7 +16,7 @@ from .change_set import Changes
 
 SECONDS = 30
 EDITOR_SECONDS = 300
-MOST_MIB = 1
+MAX_MIB = 1
 
 
 def as_user(
@@ -55,9 +55,9 @@ def look(path: Path) -> Dict[str, Any]:
     if not os.path.lexists(path):
         return {"text": None, "folders": [str(folder) for folder in path.parents if not folder.exists()]}
     with open(path, "rb") as file:
-        content = file.read(MOST_MIB * 2**20 + 1)
-    if len(content) > MOST_MIB * 2**20:
-        raise Failure(f"{path} is larger than {MOST_MIB} MiB")
+        content = file.read(MAX_MIB * 2**20 + 1)
+    if len(content) > MAX_MIB * 2**20:
+        raise Failure(f"{path} is larger than {MAX_MIB} MiB")
     return {"text": content.decode(errors="surrogateescape"), "folders": []}
 
 
@@ -79,4 +79,4 @@ def run_editor(user: pwd.struct_passwd, editor: Dict[str, Any], *arguments: str)
     def run() -> Dict[str, Any]:
         return {"said": commands.output_of(argv, EDITOR_SECONDS, shells.environment(user))}
 
-    as_user(user, run, EDITOR_SECONDS + shells.MOST_SECONDS)
+    as_user(user, run, EDITOR_SECONDS + shells.MAX_SECONDS)

@@ -141,7 +141,7 @@ def _launchers(wanted: Sequence[Dict[str, Any]], user: pwd.struct_passwd) -> Dic
         return libraries.describe_clash(program, folders, shells.environment(user))
 
     jobs = [(user, functools.partial(look, entry["program"], entry["library_path"])) for entry in wanted]
-    clashes = as_user.run_jobs(jobs, shells.MOST_SECONDS + 2 * libraries.LDD_SECONDS)
+    clashes = as_user.run_jobs(jobs, shells.MAX_SECONDS + 2 * libraries.LDD_SECONDS)
     return {
         entry["path"]: {
             "text": launcher_script.read(entry["path"]),

@@ -7,20 +7,21 @@ import os
 import pwd
 from typing import Dict, List, NamedTuple, Optional, Sequence, Tuple, cast
 
-from ..._common import as_user, launcher_script, limits, shells
+from ..._common import as_user, launcher_script, limits, scheduler, shells
 from ..._common.errors import Failure
+from ..._common.shells import ShellKind
 from ..._common.typing_compat import TypedDict
-from ..readers import accounts, cupti, environment_fingerprint, startup_files, system
+from ..readers import accounts, cupti, environment_fingerprint, startup_files
 from ..state.store import STATE_FOLDER, Document
 from ..types.tools import Lookup, OnPath
-from ..types.users import ShellFacts, ShellKind
+from ..types.users import ShellFacts
 
 # It names the folders on each user's PATH, so it is root's alone.
 STORED = Document(STATE_FOLDER / "shells.json", "users", format_number=1, content_type=dict, mode=0o600)
 OF_THE_SITE: Sequence[ShellKind] = ("site", "site_ssh")
 UNDER_SSH: Sequence[ShellKind] = ("site_ssh", "ssh")
 USERS_AT_ONCE = min(32, 4 * (os.cpu_count() or 1))
-USER_SECONDS = 5 * shells.MOST_SECONDS
+USER_SECONDS = 5 * shells.MAX_SECONDS
 
 
 class Look(TypedDict):
@@ -45,7 +46,7 @@ def at_users(users: Sequence[pwd.struct_passwd], question: Question, remember: b
     remember = remember and os.geteuid() == 0 and question.kinds == OF_THE_SITE
     stored = _stored() if remember else {}
     asked = question._replace(commands=sorted(question.commands))
-    host = _stamp([asked, system.boot_id()], startup_files.of_the_host(), [])
+    host = _stamp([asked, scheduler.boot_id()], startup_files.of_the_host(), [])
     known = [user for user in users if user.pw_name in stored]
     stamps = as_user.for_each(
         known, lambda user: {"stamp": _users_stamp(user, host, stored[user.pw_name])}, shells.SHELL_SECONDS

@@ -10,7 +10,7 @@ from ..._common import commands
 from .apt_state import AptState
 from .manager import QUERY_SECONDS, REFRESH_SECONDS
 
-MOST_GUESSES = 3
+MAX_GUESSES = 3
 # As apt-file asks for them. Debian has an index for each component, and Ubuntu one for the whole suite.
 CONTENTS_TARGETS = {
     "Contents-deb": {"MetaKey": "$(COMPONENT)/Contents-{}", "flatMetaKey": "Contents-{}"},
@@ -46,7 +46,7 @@ def holders(state: AptState, libraries: Sequence[str]) -> Dict[str, str]:
 def likely_names(library: str, names: Sequence[str]) -> List[str]:
     # Many packages got the suffix t64 when time became 64 bits wide.
     related = {name.replace("t64", ""): name for name in names if name.startswith(library[:4].lower())}
-    closest = difflib.get_close_matches(_name_by_policy(library), related, MOST_GUESSES, cutoff=0.8)
+    closest = difflib.get_close_matches(_name_by_policy(library), related, MAX_GUESSES, cutoff=0.8)
     return [related[name] for name in closest]
 
 

@@ -17,7 +17,7 @@ PREFIX = "gpulab-profiling-packages-"
 # Below a work folder: the package indexes that the run's earlier call left, and that its next call gets.
 HANDED_ON = "handed-on/indexes"
 # Below this, indexes fail with misleading errors, and dpkg may fail to write its own database.
-LEAST_FREE_MB = 100
+MIN_FREE_MB = 100
 
 
 @contextlib.contextmanager
@@ -80,5 +80,5 @@ def refuse_full_disk() -> None:
     for place in (str(PARENT), "/var/lib"):
         status = os.statvfs(place)
         free = status.f_bfree * status.f_frsize // 10**6
-        if free < LEAST_FREE_MB:
-            raise DiskFull(f"{place} has {free} MB free, and installing needs at least {LEAST_FREE_MB}")
+        if free < MIN_FREE_MB:
+            raise DiskFull(f"{place} has {free} MB free, and installing needs at least {MIN_FREE_MB}")

@@ -1,18 +1,13 @@
 """nsys's agent now and then crashes by itself, which says nothing of the host."""
 
-import re
 import time
 from typing import Callable
 
+from ..._common.nsys import tells_of_crash
 from ..types.measurements import Measured
 from .request import Request
 
-MOST_CRASHES = 3
-
-
-def tells_of_crash(said: str) -> bool:
-    """What nsys says depends on the moment at which its agent died."""
-    return bool(re.search("Connection to Agent (is )?lost|Local Endpoint is not available", said))
+MAX_CRASHES = 3
 
 
 def outlasting(proof: Callable[[Request], Measured], request: Request) -> Measured:
@@ -20,7 +15,7 @@ def outlasting(proof: Callable[[Request], Measured], request: Request) -> Measur
     deadline, measured = time.monotonic() + request.timeout, proof(request)
     while tells_of_crash(measured.get("said", "")):
         request = request._replace(timeout=int(deadline - time.monotonic()))
-        if measured.get("crashes", 0) + 1 == MOST_CRASHES or request.timeout < 1:
+        if measured.get("crashes", 0) + 1 == MAX_CRASHES or request.timeout < 1:
             break
         measured = after_failure(measured, proof(request))
     return {"crashes": 0, **measured}

@@ -14,7 +14,7 @@ from ..types.measurements import Culprit, Experiment
 from .request import Request
 
 T = TypeVar("T")
-LEAST_TRIAL_SECONDS = 20
+MIN_TRIAL_SECONDS = 20
 # A value may be a secret, so it is shown only if it is a path or of a kind that is known to be none.
 SHOWN = re.compile(r"CUDA_\w+|LD_\w+|LANG|LC_\w+|TMPDIR")
 
@@ -39,7 +39,7 @@ def run(request: Request, command: Optional[str], works: Callable[[Request], boo
     deadline, seconds = time.monotonic() + request.timeout, request.timeout
 
     def fails(differences: Sequence[Culprit]) -> bool:
-        if deadline - time.monotonic() < min(seconds, LEAST_TRIAL_SECONDS) / 2:
+        if deadline - time.monotonic() < min(seconds, MIN_TRIAL_SECONDS) / 2:
             raise OutOfTime
         kinds = [difference["kind"] for difference in differences]
         trial = request._replace(
@@ -55,7 +55,7 @@ def run(request: Request, command: Optional[str], works: Callable[[Request], boo
         return result
     try:
         result["works_clean"] = not fails([])
-        seconds = min(seconds, max(LEAST_TRIAL_SECONDS, round(4 * (time.monotonic() - started))))
+        seconds = min(seconds, max(MIN_TRIAL_SECONDS, round(4 * (time.monotonic() - started))))
         if result["works_clean"]:
             is_other_copy = os.path.realpath(own_copy or "") != os.path.realpath(usual_copy or "")
             differences = _differences(request, clean, own_copy if is_other_copy else None)

@@ -11,7 +11,7 @@ from .request import Request
 
 VISIBLE = "CUDA_VISIBLE_DEVICES"
 # A container does not see other containers' processes, so their memory has to give them away.
-MOST_IDLE_MIB = 64
+MAX_IDLE_MIB = 64
 TEGRA_LOAD = ("/sys/devices/gpu.0/load", "/sys/devices/platform/gpu.0/load")
 
 
@@ -65,7 +65,7 @@ def parse(gpus: str, compute_apps: str) -> List[Gpu]:
     found = []
     for uuid, display_active, mebibytes in re.findall(r"^(GPU-\S+), ([^,]+), (\d*)", gpus, re.MULTILINE):
         display = display_active == "Enabled"
-        holds_memory = not display and int(mebibytes or 0) > MOST_IDLE_MIB
+        holds_memory = not display and int(mebibytes or 0) > MAX_IDLE_MIB
         found.append(Gpu(uuid, display, busy=uuid in compute_apps or holds_memory))
     return found
 

@@ -5,11 +5,11 @@ import time
 from typing import Dict, Optional
 
 from ..._common import temp_folders
+from ..._common.nsys import REPORT_SUFFIXES
 from .scratch import WORKLOAD_ENVIRONMENT, Scratch
 
-REPORT_SUFFIXES = (".nsys-rep", ".qdrep")  # releases before 2021.4 write .qdrep
 IDLE_SECONDS = 10
-MOST_IDLE_TICKS = 5  # hundredths of a second, which waiting in a loop takes
+MAX_IDLE_TICKS = 5  # hundredths of a second, which waiting in a loop takes
 
 
 class StartWatch:
@@ -26,7 +26,7 @@ class StartWatch:
             f"{self._scratch.path}/{WORKLOAD_ENVIRONMENT}"
         )
         ticks = sum(int(stat[12]) + int(stat[13]) for stat in stats)
-        is_busy = ticks - self._ticks > MOST_IDLE_TICKS or any(stat[1] == "D" for stat in stats)
+        is_busy = ticks - self._ticks > MAX_IDLE_TICKS or any(stat[1] == "D" for stat in stats)
         is_alone = {stat[0] for stat in stats} == {"nsys"}
         if self._has_started or not is_alone or (is_busy and not self._has_stuck_file):
             self._since, self._ticks = time.monotonic(), ticks

@@ -7,12 +7,12 @@ import os
 import re
 import sys
 from pathlib import Path
-from typing import Dict, List, Optional, cast
+from typing import List, cast
 
-from ..._common import commands, launcher_script
+from ..._common import commands, launcher_script, nsys_export, scheduler
 from ..._common.catalog import COUNTER, KERNEL, LAYOUTS, ToolName, Trial
 from ..._common.errors import required
-from ..readers import homes, system
+from ..readers import homes
 from ..types.measurements import Measured
 from . import gpu_choice, hangs, probe, sampling
 from .request import Request
@@ -24,8 +24,10 @@ PROBE_SOURCE = inspect.getsource(probe).encode().hex()
 
 def _recorded_kernels(_said: str, folder: str) -> Measured:
     export = os.path.join(folder, "proof.sqlite")
-    names = sampling.select(export, "value", "CUPTI_ACTIVITY_KIND_KERNEL", "JOIN StringIds ON id = shortName")
-    said = sampling.diagnostics(export)
+    names = nsys_export.select(
+        export, "value", "CUPTI_ACTIVITY_KIND_KERNEL", "JOIN StringIds ON id = shortName"
+    )
+    said = nsys_export.diagnostics(export)
     return {"kernels": names.count(KERNEL), "exported": os.path.isfile(export), "diagnostics": said}
 
 
@@ -66,7 +68,7 @@ def run(name: ToolName, request: Request) -> Measured:
     environment.update({gpu_choice.VISIBLE: gpu} if gpu else {})
 
     if command:
-        program = request.command(command, session)
+        program = session.require(command, request.program)
         argv = [program, *trial.options, *_probe(trial.mode)]
     else:
         program = request.program or "libcupti.so"
@@ -76,7 +78,7 @@ def run(name: ToolName, request: Request) -> Measured:
         environment = scratch.environment(environment, request.shared_files)
         if request.converts_timestamps:
             environment["HOME"] = _home_with_converted_timestamps(scratch.path)
-        obstacle = prefix_obstacle(request, environment, scratch.path)
+        obstacle = scheduler.obstacle(request.prefix, request.timeout, environment, scratch.path)
         if obstacle:
             return {"not_run": obstacle, "unless": None}
         waits = hangs.StartWatch(scratch, environment)
@@ -105,18 +107,6 @@ def _probe(mode: str) -> List[str]:
     # Ansible's own Python may lie where only root can go. As text, the probe needs no file.
     python = commands.find("python3") or os.path.realpath(sys.executable)
     return [python, "-I", "-S", "-c", f"exec(bytes.fromhex('{PROBE_SOURCE}'))", mode]
-
-
-def prefix_obstacle(request: Request, environment: Dict[str, str], folder: str) -> Optional[str]:
-    """A job that never starts, or starts elsewhere, says nothing of this host."""
-    if not request.prefix:
-        return None
-    output = commands.run([*request.prefix, "cat", system.BOOT_ID], request.timeout, environment, folder)
-    if output.status != 0:
-        return f"{request.prefix[0]}: {output.problem}"
-    return (
-        None if system.boot_id() in output.stdout else f"{request.prefix[0]} runs its command on another host"
-    )
 
 
 def _complaints(said: str) -> str:

@@ -5,21 +5,11 @@ import time
 from typing import Any, Callable, NamedTuple, Optional, Sequence, cast
 
 from ..._common import as_user, limits, shells
-from ..._common.errors import Failure
-from ..._common.files import only_root_can_change
-from ..readers.accounts import account_of
+from ..._common.shells import ShellKind
 from ..types.measurements import Measured
-from ..types.users import ShellKind
 
 # For the login shell, nvidia-smi, nsys status and cleaning up.
 SPARE_SECONDS = 120
-OPTIONS = {
-    "user": {"type": "str", "required": True},
-    "program": {"type": "str"},
-    "timeout": {"type": "int", "default": 180},
-    "prefix": {"type": "list", "elements": "str", "default": []},
-    "shell_setup": {"type": "str"},
-}
 
 
 class Request(NamedTuple):
@@ -40,14 +30,8 @@ class Request(NamedTuple):
 
     @classmethod
     def checked(cls, user: str, **fields: Any) -> "Request":
-        request = cls(account_of(user), **fields)
-        if not as_user.can_act_as(request.account):
-            raise Failure(
-                f"only root can act as {user}, so this needs sudo; add -K if that asks for a password"
-            )
-        if request.account.pw_uid == 0 and not (request.program and only_root_can_change(request.program)):
-            raise Failure("as root, program must name a copy that no ordinary user can change")
-        return request._replace(at_login=limits.at_login([request.account]).get(user))
+        account = as_user.account_to_run(user, fields.get("program"))
+        return cls(account, at_login=limits.at_login([account]).get(user), **fields)
 
     def run(self, work: Callable[[], Measured], more_seconds: int = 0) -> Measured:
         """What the work measured as the user."""
@@ -66,10 +50,3 @@ class Request(NamedTuple):
 
     def in_session(self) -> shells.Session:
         return self.session or shells.session(self.account, self.shell, self.shell_setup, self.at_login)
-
-    def command(self, name: str, session: shells.Session) -> str:
-        """The copy that was asked for, or else the one that the user's shell finds."""
-        found = self.program or session.find(name)
-        if not found:
-            raise Failure(f"{name} is not on PATH")
-        return found

@@ -1,24 +1,18 @@
 """Capture a short workload with nsys and measure what the report holds. Runs as the user."""
 
-import contextlib
 import os
 import re
 import time
-from typing import Any, Generator, List, Optional, Tuple
+from typing import Optional
 
 from ..._common import commands
+from ..._common.nsys import REPORT_SUFFIXES
+from ..._common.nsys_export import diagnostics, select
 from ..._common.shells import Session
 from ..types.measurements import Measured, NsysStatus
-from .hangs import REPORT_SUFFIXES, StallWatch, StartWatch
+from .hangs import StallWatch, StartWatch
 from .request import Request
 from .scratch import WORKLOAD_ENVIRONMENT, Scratch
-
-try:
-    import sqlite3
-
-    HAS_SQLITE = True
-except ImportError:  # SUSE's python3-base
-    HAS_SQLITE = False
 
 # Needs no compiler. Each level of the recursion adds frames of the shell's own to every sample.
 WORKLOAD = (
@@ -32,7 +26,7 @@ PROGRESS = re.compile(r"(?m)^(.*\d+%.*|Collecting data\.*|Generat(ed:|ing ).*|\s
 
 def capture(request: Request) -> Measured:
     session = request.in_session()
-    nsys = request.command("nsys", session)
+    nsys = session.require("nsys", request.program)
     deadline, stalls = time.monotonic() + request.timeout, 0
     while True:
         with Scratch() as scratch:
@@ -81,26 +75,6 @@ def _measure(nsys: str, scratch: Scratch, session: Session, timeout: int, watch:
         status = commands.run([nsys, "status", "-e"], STATUS_SECONDS, environment, scratch.path)
         measured["nsys_status"] = parse_status(status.stdout)
     return measured
-
-
-def rows(export: str, table: str, query: str) -> Generator[Tuple[Any, ...], None, None]:
-    """nsys leaves out a table that would be empty."""
-    if os.path.isfile(export):
-        with contextlib.closing(sqlite3.connect(export)) as database:
-            database.text_factory = lambda text: text.decode(errors="replace")
-            if database.execute("SELECT 1 FROM sqlite_master WHERE name = ?", (table,)).fetchone():
-                yield from database.execute(query)
-
-
-def select(export: str, column: str, table: str, rest: str = "") -> List[Any]:
-    return [value for (value,) in rows(export, table, f"SELECT {column} FROM {table} {rest}")]
-
-
-def diagnostics(export: str) -> List[str]:
-    """nsys's own errors, and its warnings about injection and CUDA, which it prints nowhere else."""
-    about_gpu = "text LIKE '%inject%' OR text LIKE '%CUPTI%' OR text LIKE '%driver%'"
-    wanted = f"WHERE severity = 3 OR (severity = 2 AND ({about_gpu})) LIMIT 5"
-    return list(map(commands.excerpt, select(export, "DISTINCT text", "DIAGNOSTIC_EVENT", wanted)))
 
 
 def count_samples(export: str) -> Measured:

@@ -24,7 +24,7 @@ class Scratch:
     def __enter__(self) -> "Scratch":
         self._shared_before = set(glob.glob(f"{temp_folders.SHARED_MEMORY}/*"))
         self.path = tempfile.mkdtemp(prefix="gpulab-profiling-", dir=temp_folders.own_place())
-        self._litter: Optional[leftover_files.Litter] = None
+        self._leftovers: Optional[leftover_files.Leftovers] = None
         return self
 
     def __exit__(self, *_exception: object) -> None:
@@ -33,8 +33,8 @@ class Scratch:
         self._end_processes(signal.SIGTERM)  # killed at once, it could leave a shared lock taken
         self._end_processes(signal.SIGKILL)
         leftover_files.remove_all(left)
-        if self._litter:
-            self._litter.remove()
+        if self._leftovers:
+            self._leftovers.remove()
         leftover_files.remove_all([self.path])
 
     def environment(self, users: Dict[str, str], shared_files: bool = False) -> Dict[str, str]:
@@ -51,7 +51,7 @@ class Scratch:
         """What starts with this environment is ended with the folder."""
         # Any user can plant links in the tools' shared folders, so root's tools keep out of them.
         marked = {**environment, MARK: self.path, **({"TMPDIR": self.path} if os.geteuid() == 0 else {})}
-        self._litter = leftover_files.Litter(marked.get("TMPDIR") or "/tmp")
+        self._leftovers = leftover_files.Leftovers(marked.get("TMPDIR") or "/tmp")
         return marked
 
     def programs(self) -> List[str]:

@@ -22,9 +22,9 @@ NETWORK_SECONDS = 10
 
 def gui(name: ToolName, request: Request) -> Measured:
     layout, session = LAYOUTS[name], request.in_session()
-    path = str(launcher_script.resolve(request.command(layout.commands[0], session)))
+    path = str(launcher_script.resolve(session.require(layout.commands[0], request.program)))
     programs = tools.programs_of(layout, path)
-    environment = libraries.with_folders(session.environment, tools.bundled_folders(layout, programs))
+    environment = commands.with_library_path(session.environment, tools.bundled_folders(layout, programs))
     return {"program": path, **_linked(programs, environment)}
 
 

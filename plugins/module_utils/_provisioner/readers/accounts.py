@@ -7,12 +7,12 @@ import time
 from typing import Dict, List, Optional, Sequence, Set, Tuple
 
 from ..._common import shells
-from ..._common.errors import Failure, TooManyUsers
+from ..._common.errors import TooManyUsers
 from ..._common.files import read_text
 from ..types.users import Closure, Group, User
 from . import user_directory
 
-MOST_USERS = 1000
+MAX_USERS = 1000
 
 
 def calling_user(login_hint: Optional[str]) -> str:
@@ -21,13 +21,6 @@ def calling_user(login_hint: Optional[str]) -> str:
     if os.geteuid() != 0:
         return own_name
     return os.environ.get("SUDO_USER") or os.environ.get("DOAS_USER") or login_hint or own_name
-
-
-def account_of(name: str) -> pwd.struct_passwd:
-    try:
-        return pwd.getpwnam(name)
-    except KeyError:
-        raise Failure(f"there is no account {name}") from None
 
 
 def exists(name: str) -> bool:
@@ -64,8 +57,8 @@ def _members(group: grp.struct_group, given: Sequence[str]) -> List[pwd.struct_p
 
 
 def _refuse_crowd(count: int, what: str) -> None:
-    if count > MOST_USERS:
-        raise TooManyUsers(f"{what} has {count} accounts, and the limit is {MOST_USERS}")
+    if count > MAX_USERS:
+        raise TooManyUsers(f"{what} has {count} accounts, and the limit is {MAX_USERS}")
 
 
 def group_names(account: pwd.struct_passwd) -> List[str]:

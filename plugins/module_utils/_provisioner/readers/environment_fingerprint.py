@@ -12,7 +12,7 @@ from . import accounts
 from .homes import NSYS_CONFIGURATION
 
 # Every other variable counts, as nobody knows all that can break a tool. Of PATH, what it leads to counts.
-HARMLESS = re.compile(
+IGNORED_VARIABLES = re.compile(
     r"PATH|_|(OLD)?PWD|SHLVL|SHELL|HOSTNAME|MAIL|(COLOR)?TERM|LINES|COLUMNS|PS\d|R?PROMPT\w*|HIST\w+|LESS\w*"
     r"|LS_?COLORS|EDITOR|VISUAL|(MAN)?PAGER|(MAN|INFO)PATH|(SSH|GPG|GIT|XDG_SESSION|BASH_FUNC)_.*|which_declare"
     r"|XDG_DATA_DIRS|KRB5CCNAME"
@@ -32,7 +32,7 @@ def of(session: Session, account: pwd.struct_passwd) -> str:
     variables = [
         (name, [for_anybody(name, part) for part in value.split(":")])
         for name, value in sorted(session.environment.items())
-        if not HARMLESS.fullmatch(name)
+        if not IGNORED_VARIABLES.fullmatch(name)
     ]
     groups = [name for name in accounts.group_names(account) if name != account.pw_name]
     settings = read_text(os.path.join(account.pw_dir, NSYS_CONFIGURATION))
@@ -42,7 +42,7 @@ def of(session: Session, account: pwd.struct_passwd) -> str:
 
 def paths_in(session: Session) -> List[str]:
     """Those whose state the checksum can depend on."""
-    values = [value for name, value in session.environment.items() if not HARMLESS.fullmatch(name)]
+    values = [value for name, value in session.environment.items() if not IGNORED_VARIABLES.fullmatch(name)]
     return sorted({part for value in values for part in value.split(":") if part.startswith("/")})
 
 

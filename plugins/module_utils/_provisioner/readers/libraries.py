@@ -16,18 +16,13 @@ CUPTI_CONFIGURATION = "/etc/ld.so.conf.d/00-gpulab-profiling-cupti.conf"
 # The driver's are never ours to install, and are absent wherever there is no GPU.
 DRIVER_LIBRARY = re.compile(r"libcuda\.so|libnvidia-")
 CACHED = re.compile(r"^\s*(lib(?:cupti|cuda|cudadebugger)\.so\S*) \(.*?64.*?\) => (.+)$", re.MULTILINE)
-MOST_SYMBOLS = 5
+MAX_SYMBOLS = 5
 
 
 class Linkage(NamedTuple):
     loaded: Dict[str, str]  # the file that each library's name led to
     missing: List[str]
     undefined: List[str]  # symbols and symbol versions
-
-
-def with_folders(environment: Dict[str, str], folders: Sequence[str]) -> Dict[str, str]:
-    path = ":".join(filter(None, (*folders, environment.get("LD_LIBRARY_PATH"))))
-    return {**environment, "LD_LIBRARY_PATH": path} if path else environment
 
 
 def link(program: str, environment: Dict[str, str], symbols: bool = False) -> Linkage:
@@ -44,7 +39,7 @@ def parse_ldd(text: str) -> Linkage:
     return Linkage(
         dict(re.findall(r"^\s*(\S+) => (/.*) \(0x", text, re.MULTILINE)),
         sorted({name for name in missing if not DRIVER_LIBRARY.match(name)}),
-        list(dict.fromkeys(symbol or version for symbol, version in undefined))[:MOST_SYMBOLS],
+        list(dict.fromkeys(symbol or version for symbol, version in undefined))[:MAX_SYMBOLS],
     )
 
 
@@ -54,7 +49,7 @@ def describe_clash(program: str, folders: Sequence[str], environment: Dict[str, 
     if absent:
         return {"error": f"{absent[0]} does not exist"}
     direct = link(program, environment, symbols=True)
-    private = link(program, with_folders(environment, folders))
+    private = link(program, commands.with_library_path(environment, folders))
     return {
         "missing": direct.missing,
         "undefined": direct.undefined,

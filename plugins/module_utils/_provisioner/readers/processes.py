@@ -1,12 +1,12 @@
 """What is running that bears on profiling: logins with old groups, DCGM, a package manager."""
 
-import glob
 import os
 import pwd
 import re
-from typing import Dict, Iterator, List, NamedTuple, Optional, Sequence, Set
+from typing import Dict, Iterator, List, Optional, Sequence
 
 from ..._common.files import read_text
+from ..._common.processes import Process, running
 from ..types.facts import Processes
 from ..types.users import Group, StaleLogin
 
@@ -16,21 +16,6 @@ KUBELET = re.compile(r"kubelet|kubelite|k3s(-server|-agent)?")  # MicroK8s and K
 PACKAGE_LOCKS = ("/var/lib/dpkg/lock-frontend", "/var/lib/dpkg/lock", "/var/lib/rpm/.rpm.lock")
 RPM_MANAGERS = re.compile(r"(?i)dnf|yum|zypp|yast|y2|packagekit")
 PID_FILES = ("/run/zypp.pid", "/var/lib/dnf/rpmdb_lock.pid")
-
-
-class Process(NamedTuple):
-    pid: str
-    name: str
-    uid: int
-    groups: Set[int]
-
-
-def running() -> Iterator[Process]:
-    for path in glob.glob("/proc/[0-9]*/status"):
-        status = dict(re.findall(r"^(Name|State|Uid|Gid|Groups):\s(.*)", read_text(path), re.MULTILINE))
-        if len(status) == 5 and not status["State"].startswith("Z"):
-            groups = set(map(int, f"{status['Gid']} {status['Groups']}".split()))
-            yield Process(path.split("/")[2], status["Name"], int(status["Uid"].split()[0]), groups)
 
 
 def describe(accounts: Sequence[pwd.struct_passwd], groups: Dict[str, Optional[Group]]) -> Processes:

@@ -15,7 +15,7 @@ BOOT_FILE = "/etc/tmpfiles.d/gpulab-profiling.conf"
 # A link or the like, and one that holds somebody's files.
 LEFT_ALONE = ("foreign", "occupied")
 OPEN_FOLDER = stat.S_IROTH | stat.S_IXOTH
-MOST_FILES = 10_000
+MAX_FILES = 10_000
 
 
 class Shared(NamedTuple):
@@ -68,16 +68,16 @@ def _hides_data(path: str, status: os.stat_result) -> bool:
         return status.st_size > 0 and not status.st_mode & stat.S_IROTH
     if status.st_mode & OPEN_FOLDER == OPEN_FOLDER:
         return False
-    found = list(itertools.islice(_within_others_reach(path), MOST_FILES))
+    found = list(itertools.islice(_within_others_reach(path), MAX_FILES))
     files = [item for item in found if stat.S_ISREG(item.st_mode)]
-    return len(found) == MOST_FILES or any(item.st_size and item.st_mode & stat.S_IROTH for item in files)
+    return len(found) == MAX_FILES or any(item.st_size and item.st_mode & stat.S_IROTH for item in files)
 
 
 def _within_others_reach(top: str) -> Iterator[os.stat_result]:
     pending = [top]
     while pending:
         with contextlib.suppress(FileNotFoundError, NotADirectoryError):  # a tool is at work there
-            for item in list(itertools.islice(os.scandir(pending.pop()), MOST_FILES)):
+            for item in list(itertools.islice(os.scandir(pending.pop()), MAX_FILES)):
                 status = item.stat(follow_symlinks=False)
                 yield status
                 if stat.S_ISDIR(status.st_mode) and status.st_mode & stat.S_IXOTH:

@@ -12,7 +12,7 @@ from .homes import NSYS_CONFIGURATION
 OF_THE_HOST = ("/etc/environment", "/etc/profile", "/etc/profile.d", "/etc/bash.bashrc", "/etc/bashrc")
 OF_A_HOME = (".condarc", ".modulerc", ".lmod.d", NSYS_CONFIGURATION)  # the settings of programs
 SOURCED = re.compile(r"""(?m)(?:^|[\s;&|({])(?:\.|source)\s+["']?(/[^\s;&|)"']*)""")
-MOST_FILES = 500
+MAX_FILES = 500
 
 
 def of_the_host() -> List[str]:
@@ -27,7 +27,7 @@ def _followed(first: Iterable[str]) -> List[str]:
     """With the files in each folder, and those that a file sources by a plain path."""
     found: Set[str] = set()
     pending = list(first)
-    while pending and len(found) < MOST_FILES:
+    while pending and len(found) < MAX_FILES:
         path = pending.pop(0)
         if path not in found:
             found.add(path)

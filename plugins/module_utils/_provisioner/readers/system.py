@@ -9,10 +9,10 @@ from typing import Dict, Match, Optional, Sequence, Set, Tuple
 
 from ..._common import commands, elf
 from ..._common.files import ROOT, read_text
+from ..._common.scheduler import boot_id
 from ..types.machine import Distribution, Loader, PackageManager, System
 
 SHELL_PIECE = r"""'[^']*'|"(?:\\.|[^"\\])*"|\\.|[^'"\\]"""
-BOOT_ID = "/proc/sys/kernel/random/boot_id"
 # Where each architecture's ABI puts its loader, and so where Nsight's GUI looks for it.
 LOADER_PATHS = {
     "x86_64": "/lib64/ld-linux-x86-64.so.2",
@@ -87,10 +87,6 @@ def system() -> System:
         "time": int(time.time()),
         "privileged": os.geteuid() == 0,
     }
-
-
-def boot_id() -> str:
-    return read_text(BOOT_ID).strip()
 
 
 def _glibc() -> Optional[str]:

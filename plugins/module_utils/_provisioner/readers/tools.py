@@ -8,8 +8,8 @@ import re
 import tempfile
 from typing import Any, Dict, List, Optional, Sequence, Tuple, cast
 
-from ..._common import as_user, commands, elf, launcher_script, shells, temp_folders
-from ..._common.catalog import LAYOUTS, Layout, ToolName
+from ..._common import as_user, commands, elf, launcher_script, nsys, shells, temp_folders
+from ..._common.catalog import LAYOUTS, VERSION_SECONDS, Layout, ToolName
 from ..._common.files import closed_folder, only_root_can_change, stamp
 from ..types.tools import Copy, Lookup, Origin, ToolFacts
 from . import installed_packages, libraries, package_integrity, tool_capabilities, toolkit_wrappers
@@ -23,7 +23,6 @@ ORIGINS: Sequence[Tuple[Origin, str]] = (
     ("nvidia", r"^/opt/nvidia/"),
 )
 VERSION_IN_PATH = (r".*[/-](20\d\d\.\d+(?:\.\d+)*)/", r"/cuda-(\d+\.\d+)/")
-VERSION_SECONDS = 20
 
 Runners = Dict[str, pwd.struct_passwd]
 
@@ -158,11 +157,11 @@ def _examine(name: ToolName, path: str) -> Dict[str, Any]:
     is_stray = layout.stray_helper and not helper and path.startswith(("/usr/lib/", "/usr/bin/"))
     stray = min(glob.glob(str(layout.stray_helper)), default=None) if is_stray else None
     programs, helpers = programs_of(layout, path), [found for found in (helper or stray,) if found]
-    environment = libraries.with_folders(shells.bare_environment(), bundled_folders(layout, programs))
+    environment = commands.with_library_path(shells.bare_environment(), bundled_folders(layout, programs))
     linked = [libraries.link(program, environment) for program in programs]
     # On Arm the importer has no RPATH. It finds its own libraries because nsys names their folder.
     linked += [
-        libraries.link(found, libraries.with_folders(environment, [os.path.dirname(found)]))
+        libraries.link(found, commands.with_library_path(environment, [os.path.dirname(found)]))
         for found in helpers
     ]
     loaded = [file for linkage in linked for file in linkage.loaded.values()]
@@ -192,7 +191,7 @@ def _abilities(name: ToolName, path: str, starts: bool) -> Dict[str, Any]:
     if name == "ncu" and starts and origin != "wrapper":
         return {"chips": tool_capabilities.chips(path)}
     if name == "nsys" and build_of(path):
-        own = tool_capabilities.own_release(path) if origin == "nsight_compute" else None
+        own = nsys.bundled_release(path)
         return {"cuptis": tool_capabilities.cuptis(path), **({"version": own} if own else {})}
     if name == "nsys" and not starts and not elf.identify(path):
         return {"awaits": toolkit_wrappers.awaited_folder(path)}

@@ -16,7 +16,7 @@ from . import sssd
 # RHEL lists sss on every host, so a service counts only with its configuration.
 CONFIGURATIONS = {"sss": "/etc/sssd/sssd.conf", "ldap": "/etc/nslcd.conf", "winbind": "/etc/samba/smb.conf"}
 NSS_FAILURES = (-2, -1)  # "try again" and "unavailable", from nss.h
-MOST_NAMES = 5000
+MAX_NAMES = 5000
 LOOKUP_SECONDS = 60
 
 
@@ -100,13 +100,13 @@ def accounts_seen_here(known: Sequence[pwd.struct_passwd], given: Sequence[str])
 
 
 def _look_up(given: Sequence[str], folders: Sequence[str]) -> Dict[str, Any]:
-    logins = commands.run(["last", "-w", "-n", str(MOST_NAMES)]).stdout
+    logins = commands.run(["last", "-w", "-n", str(MAX_NAMES)]).stdout
     names = [*given, *re.findall(r"^\S+", logins, re.MULTILINE)]
     for folder in folders:
         with contextlib.suppress(OSError):
             names += sorted(os.listdir(folder))
     accounts = []
-    for name in list(dict.fromkeys(names))[:MOST_NAMES]:
+    for name in list(dict.fromkeys(names))[:MAX_NAMES]:
         with contextlib.suppress(KeyError):
             accounts.append(list(pwd.getpwnam(name)))
     return {"accounts": accounts}

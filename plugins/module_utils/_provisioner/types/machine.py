@@ -2,13 +2,13 @@
 
 from typing import Dict, List, Optional
 
+from ..._common.temp_folders import TemporaryState
 from ..._common.typing_compat import Literal, TypedDict
 
 Arch = Literal["x86_64", "aarch64", "ppc64le", "i386", "armhf"]  # those that have a loader in the facts
 PackageManager = Literal["apt", "dnf", "zypper"]
 PlatformKind = Literal["generic", "sbsa", "jetson", "driveos"]
 SharedState = Literal["shared", "private", "absent", "foreign", "occupied"]
-TemporaryState = Literal["usable", "absent", "closed", "full"]
 
 
 class Userland(TypedDict):

@@ -2,8 +2,8 @@
 
 from typing import Dict, List, Optional
 
+from ..._common.temp_folders import TemporaryState
 from ..._common.typing_compat import Literal, TypedDict
-from .machine import TemporaryState
 
 Declined = Literal["busy", "display"]
 CulpritKind = Literal["variable", "limit", "login_limit", "umask", "home", "copy", "temporary_folder"]

@@ -2,13 +2,11 @@
 
 from typing import Dict, List, Optional
 
+from ..._common.shells import ShellKind
 from ..._common.typing_compat import Literal, TypedDict
 
 HomeState = Literal["absent", "closed", "hung", "closed_to_root"]
 Closure = Literal["expired", "no_shell"]
-# With the site's files alone: a login, and `ssh host command`. With the user's own too: an interactive login,
-# a batch job's login shell, and `ssh host command`. Last, the shell that called us.
-ShellKind = Literal["site", "site_ssh", "terminal", "login", "ssh", "present"]
 
 
 class CuptiOnPath(TypedDict):

@@ -6,9 +6,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Dict, List, Optional
 
+from ..._common import as_user
 from ..._common.errors import Failure
 from ..changes import user_files
-from ..readers import accounts, homes
+from ..readers import homes
 from ..state import ledger
 from ..state.ledger import Ledger
 from ..types.ledger import Record
@@ -16,7 +17,7 @@ from .step import Gone, Stays, Step
 
 
 def user_file(entry: Record, _gone: Gone) -> Optional[Step]:
-    path, before, user = Path(entry["name"]), entry["before"], accounts.account_of(entry["details"]["user"])
+    path, before, user = Path(entry["name"]), entry["before"], as_user.account_of(entry["details"]["user"])
     text = user_files.as_user(user, partial(_look, user.pw_dir, path))["text"]
     now = None if text is None else {"sha256": ledger.sha256_of(text.encode(errors="surrogateescape"))}
     if now in (None, before):
@@ -45,7 +46,7 @@ def _remove(path: Path, folders: List[str]) -> Dict[str, Any]:
 
 
 def extension(entry: Record, _gone: Gone) -> Optional[Step]:
-    user = accounts.account_of(entry["details"]["user"])
+    user = as_user.account_of(entry["details"]["user"])
     for editor in user_files.editors_of(user):
         if editor["extensions"] == entry["name"] and editor["has_extension"]:
             uninstall = partial(user_files.run_editor, user, editor, "--uninstall-extension", homes.EXTENSION)

@@ -1,40 +1,56 @@
-"""Judge a user's own capture, and name the likely cause where it falls short."""
+"""Say what went wrong with a capture itself, such as a lost report or missing samples, and what to do.
+
+Advice on the captured program is in ``observations.py``.
+"""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
+from typing import Protocol
 
 from ....module_utils._common.commands import excerpt
+from ....module_utils._common.nsys import tells_of_crash
+from ....module_utils._profiler.job import Job, has_ranges, split_option
 from ....module_utils._profiler.measure.stacks import is_users_to_build
-from ....module_utils._profiler.record.job import Job, has_ranges, taken
-from ....module_utils._profiler.record.recordings import RAW_SUFFIX
-from ....module_utils._profiler.results import Captured
-from ....module_utils._provisioner.proofs.crashes import tells_of_crash
+from ....module_utils._profiler.results import RAW_SUFFIX, CaptureResult
 from ..._common.findings import Finding
 from ..._common.release import Release
-from ..._provisioner.model.catalog import TOOLS
-from ..._provisioner.model.release_rule import Effect
-from ..._provisioner.rules.host import Host
-from ..._provisioner.rules.proofs import causes, sampling
-from ..._provisioner.rules.releases import limits
 
-MOST_BROKEN_SHARE = 0.2
-FEWEST_STACKS = 5  # below this, a share means nothing
+MAX_BROKEN_SHARE = 0.2
+MIN_STACKS = 5  # below this, a share means nothing
 BRIEF_SECONDS = 0.5
 AGAIN = "Run the capture again. That is not done for you, as the command may have changed files."
 STACK_FLAGS = "-g -funwind-tables -fno-omit-frame-pointer"
 
 
-def has_result(measured: Captured) -> bool:
+class Host(Protocol):
+    """What the caller knows of the host on which the capture ran."""
+
+    has_gpu: bool
+    is_tegra: bool
+    perf_event_paranoid: int | None
+    how_to_allow_sampling: str | None  # None if the kernel allows it already
+    gui_release: Release | None  # of the GUI that is to open the reports
+
+    def known_cause(self, output: str, evidence: str) -> Finding | None:
+        """Recognise an error in the profiler's output."""
+
+    def release_faults(self, tool: str, release: Release, effect: str) -> Sequence[str]:
+        """List the reasons for which this release is "known_bad" here, or else to "discourage" it."""
+
+
+def has_result(measured: CaptureResult) -> bool:
     """Whether a report or a raw recording is there to be fetched."""
     return bool(measured["suffix"])
 
 
-def has_answer(measured: Captured) -> bool:
+def has_answer(measured: CaptureResult) -> bool:
     return bool(measured.get("exported")) and not measured.get("client")
 
 
-def judge(host: Host, job: Job, measured: Captured) -> list[Finding]:
+def judge(host: Host, job: Job, measured: CaptureResult) -> list[Finding]:
+    """Return a finding for each way in which the capture fell short. A good capture has none."""
     said = excerpt(measured["profiler_output"])
     findings = _unfinished(measured) + _deleted(measured)
     if has_result(measured) and not measured["began"]:  # nsys reports on a start that has failed, too
@@ -56,28 +72,29 @@ def judge(host: Host, job: Job, measured: Captured) -> list[Finding]:
     if (
         job.tool == "nsys"
         and not _is_python(measured)
-        and taken(job.options, ("-s", "--sample"))[0] != "none"
+        and split_option(job.options, ("-s", "--sample"))[0] != "none"
     ):
         findings += _samples(host, measured)
     has_gpu_work = measured["kernels"] or any("gpu" in rank["digest"] for rank in measured["ranks"])
-    if host.facts["driver"]["device"] and not has_gpu_work:
+    if host.has_gpu and not has_gpu_work:
         findings.append(_no_kernels(host, job.tool, measured))
     return findings
 
 
-def describe(tool: str, measured: Captured) -> str:
+def describe(tool: str, measured: CaptureResult) -> str:
+    """Sum up what was recorded, for the host's line in the playbook's output."""
     if not has_answer(measured):
         return "recorded, but there is no summary"
-    parts = [f"{measured['kernels']} kernel{'s' * (measured['kernels'] != 1)}"]
+    parts = [f"{measured['kernels']} kernel{'' if measured['kernels'] == 1 else 's'}"]
     if tool == "nsys":
         stacks = 0 if _is_python(measured) else measured["whole_stacks"] + measured["broken_stacks"]
         parts = [f"{measured['samples']} samples", *(parts if measured["kernels"] else [])]
         parts += [f"{1 - _broken_share(measured):.0%} of {stacks} call stacks whole"] if stacks else []
-    return ", ".join(parts + ["ended after the recording"] * measured["cut_off"])
+    return ", ".join([*parts, "ended after the recording"] if measured["cut_off"] else parts)
 
 
-def opens_in(tool: str, measured: Captured) -> str:
-    release = TOOLS[tool].release(measured["version"])
+def opens_in(tool: str, measured: CaptureResult) -> str:
+    release = _release(measured)
     return (
         f"{tool}-ui {release} or newer"
         if release
@@ -85,15 +102,15 @@ def opens_in(tool: str, measured: Captured) -> str:
     )
 
 
-def _is_python(measured: Captured) -> bool:
+def _is_python(measured: CaptureResult) -> bool:
     return any("python" in rank["digest"].get("tables", {}) for rank in measured["ranks"])
 
 
-def _broken_share(measured: Captured) -> float:
+def _broken_share(measured: CaptureResult) -> float:
     return measured["broken_stacks"] / max(1, measured["whole_stacks"] + measured["broken_stacks"])
 
 
-def _no_result(host: Host, job: Job, measured: Captured, said: str) -> Finding:
+def _no_result(host: Host, job: Job, measured: CaptureResult, said: str) -> Finding:
     if measured.get("client"):
         evidence = f"The command handed its work to {measured['client']}, where the profiler cannot follow."
         remedy = f"Make {measured['client']} the first word of the command, or capture inside the job."
@@ -115,7 +132,7 @@ def _no_result(host: Host, job: Job, measured: Captured, said: str) -> Finding:
         evidence = f"{evidence} {excerpt(measured['output'])}".strip()
         return Finding("no_report", evidence, "Try the command without the capture.")
     evidence = f"{job.tool} wrote no report: {said or 'it said nothing'}"
-    known = causes.by_message(host, measured["profiler_output"], evidence)
+    known = host.known_cause(measured["profiler_output"], evidence)
     if known:
         return known
     if job.tool == "ncu":
@@ -126,10 +143,6 @@ def _no_result(host: Host, job: Job, measured: Captured, said: str) -> Finding:
         evidence = f"The command ended within the delay of {job.delay} s, so nothing was recorded."
         failed = f"It failed with status {measured['status']}, so mend that first."
         return Finding("no_report", evidence, failed if measured["status"] else "Shorten the delay.")
-    with_words: Captured = {**measured, "said": said}
-    explained = sampling.no_report(with_words)
-    if explained.id != "no_report":
-        return explained
     return Finding("no_report", evidence, "`gpulab-profiling doctor` looks for the cause.")
 
 
@@ -137,14 +150,14 @@ def _crashed() -> Finding:
     return Finding("capture_crashed", "nsys was killed, or it crashed, as it does now and then.", AGAIN)
 
 
-def _no_room(measured: Captured, result: str) -> Finding:
+def _no_room(measured: CaptureResult, result: str) -> Finding:
     evidence = f"{result}, as the disk of {measured['full_folder'] or 'its folder'} filled up."
     return Finding(
         "capture_no_room", evidence, "Make room there, set TMPDIR to another disk, or record for less long."
     )
 
 
-def _unfinished(measured: Captured) -> list[Finding]:
+def _unfinished(measured: CaptureResult) -> list[Finding]:
     if not measured["unfinished"]:
         return []
     left = measured["left_at"]
@@ -157,7 +170,7 @@ def _unfinished(measured: Captured) -> list[Finding]:
     return [Finding("capture_unfinished", " ".join(dict.fromkeys(measured["unfinished"])), remedy)]
 
 
-def _deleted(measured: Captured) -> list[Finding]:
+def _deleted(measured: CaptureResult) -> list[Finding]:
     if not measured["deleted"]:
         return []
     evidence = (
@@ -174,7 +187,7 @@ def _unread(said: str) -> Finding:
     return Finding("capture_unread", f"nsys could not export the report: {said}", "Open it in the GUI.")
 
 
-def _lost_ranks(measured: Captured, said: str) -> list[Finding]:
+def _lost_ranks(measured: CaptureResult, said: str) -> list[Finding]:
     written = len({rank["number"] for rank in measured["ranks"] if rank["suffix"]})
     if written == measured["expected_ranks"]:
         return []
@@ -183,8 +196,8 @@ def _lost_ranks(measured: Captured, said: str) -> list[Finding]:
     return [Finding("capture_rank_lost", evidence, remedy)]
 
 
-def _exit_status(measured: Captured) -> list[Finding]:
-    """Without what the program said, as the page and the JSON file are made to be shared."""
+def _exit_status(measured: CaptureResult) -> list[Finding]:
+    """Report a failed command, without its output, as the page and the JSON file are made to be shared."""
     if not measured["status"] or measured["cut_off"] or measured["interrupted"]:
         return []
     return [
@@ -196,8 +209,8 @@ def _exit_status(measured: Captured) -> list[Finding]:
     ]
 
 
-def _too_new_for_gui(host: Host, tool: str, measured: Captured) -> list[Finding]:
-    gui, release = host.settings.nsys_gui_version, TOOLS[tool].release(measured["version"])
+def _too_new_for_gui(host: Host, tool: str, measured: CaptureResult) -> list[Finding]:
+    gui, release = host.gui_release, _release(measured)
     if tool != "nsys" or not gui or not release or release.within(None, gui):
         return []
     evidence = f"nsys {release} wrote the report, and the GUI {gui} cannot open it."
@@ -210,15 +223,19 @@ def _too_new_for_gui(host: Host, tool: str, measured: Captured) -> list[Finding]
     ]
 
 
-def _against(host: Host, tool: str, measured: Captured, effect: Effect) -> list[str]:
-    release = TOOLS[tool].release(measured["version"]) or Release()
-    rules = limits.against(release, limits.rules_for(host, TOOLS[tool])) if release else []
-    return [f"{tool} {release} is in use, but {rule.reason}." for rule in rules if rule.effect == effect]
+def _release(measured: CaptureResult) -> Release | None:
+    return Release.of(measured["version"] or "") if re.match(r"20\d\d\b", measured["version"] or "") else None
 
 
-def _samples(host: Host, measured: Captured) -> list[Finding]:
-    level = host.facts["kernel"]["perf_event_paranoid"]["live"]
-    lower = sampling.lower_the_level(host, level) if measured["user"] != "root" else None
+def _against(host: Host, tool: str, measured: CaptureResult, effect: str) -> list[str]:
+    release = _release(measured)
+    reasons = host.release_faults(tool, release, effect) if release else []
+    return [f"{tool} {release} is in use, but {reason}." for reason in reasons]
+
+
+def _samples(host: Host, measured: CaptureResult) -> list[Finding]:
+    level = host.perf_event_paranoid
+    lower = host.how_to_allow_sampling if measured["user"] != "root" else None
     if not measured["samples"] and measured["container"] in ("docker", "podman"):
         evidence = "The report has no CPU samples. A container's seccomp profile forbids them by default."
         remedy = (
@@ -243,7 +260,7 @@ def _samples(host: Host, measured: Captured) -> list[Finding]:
             )
         ]
     found = []
-    if _broken_share(measured) > MOST_BROKEN_SHARE and measured["broken_stacks"] >= FEWEST_STACKS:
+    if _broken_share(measured) > MAX_BROKEN_SHARE and measured["broken_stacks"] >= MIN_STACKS:
         found += _broken_stacks(host, measured, lower if not measured["whole_stacks"] else None)
     if measured["lacks_symbols"]:
         evidence = f"The functions of {measured['lacks_symbols']} have no names in the report."
@@ -257,8 +274,8 @@ def _samples(host: Host, measured: Captured) -> list[Finding]:
     return found
 
 
-def _broken_stacks(host: Host, measured: Captured, lower_the_level: str | None) -> list[Finding]:
-    """Nobody can act on stacks that break in the system's or NVIDIA's files."""
+def _broken_stacks(host: Host, measured: CaptureResult, lower_the_level: str | None) -> list[Finding]:
+    """Report broken call stacks, unless they break in files that the user cannot rebuild."""
     file = measured["breaks_in"] or ""
     evidence = f"{_broken_share(measured):.0%} of the call stacks are broken, most of them in {file}."
     remedy = f"Build {file} with {STACK_FLAGS}." if is_users_to_build(file) else ""
@@ -271,13 +288,13 @@ def _broken_stacks(host: Host, measured: Captured, lower_the_level: str | None) 
     return [Finding("capture_broken_stacks", evidence, remedy)] if remedy else []
 
 
-def _no_kernels(host: Host, tool: str, measured: Captured) -> Finding:
-    """The release is blamed only when the profiler has complained."""
+def _no_kernels(host: Host, tool: str, measured: CaptureResult) -> Finding:
+    """Report a capture without GPU work. The release is blamed only if the profiler has complained."""
     complaints = measured.get("diagnostics", [])
     release = _against(host, tool, measured, "discourage")[:1] if complaints else []
     evidence = " ".join(["The report has no kernel.", *complaints[:1], *release])
-    known = re.search(r"==ERROR==", measured["profiler_output"]) and causes.by_message(
-        host, measured["profiler_output"], evidence
+    known = re.search(r"==ERROR==", measured["profiler_output"]) and host.known_cause(
+        measured["profiler_output"], evidence
     )
     remedy = "If the command launches any, run the doctor."
     if measured["window_closed"] and not complaints:

@@ -1,19 +1,22 @@
-"""What stands out in a capture, the costliest first, each with its number and one next step."""
+"""The advice of a capture: what costs the program the most time, and the one thing to try for each.
+
+Each rule reads only measurements, and yields an observation with the share of the time that it costs.
+"""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple, TypedDict
 
 from ....module_utils._profiler.results import Advice, GpuTime, Table, TableName
+from ..formatting import duration, percent, shortened
 
-MOST = 3
-SMALLEST_SHARE = 0.2  # of the time, below which a cure is not worth a user's while
-SMALLEST_HOT_SHARE = 0.5
-FEWEST_BUSY_CORES = 0.1
+MAX_OBSERVATIONS = 3
+MIN_SHARE = 0.2  # of the time, below which a cure is not worth a user's while
+MIN_HOT_SHARE = 0.5
+MIN_BUSY_CORES = 0.1
 # With fewer, there is no loop to speak of, and chance decides.
-FEWEST_OPERATIONS, FEWEST_WAITS, FEWEST_SAMPLES = 20, 10, 50
+MIN_OPERATIONS, MIN_WAITS, MIN_SAMPLES = 20, 10, 50
 ObservationId = Literal[
     "gpu_starved",
     "tiny_kernels",
@@ -40,17 +43,18 @@ class Cpu(NamedTuple):
 def of(
     gpu: GpuTime | None, tables: Mapping[TableName, Table], advice: Sequence[Advice], cpu: Cpu
 ) -> list[Observation]:
+    """Return the observations that are worth a user's while, the costliest first."""
     found = [*(_of_gpu(gpu, tables) if gpu else _of_cpu(tables, cpu)), *map(_of_rule, advice)]
-    notable = [observation for observation in found if observation["share"] >= SMALLEST_SHARE]
-    return sorted(notable, key=lambda observation: -observation["share"])[:MOST]
+    notable = [observation for observation in found if observation["share"] >= MIN_SHARE]
+    return sorted(notable, key=lambda observation: -observation["share"])[:MAX_OBSERVATIONS]
 
 
 def _of_gpu(gpu: GpuTime, tables: Mapping[TableName, Table]) -> Iterator[Observation]:
-    if gpu["operations"] < FEWEST_OPERATIONS:
+    if gpu["operations"] < MIN_OPERATIONS:
         return
     time = gpu["steady"]
     # Had the CPU not waited, it could have used that time to prepare the work that the GPU then lacked.
-    waiting = max(0, gpu["waiting"]) if gpu["waits"] >= FEWEST_WAITS else 0
+    waiting = max(0, gpu["waiting"]) if gpu["waits"] >= MIN_WAITS else 0
     lost_to_waits = min(waiting, gpu["long_gaps"] + gpu["short_gaps"])
     starved = max(0, gpu["long_gaps"] - lost_to_waits)
     between_launches = gpu["long_gaps"] + gpu["short_gaps"] - lost_to_waits - starved
@@ -94,7 +98,7 @@ def _starved(share: float, while_idle: Table | None) -> Observation:
 
 
 def _of_cpu(tables: Mapping[TableName, Table], cpu: Cpu) -> Iterator[Observation]:
-    if cpu.forked >= SMALLEST_HOT_SHARE:
+    if cpu.forked >= MIN_HOT_SHARE:
         yield {
             "id": "forked_workers",
             "share": cpu.forked,
@@ -102,11 +106,11 @@ def _of_cpu(tables: Mapping[TableName, Table], cpu: Cpu) -> Iterator[Observation
             "next_step": 'To see their functions, capture with multiprocessing.set_start_method("spawn").',
         }
         return
-    is_waiting = "python" in tables and cpu.cores_busy is not None and cpu.cores_busy < FEWEST_BUSY_CORES
+    is_waiting = "python" in tables and cpu.cores_busy is not None and cpu.cores_busy < MIN_BUSY_CORES
     table = tables.get("python") or tables.get("native")
-    if table and table["total"] >= FEWEST_SAMPLES:
+    if table and table["total"] >= MIN_SAMPLES:
         name, share = table["rows"][0]["name"], table["rows"][0]["amount"] / table["total"]
-        if share >= SMALLEST_HOT_SHARE and not name.endswith(" in import"):  # which only starts the program
+        if share >= MIN_HOT_SHARE and not name.endswith(" in import"):  # which only starts the program
             yield {
                 "id": "hot_function",
                 "share": share,
@@ -125,18 +129,3 @@ def _of_rule(advice: Advice) -> Observation:
         f"{percent(advice['gain'])} of the profiled kernels' time.",
         "next_step": advice["text"],
     }
-
-
-def percent(share: float) -> str:
-    return f"{share:.0%}" if 0.01 <= share <= 0.99 or round(share, 3) in (0, 1) else f"{share:.1%}"
-
-
-def duration(seconds: float) -> str:
-    scale, unit = next(((s, u) for s, u in ((1, "s"), (1e3, "ms")) if seconds * s >= 1), (1e6, "us"))
-    return f"{seconds * scale:.{0 if seconds * scale >= 100 else 1}f} {unit}"
-
-
-def shortened(name: str, width: int = 80) -> str:
-    """A kernel's name is mostly namespaces and the arguments of templates."""
-    plain = re.sub(r"^void |(\w+|<unnamed>)::", "", name) if len(name) > width else name
-    return plain if len(plain) <= width else f"{plain[: width - 3]}..."

@@ -1,4 +1,7 @@
-"""One answer from all the ranks of a capture. The terminal, the JSON file and the page show the same."""
+"""Combine the measurements of all ranks into a capture's summary: a headline, top lists and advice.
+
+The terminal, the JSON file and the web page all show this one summary.
+"""
 
 from __future__ import annotations
 
@@ -7,14 +10,11 @@ from collections.abc import Sequence
 from typing import TypedDict, cast
 
 from ....module_utils._profiler.measure.tables import top
-from ....module_utils._profiler.results import Advice, Captured, Digest, GpuTime, Table, TableName
+from ....module_utils._profiler.results import Advice, CaptureResult, GpuTime, Table, TableName, TimeBreakdown
+from ..formatting import duration, percent
 from . import observations
-from .observations import Observation, duration, percent, shortened
+from .observations import Observation
 
-ROWS_ON_A_TERMINAL = 3
-FEWEST_SAMPLES = 5  # below which chance decides
-SMALLEST_SHARE = 0.01  # of a list
-SHORTEST_WAIT, SHORTEST_IDLING = 0.2, 0.05  # of the time
 TITLES: dict[TableName, str] = {
     "while_idle": "What the CPU did while the GPU idled",
     "python": "Python functions",
@@ -44,7 +44,7 @@ class Summary(TypedDict):
     top: dict[TableName, list[Entry]]
 
 
-def of(measured: Captured) -> Summary:
+def of(measured: CaptureResult) -> Summary:
     digests = [rank["digest"] for rank in measured["ranks"] if rank["digest"]]
     tables = _tables(digests)
     gpus = [digest["gpu"] for digest in digests if "gpu" in digest]
@@ -63,12 +63,13 @@ def of(measured: Captured) -> Summary:
         "observations": observations.of(gpu, tables, _advice(digests), cpu),
         "top": {name: _entries(name, table) for name, table in tables.items()},
     }
-    unseen = ["nsys cannot see the Python functions of forked processes, so the lists lack them."]
-    unseen *= forked >= observations.SMALLEST_SHARE
-    return {**summary, "headline": [*_ending(measured), *_headline(summary, measured), *unseen]}
+    headline = [*_ending(measured), *_headline(summary, measured)]
+    if forked >= observations.MIN_SHARE:
+        headline.append("nsys cannot see the Python functions of forked processes, so the lists lack them.")
+    return {**summary, "headline": headline}
 
 
-def _ending(measured: Captured) -> list[str]:
+def _ending(measured: CaptureResult) -> list[str]:
     status = measured["status"]
     if not status or measured["cut_off"] or measured["interrupted"]:
         return []
@@ -77,14 +78,14 @@ def _ending(measured: Captured) -> list[str]:
     return [f"The program ended with status {status}{cause}."]
 
 
-def _advice(digests: Sequence[Digest]) -> list[Advice]:
-    """Ranks mostly run the same kernels."""
+def _advice(digests: Sequence[TimeBreakdown]) -> list[Advice]:
+    """Collect ncu's advice without repeats, as ranks mostly run the same kernels."""
     return list(
         {(a["kernel"], a["rule"]): a for digest in digests for a in digest.get("advice", ())}.values()
     )
 
 
-def _tables(digests: Sequence[Digest]) -> dict[TableName, Table]:
+def _tables(digests: Sequence[TimeBreakdown]) -> dict[TableName, Table]:
     merged: dict[TableName, Table] = {}
     for name in TITLES:
         parts = [digest["tables"][name] for digest in digests if name in digest.get("tables", {})]
@@ -113,14 +114,11 @@ def _entries(name: TableName, table: Table) -> list[Entry]:
     ]
 
 
-def _headline(summary: Summary, measured: Captured) -> list[str]:
+def _headline(summary: Summary, measured: CaptureResult) -> list[str]:
     ranks = len({rank["number"] for rank in measured["ranks"] if rank["digest"]})
     of_ranks = f" of {ranks} ranks" if ranks > 1 else ""
-    why = (
-        " until the time limit"
-        if measured["window_closed"]
-        else " until it was interrupted" * measured["interrupted"]
-    )
+    interrupted = " until it was interrupted" if measured["interrupted"] else ""
+    why = " until the time limit" if measured["window_closed"] else interrupted
     if not measured.get("exported"):
         sentences = ["The recording could not be read."]
     elif summary["seconds"] is None:
@@ -142,36 +140,3 @@ def _headline(summary: Summary, measured: Captured) -> list[str]:
     if summary["cores_busy"] is not None:
         sentences.append(f"On average {summary['cores_busy']:.1f} CPU cores were busy.")
     return sentences
-
-
-def amount_of(entry: Entry) -> str:
-    if entry["seconds"] is None:
-        return percent(entry["share"])
-    return f"{duration(entry['seconds'])}, {entry['count']:,}x"
-
-
-def _is_notable(name: TableName, entry: Entry, summary: Summary) -> bool:
-    """The page has the rest, such as the interpreter's own functions and the sampler's short waits."""
-    if name == "waits" and summary["gpu_busy"] is None:
-        return (entry["seconds"] or 0) >= SHORTEST_WAIT * (summary["seconds"] or 0)
-    if name in OF_SAMPLES and entry["count"] < FEWEST_SAMPLES:
-        return False
-    if name == "while_idle" and (summary["gpu_busy_after_start_up"] or 0) > 1 - SHORTEST_IDLING:
-        return False
-    return entry["share"] >= SMALLEST_SHARE and (name != "native" or "python" not in summary["top"])
-
-
-def lines(summary: Summary) -> list[str]:
-    said = list(summary["headline"])
-    for name, entries in summary["top"].items():
-        shown = [entry for entry in entries if _is_notable(name, entry, summary)][:ROWS_ON_A_TERMINAL]
-        if shown:
-            width = max(len(amount_of(entry)) for entry in shown)
-            said += [
-                f"{TITLES[name]}:",
-                *(f"  {amount_of(e):>{width}}  {shortened(e['name'])}" for e in shown),
-            ]
-    said += ["What stands out:" if summary["observations"] else "Nothing stands out."]
-    for number, observation in enumerate(summary["observations"], 1):
-        said += [f"  {number}. {observation['text']}", f"     {observation['next_step']}"]
-    return said

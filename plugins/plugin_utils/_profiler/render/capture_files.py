@@ -1,6 +1,7 @@
-"""The files of one capture. They share a name, are private to their owner, and never replace another file.
+"""Write the files of one capture: its reports, web page, JSON file and log, which share one name.
 
-The program may write files of the same name while it runs. So no name is taken before its file is written.
+They are private to their owner, and never replace another file. The program may write files of the same
+name while it runs, so no name is taken before its file is written.
 """
 
 from __future__ import annotations
@@ -16,12 +17,10 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from ....module_utils._common.errors import Failure
-from ....module_utils._profiler.record.recordings import RAW_SUFFIX, REPORT_SUFFIXES
-from ....module_utils._profiler.results import Captured, Rank
+from ....module_utils._profiler.results import RAW_SUFFIX, REPORT_SUFFIXES, CaptureResult, Rank
 from ..._common.findings import Finding
-from ..advice import capture_problems as judging
-from ..advice import summary
-from . import web_page
+from ..advice import capture_problems, summary
+from . import terminal, web_page
 
 FORMAT = 1
 ENDINGS = re.compile(
@@ -31,8 +30,8 @@ ENDINGS = re.compile(
 NOT_STORED = ("output", "profiler_output", "command")
 
 
-class Files:
-    def __init__(self, stem: Path, is_chosen: bool) -> None:
+class CaptureFiles:
+    def __init__(self, stem: Path, *, is_chosen: bool) -> None:
         """A name that the user has not chosen gets a number if it is taken."""
         self._wanted = stem.with_suffix("") if stem.suffix in REPORT_SUFFIXES else stem
         self._folder = Path.cwd() if not stem.is_absolute() else Path()  # the program may delete it
@@ -92,17 +91,18 @@ class Files:
     def write_log(self, output: str, ending: str) -> Path | None:
         return self._write(ending, output)
 
-    def present(self, tool: str, measured: Captured, findings: Sequence[Finding]) -> list[str]:
+    def present(self, tool: str, measured: CaptureResult, findings: Sequence[Finding]) -> list[str]:
         """Write the page, and return the summary for a terminal."""
-        if not judging.has_answer(measured):
+        if not capture_problems.has_answer(measured):
             return []
         answer, names = summary.of(measured), ", ".join(report.name for report in self._reports)
-        where = f"The whole timeline is in {names}, for {judging.opens_in(tool, measured)}." * bool(names)
+        opens_in = capture_problems.opens_in(tool, measured)
+        where = f"The whole timeline is in {names}, for {opens_in}." if names else ""
         title = f"Capture of {shlex.join(measured['command'])}"
         self._page = self._write(".html", web_page.render(title, answer, measured["ranks"], findings, where))
-        return summary.lines(answer)
+        return terminal.lines(answer)
 
-    def store(self, tool: str, measured: Captured, findings: Sequence[Finding]) -> None:
+    def store(self, tool: str, measured: CaptureResult, findings: Sequence[Finding]) -> None:
         """Write the JSON file."""
         if not self._reports:
             return
@@ -111,20 +111,20 @@ class Files:
             "command": measured["command"],
             "report": self._reports[0].name,
             "reports": [report.name for report in self._reports],
-            "opens_in": judging.opens_in(tool, measured),
+            "opens_in": capture_problems.opens_in(tool, measured),
             "summary": summary.of(measured),
             "findings": [finding.as_dict() for finding in findings],
             "measured": {name: value for name, value in measured.items() if name not in NOT_STORED},
         }
         self._write(".json", json.dumps(stored, indent=1) + "\n")
 
-    def locations(self, tool: str, measured: Captured) -> list[str]:
+    def locations(self, tool: str, measured: CaptureResult) -> list[str]:
         lines = [*self._renamed, *([f"Page: {self._shown(self._page)}"] if self._page else [])]
         raw = [report for report in self._reports if report.suffix == RAW_SUFFIX]
         reports = [report for report in self._reports if report.suffix != RAW_SUFFIX]
         if reports:
             more = f" and {len(reports) - 1} more" if len(reports) > 1 else ""
-            opens_in = judging.opens_in(tool, measured)
+            opens_in = capture_problems.opens_in(tool, measured)
             lines.append(f"Report: {self._shown(reports[0])}{more}; it opens in {opens_in}.")
         return lines + [f"Raw recording: {self._shown(path)}" for path in raw]
 

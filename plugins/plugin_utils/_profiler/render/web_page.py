@@ -1,4 +1,7 @@
-"""A capture's page: one file that loads nothing. Hosts have no Jinja, so it is built from elements."""
+"""Write a capture's summary as a web page, in one file that loads nothing.
+
+Hosts have no Jinja, so the page is built from elements, which also escapes every name from the report.
+"""
 
 from __future__ import annotations
 
@@ -10,10 +13,10 @@ from xml.etree.ElementTree import Element
 from ....module_utils._profiler.results import Rank, TableName
 from ..._common.findings import Finding
 from ..advice import summary as summaries
-from ..advice.observations import duration, percent, shortened
 from ..advice.summary import Entry, Summary
+from ..formatting import duration, percent, shortened
 
-MOST_RANKS_DRAWN = 16
+MAX_RANKS_DRAWN = 16
 STYLE = """
 :root { color-scheme: light dark; --gpu: #4d8f00; --cpu: #2f7ad1; --faint: #8882; }
 body { font: 16px/1.5 system-ui, sans-serif; max-width: 60rem; margin: 2rem auto; padding: 0 1rem; }
@@ -32,7 +35,7 @@ td:first-child { font: .85rem/1.8 ui-monospace, monospace; }
 
 
 def _tag(kind: str, *content: str | Element, **attributes: str) -> Element:
-    """Text comes first or alone, and is always escaped."""
+    """Build an element. Its text comes before its children, and ``class_`` stands for ``class``."""
     element = Element(kind, {key.strip("_").replace("_", "-"): value for key, value in attributes.items()})
     element.text = "".join(part for part in content if isinstance(part, str))
     element.extend(part for part in content if not isinstance(part, str))
@@ -68,7 +71,7 @@ def render(title: str, summary: Summary, ranks: Sequence[Rank], findings: Sequen
 
 def _pictures(ranks: Sequence[Rank]) -> list[Element]:
     drawn = []
-    for rank in ranks[:MOST_RANKS_DRAWN]:
+    for rank in ranks[:MAX_RANKS_DRAWN]:
         digest, of_rank = rank["digest"], f"Rank {rank['number']}: " if len(ranks) > 1 else ""
         gpu, cpu = digest.get("gpu_timeline"), digest.get("cpu_timeline")
         if gpu:
@@ -79,8 +82,8 @@ def _pictures(ranks: Sequence[Rank]) -> list[Element]:
         if gpu or cpu:
             marks = ("0 s", duration(digest["seconds"] / 2), duration(digest["seconds"]))
             drawn.append(_tag("div", *(_tag("span", mark) for mark in marks), class_="axis"))
-    if len(ranks) > MOST_RANKS_DRAWN:
-        drawn.append(_tag("p", f"The first {MOST_RANKS_DRAWN} ranks are drawn. The JSON file has all."))
+    if len(ranks) > MAX_RANKS_DRAWN:
+        drawn.append(_tag("p", f"The first {MAX_RANKS_DRAWN} ranks are drawn. The JSON file has all."))
     return [_tag("h2", "When the GPU and the CPUs worked"), *drawn] if drawn else []
 
 

@@ -20,9 +20,9 @@ from .saved_facts import Saved
 from .state import ProofEntry
 
 Measure = Callable[[Proof, str, ProofOptions], Measured]  # takes the proof's name in the report too
-MOST_FRESH_PROOFS = 32  # of one tool in one run
+MAX_FRESH_PROOFS = 32  # of one tool in one run
 TOO_MANY_GROUPS = Obstacle(
-    f"users have more than {MOST_FRESH_PROOFS} different environments",
+    f"users have more than {MAX_FRESH_PROOFS} different environments",
     "Run set-up again, which goes on with these users, or give the doctor fewer profiling_users.",
 )
 
@@ -93,7 +93,7 @@ def _prove_for_every_group(run: Run, measure: Measure, proof: Proof) -> list[Fin
         if tally.covers(group):
             continue
         try:
-            if fresh >= MOST_FRESH_PROOFS and not is_stored:
+            if fresh >= MAX_FRESH_PROOFS and not is_stored:
                 raise CannotProve(TOO_MANY_GROUPS)
             measured = _stored_or_fresh(run, measure, one, one.label, {})
         except CannotProve as cannot:

@@ -22,7 +22,7 @@ from . import file_names
 
 FORMAT = 1
 SIGNATURE = rb'\A\{\s*"format": \d+,\s*"host": \{'
-MOST_BYTES = 20_000_000
+MAX_BYTES = 20_000_000
 # The settings that findings depend on. None of these is an address, a command or a path on the controller.
 SETTINGS = tuple(
     PREFIX + name
@@ -78,8 +78,8 @@ def scrubbed(value: Any) -> Any:
 
 def load(path: Path) -> Saved:
     try:
-        if path.stat().st_size > MOST_BYTES:
-            raise Failure(f"{path} is larger than {MOST_BYTES // 10**6} MB")
+        if path.stat().st_size > MAX_BYTES:
+            raise Failure(f"{path} is larger than {MAX_BYTES // 10**6} MB")
         content = _document(path).read()
         if set(content) != set(Saved._fields) or not isinstance(content["settings"], dict):
             raise Failure(f"{path} lacks a part")

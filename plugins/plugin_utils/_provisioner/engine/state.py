@@ -11,9 +11,9 @@ from dataclasses import asdict, dataclass, field, fields
 from typing import Any, Literal, TypedDict
 
 from ....module_utils._common.catalog import ToolName
+from ....module_utils._common.shells import ShellKind
 from ....module_utils._provisioner.types.measurements import Measured
 from ....module_utils._provisioner.types.packages import Holder, Survey
-from ....module_utils._provisioner.types.users import ShellKind
 from ..._common import findings
 from ..._common.finding_kinds import FailOn, FindingId, Verdict
 from ..._common.findings import Finding

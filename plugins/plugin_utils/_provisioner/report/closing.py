@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from ....module_utils._provisioner.types.facts import Facts
+from ..._common import text
 from ..engine import file_names, saved_facts
 from ..engine.state import State
 from . import file, record, summary
@@ -45,7 +46,7 @@ def close(
         if warning:
             screen.warning(warning)
         if dropped:
-            screen.display(summary.printable(f"Dropped from the report: {', '.join(dropped)}"))
+            screen.display(text.printable(f"Dropped from the report: {', '.join(dropped)}"))
         for name in sorted(retired.intersection(own)):
             screen.warning(
                 f"{name} is in profiling_retired_hosts, but stays in the report while runs include it."

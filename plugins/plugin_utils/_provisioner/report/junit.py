@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from ..._common.text import printable
 from .record import Record
-from .summary import printable
 
 
 def render(records: Mapping[str, Record]) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 
 from ....module_utils._provisioner.name_lists import some_of
 from ..._common.finding_kinds import SEVERITIES, VERDICTS
+from ..._common.text import printable
 from ..engine.state import ProofEntry
 from ..model.catalog import TOOLS
 from ..rules.diagnosis.error_lines import ERROR_LINES
@@ -42,11 +43,6 @@ def _outcome(record: Record) -> str:
     if record["run"] == "remove" and record["verdict"] not in ("error", "unreachable"):
         return REMOVAL_OUTCOMES[any(found["id"] != "setting_unknown" for found in record["findings"])]
     return record["verdict"]
-
-
-def printable(line: str) -> str:
-    """Text from a host must not move the cursor or start a line of its own."""
-    return "".join(character if character.isprintable() else " " for character in line)
 
 
 def _host_lines(records: Mapping[str, Record]) -> list[str]:

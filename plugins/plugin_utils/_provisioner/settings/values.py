@@ -17,7 +17,7 @@ from ..._common.release import Release
 
 T = TypeVar("T")
 Parser = Callable[[Any], T]
-MOST_CHARACTERS = 1_000_000
+MAX_CHARACTERS = 1_000_000
 ESCAPES = dict(zip("\a\b\f\n\r\t\v", (f"\\{letter}" for letter in "abfnrtv")))
 BOOLEANS = {**dict.fromkeys(("true", "t", "yes", "y", "on", "1"), True)}
 BOOLEANS.update(dict.fromkeys(("false", "f", "no", "n", "off", "0"), False))
@@ -193,14 +193,14 @@ def variables(value: Any) -> dict[str, str]:
 
 
 def short_text(value: Any) -> str:
-    if len(str(value)) > MOST_CHARACTERS:
-        raise ValueError(f"is longer than {MOST_CHARACTERS} characters; give only the lines around the error")
+    if len(str(value)) > MAX_CHARACTERS:
+        raise ValueError(f"is longer than {MAX_CHARACTERS} characters; give only the lines around the error")
     return text(value)
 
 
 def file_text(value: Any) -> str:
     with open(readable_file(value), encoding="utf-8", errors="replace") as file:
-        content = file.read(MOST_CHARACTERS + 1)
+        content = file.read(MAX_CHARACTERS + 1)
     if not content.strip():
         raise ValueError(f"{path(value)} is empty")
     return short_text(content)

@@ -10,7 +10,7 @@ from ...._common.release import numbers
 from ..host import Host
 from ..platforms import sources, systems
 
-MOST_SECONDS_OFF = 3600
+MAX_SECONDS_OFF = 3600
 
 
 def findings(host: Host) -> list[Finding]:
@@ -65,7 +65,7 @@ def _refuses_sha1(host: Host) -> bool:
 
 def _clock(host: Host) -> list[Finding]:
     offset = host.facts["clock_offset"] or 0
-    if abs(offset) <= MOST_SECONDS_OFF:
+    if abs(offset) <= MAX_SECONDS_OFF:
         return []
     hours = round(abs(offset) / 3600)
     amount = f"{hours // 24} days" if hours >= 48 else f"{hours} h"

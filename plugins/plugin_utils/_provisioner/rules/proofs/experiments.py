@@ -5,8 +5,8 @@ from __future__ import annotations
 import shlex
 
 from .....module_utils._common import limits
+from .....module_utils._common.temp_folders import TemporaryState
 from .....module_utils._provisioner.readers import homes
-from .....module_utils._provisioner.types.machine import TemporaryState
 from .....module_utils._provisioner.types.measurements import Culprit, Experiment, Measured
 from ...._common.finding_kinds import FindingId
 from ...._common.findings import Finding, detailed

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from .....module_utils._provisioner.types.users import ShellKind
+from .....module_utils._common.shells import ShellKind
 from ...model.catalog import TOOLS
 from ..host import Host
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import enum
 import re
 
-from .....module_utils._provisioner.proofs.crashes import tells_of_crash
+from .....module_utils._common.nsys import tells_of_crash
 from .....module_utils._provisioner.proofs.sampling import DEEP_FRAMES, ran_to_its_end
 from .....module_utils._provisioner.types.measurements import Measured
 from ...._common.findings import Finding, detailed
@@ -14,9 +14,9 @@ from ..host import Host
 from ..roles import kernel
 from . import experiments
 
-FEWEST_SAMPLES = 10
+MIN_SAMPLES = 10
 # nsys takes a call stack with every fourth sample; a working one makes nearly all of those deep.
-SMALLEST_DEEP_SHARE = 0.1
+MIN_DEEP_SHARE = 0.1
 LEVEL_FOR_STACKS = 1
 ALLOW_PERF_EVENTS = (
     "Start the container with --cap-add PERFMON, and under Podman also with a seccomp profile that allows "
@@ -37,9 +37,9 @@ class Grade(enum.IntEnum):
 def grade(measured: Measured) -> Grade:
     if not measured.get("report") or not measured["exported"] or not ran_to_its_end(measured):
         return Grade.NOTHING
-    if measured["samples"] < FEWEST_SAMPLES:
+    if measured["samples"] < MIN_SAMPLES:
         return Grade.REPORT
-    deep = measured["deep_samples"] >= SMALLEST_DEEP_SHARE * measured["samples"]
+    deep = measured["deep_samples"] >= MIN_DEEP_SHARE * measured["samples"]
     return Grade.CALL_STACKS if deep else Grade.SAMPLES
 
 

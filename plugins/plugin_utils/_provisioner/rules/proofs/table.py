@@ -8,10 +8,10 @@ from dataclasses import dataclass, field, replace
 from typing import TypedDict
 
 from .....module_utils._common.errors import required
+from .....module_utils._common.shells import ShellKind
 from .....module_utils._provisioner.proofs import crashes, on_gpu, without_gpu
 from .....module_utils._provisioner.types.measurements import Measured
 from .....module_utils._provisioner.types.tools import Copy
-from .....module_utils._provisioner.types.users import ShellKind
 from ...model.catalog import TOOLS
 from ...model.tool import GpuProof, Tool
 from ..host import Host

@@ -23,7 +23,7 @@ from .drawbacks import SUPPLY_A_FILE
 # Asks a source for its offers; with a spec, for that one alone and its simulation.
 Ask = Callable[[Source, Optional[str]], Survey]
 # A source's packages share their dependencies, so after these the rest would be refused too.
-MOST_TRIALS = 3
+MAX_TRIALS = 3
 
 
 class Chooser:
@@ -207,7 +207,7 @@ class Chooser:
         fitting = [found for found in offered if not self.objection(found)]
         fitting.sort(key=lambda found: bool(self._against(found)))
         problem = answer["error"] or self._why_none_fits(offered, answer["notes"])
-        for tried, found in enumerate(fitting[:MOST_TRIALS]):
+        for tried, found in enumerate(fitting[:MAX_TRIALS]):
             offer, simulation = self._simulated(source, found)
             if not simulation["refusal"]:
                 for rule in self._against(found)[:1]:

@@ -1,10 +1,14 @@
-"""What to capture, and what the user's options for the profiler say about it."""
+"""A capture's request: the command to profile, the profiler, and the window of time to record.
+
+Users can pass their own options to nsys or ncu. Some of those set the window or the file's name, which
+the capture handles itself, so they are read here.
+"""
 
 import re
 from typing import Dict, List, NamedTuple, Optional, Sequence, Tuple
 
-from ..._common.catalog import ToolName
-from ..._common.errors import Failure
+from .._common.catalog import ToolName
+from .._common.errors import Failure
 
 OUTPUT = {"nsys": ("-o", "--output"), "ncu": ("-o", "--export")}
 
@@ -20,9 +24,12 @@ class Job(NamedTuple):
     then_end: bool = False
 
 
-def settled(job: Job) -> Tuple[Job, Optional[str]]:
-    """The job with the times that the user's options give, and the report's name if they give one."""
-    name, options = taken(job.options, OUTPUT[job.tool])
+def apply_options(job: Job) -> Tuple[Job, Optional[str]]:
+    """Move the window out of the profiler's options into the job. Also return the report's name, if given.
+
+    Raises Failure for an option that would defeat the capture.
+    """
+    name, options = split_option(job.options, OUTPUT[job.tool])
     # Ranks get their numbers anyway, so the profiler's patterns for that are not needed.
     name = name and re.sub(r"[-_.]?%(q\{\w+\}|[hipn])|\.n\w+-rep$", "", name)
     if job.tool == "ncu":
@@ -30,15 +37,15 @@ def settled(job: Job) -> Tuple[Job, Optional[str]]:
             raise Failure("ncu has no delay; skip the first kernels with its option --launch-skip")
         return job._replace(options=options), name
     for verb in ("export", "stats"):
-        if taken(options, [f"--{verb}"])[0]:
+        if split_option(options, [f"--{verb}"])[0]:
             raise Failure(f"the result of --{verb} would be lost; run `nsys {verb}` on the report instead")
-    if taken(options, ("-n", "--inherit-environment"))[0] == "false":
+    if split_option(options, ("-n", "--inherit-environment"))[0] == "false":
         raise Failure("--inherit-environment=false cannot be used; put `env -i` before the program instead")
-    if taken(options, ("--session-new",))[0]:
+    if split_option(options, ("--session-new",))[0]:
         raise Failure("--session-new cannot be used, as the capture names its session itself")
-    duration, options = taken(options, ("-d", "--duration"))
-    delay, options = taken(options, ("-y", "--delay"))
-    kill, options = taken(options, ("--kill",))
+    duration, options = split_option(options, ("-d", "--duration"))
+    delay, options = split_option(options, ("-y", "--delay"))
+    kill, options = split_option(options, ("--kill",))
     if not re.fullmatch(r"\d*", f"{duration or ''}{delay or ''}", re.ASCII):
         raise Failure("the options --duration and --delay take whole seconds")
     then_end = job.then_end or kill not in (None, "none")
@@ -48,12 +55,15 @@ def settled(job: Job) -> Tuple[Job, Optional[str]]:
 
 def has_ranges(job: Job) -> bool:
     """Whether the program says when to record, as with cudaProfilerStart."""
-    return job.tool == "nsys" and taken(job.options, ("-c", "--capture-range"))[0] not in (None, "none")
+    return job.tool == "nsys" and split_option(job.options, ("-c", "--capture-range"))[0] not in (
+        None,
+        "none",
+    )
 
 
 def is_repeated(job: Job) -> bool:
     """Whether nsys writes a report for each of several ranges."""
-    return "repeat" in (taken(job.options, ("--capture-range-end",))[0] or "")
+    return "repeat" in (split_option(job.options, ("--capture-range-end",))[0] or "")
 
 
 def window_end(job: Job) -> Optional[int]:
@@ -62,8 +72,8 @@ def window_end(job: Job) -> Optional[int]:
     return job.delay + job.duration if job.duration and is_timed else None
 
 
-def taken(options: Sequence[str], names: Sequence[str]) -> Tuple[Optional[str], List[str]]:
-    """The value of one option, and the other options."""
+def split_option(options: Sequence[str], names: Sequence[str]) -> Tuple[Optional[str], List[str]]:
+    """Split ``options`` into the value of the option that has one of these names, and all the others."""
     value, rest, words = None, [], iter(options)
     for word in words:
         name, equals, attached = word.partition("=")
