@@ -1,10 +1,12 @@
 """The command gpulab-profiling as the one file that hosts get, and set-up's rules for it."""
 
+import hashlib
 import json
 import os
 import subprocess
 
 import pytest
+import yaml
 
 from plugins.plugin_utils._provisioner.engine import (
     command_file,
@@ -36,10 +38,11 @@ def command(tmp_path):
     return run
 
 
-def test_help_has_examples_and_the_version_is_the_collections(command):
+def test_help_has_examples_and_the_version_names_the_release_and_the_build(command):
     assert "gpulab-profiling explain ERR_NVGPUCTRPERM" in command("--help")[1]
-    version = command("--version")[1].split()[1]
-    assert f"\nversion: {version}\n" in (command_file.PLUGINS.parent / "galaxy.yml").read_text()
+    version = yaml.safe_load((command_file.PLUGINS.parent / "galaxy.yml").read_text())["version"]
+    build = hashlib.sha256(command_file.content()).hexdigest()[:12]
+    assert command("--version") == (0, f"gpulab-profiling {version} (build {build})\n")
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ from .._common.finding_kinds import FindingId
 from .._common.findings import Finding
 
 NEEDS_THE_COLLECTION = re.compile(r"(?i)set-up|\bprofiling_[a-z]")
+RUN_IT_AGAIN = re.compile(r",? (and|then) run set-up again")
 # fmt: off
 # These say only that the host is not as set-up would leave it.
 ONLY_FOR_SET_UP: tuple[FindingId, ...] = (
@@ -47,7 +48,7 @@ BY_HAND = {
     "proof_on_": "Try it again on a GPU that is idle and drives no display.",
     "proof_prefix": "Run this command inside a job, as with `srun --gres=gpu:1`.",
     "capture_user": "Sampling may need root on this Tegra, so run the capture with sudo.",
-    "_versions?\\b": "Another release of the tool may work.",
+    "_versions?$": "Another release of the tool may work.",
 }
 
 
@@ -55,7 +56,7 @@ def reworded(findings: Iterable[Finding]) -> list[Finding]:
     return [replace(found, remedy=_remedy(found)) for found in findings if found.id not in ONLY_FOR_SET_UP]
 
 
-def own_copy(tool: str) -> str:
+def _own_copy(tool: str) -> str:
     """Say how a user gets a tool without root."""
     package = CONDA_PACKAGES.get(tool)
     conda = f"run `conda install -c conda-forge {package}`, or " if package else ""
@@ -67,15 +68,18 @@ def own_copy(tool: str) -> str:
 
 def _remedy(finding: Finding) -> str:
     if finding.id in CURED_BY_AN_OWN_COPY:
-        return own_copy(finding.tool or "nsys")
-    steps = [
-        _by_hand(finding.id, sentence) if NEEDS_THE_COLLECTION.search(sentence) else sentence
-        for sentence in re.split(r"(?<=\.) (?=[A-Z])", finding.remedy)
-    ]
+        return _own_copy(finding.tool or "nsys")
+    sentences = re.split(r"(?<=\.) (?=[A-Z])", RUN_IT_AGAIN.sub("", finding.remedy))
+    steps = [_by_hand(finding.id, one) if NEEDS_THE_COLLECTION.search(one) else one for one in sentences]
     remedy = " ".join(dict.fromkeys(filter(None, steps)))
     return remedy or (finding.remedy and "An admin has to look into this.")
 
 
 def _by_hand(finding_id: FindingId, sentence: str) -> str | None:
-    names = [*re.findall(r"profiling_\w+", sentence), finding_id]
-    return next((step for name in names for key, step in BY_HAND.items() if re.search(key, name)), None)
+    """Replace a sentence that names set-up or one of its settings. None drops it."""
+    for name in (*re.findall(r"profiling_\w+", sentence), finding_id):
+        for pattern, step in BY_HAND.items():
+            if re.search(pattern, name):
+                return step
+    _before, which_will, change = sentence.partition(", which will ")
+    return f"An admin has to {change}" if which_will else None
