@@ -1,4 +1,4 @@
-"""Documentation that several modules share."""
+"""Parts of ``ansible-doc`` pages that modules share through ``extends_documentation_fragment``."""
 
 
 class ModuleDocFragment:
@@ -12,9 +12,15 @@ attributes:
     support: full
 """
 
-    DIFF = r"""
+    # For a module that changes the host, in place of DOCUMENTATION.
+    CHANGE = r"""
+author:
+  - gpulab.profiling maintainers (!UNKNOWN)
 options: {}
 attributes:
+  check_mode:
+    description: Can run in check mode, and then changes nothing.
+    support: full
   diff_mode:
     description: Shows what changed, or would change, in diff mode.
     support: full

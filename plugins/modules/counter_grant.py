@@ -7,12 +7,10 @@ module: counter_grant
 short_description: Open the GPU's counters to one group, on drivers that allow it
 version_added: 0.1.0
 description:
-  - From R610 the driver has a device node whose readers may use the counters. This gives it to a group, now
-    and,
-    through a systemd unit, at every boot. It records both in the host's ledger.
+  - From R610 the driver has a device node whose readers may use the performance counters. This gives it to a
+    group, now and, through a systemd unit, at every boot. It records both in the host's ledger.
 extends_documentation_fragment:
-  - gpulab.profiling.common
-  - gpulab.profiling.common.diff
+  - gpulab.profiling.common.change
 options:
   group:
     description: The group. Leave it out to take an earlier grant back.
@@ -44,7 +42,7 @@ from ..module_utils._provisioner.readers import counters
 from ..module_utils._provisioner.state.ledger import Entry
 
 
-def close(path: str) -> None:
+def restrict_to_root(path: str) -> None:
     os.chown(path, 0, 0)
     os.chmod(path, 0o400)
 
@@ -69,7 +67,9 @@ def main() -> None:
                 changes.make(Entry("device", node["path"], now, f"{group} 0440"), grant)
         else:
             if node and now:
-                changes.make(Entry("device", node["path"], now, "root 0400"), partial(close, node["path"]))
+                changes.make(
+                    Entry("device", node["path"], now, "root 0400"), partial(restrict_to_root, node["path"])
+                )
             for path in (counters.GRANT_ENABLED, counters.GRANT_UNIT, counters.GRANT_SCRIPT):
                 changes.remove(Path(path))
     module.exit_json(**changes.result())

@@ -8,12 +8,10 @@ short_description: Set the driver's option that keeps GPU counters for administr
 version_added: 0.1.0
 description:
   - Writes C(NVreg_RestrictProfilingToAdminUsers) to its own file in modprobe.d, for the name that the
-    driver's
-    module really has, and rebuilds every initramfs that is older than that file.
+    driver's module really has, and rebuilds every initramfs that is older than that file.
   - It takes effect when the module is next loaded. This neither unloads it nor reboots.
 extends_documentation_fragment:
-  - gpulab.profiling.common
-  - gpulab.profiling.common.diff
+  - gpulab.profiling.common.change
 options:
   admin_only:
     description: V(false) opens the counters to every user, which is a side channel between them.
@@ -48,10 +46,10 @@ def main() -> None:
         stale = counters.describe()["stale_initramfs"]
         if stale and changes.announce("initramfs", "", "".join(f"{name} rebuilt\n" for name in stale)):
             initramfs.rebuild()
-            passed_over = counters.describe()["stale_initramfs"]
-            if passed_over:
+            still_stale = counters.describe()["stale_initramfs"]
+            if still_stale:
                 raise Failure(
-                    f"/boot/{passed_over[0]} was not rebuilt, as when update-initramfs.conf turns updates "
+                    f"/boot/{still_stale[0]} was not rebuilt, as when update-initramfs.conf turns updates "
                     "off; rebuild it by hand, or delete it if nothing boots it"
                 )
     module.exit_json(**changes.result())

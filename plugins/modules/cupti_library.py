@@ -7,11 +7,11 @@ module: cupti_library
 short_description: Make CUPTI loadable without LD_LIBRARY_PATH
 version_added: 0.1.0
 description:
-  - Links CUPTI's own libraries, and no others of the toolkit, into a folder that the loader searches.
+  - Links the libraries of CUPTI, CUDA's profiling interface, and no others of the toolkit, into a folder that
+    the dynamic loader searches.
   - Records the links in the host's ledger, and runs C(ldconfig).
 extends_documentation_fragment:
-  - gpulab.profiling.common
-  - gpulab.profiling.common.diff
+  - gpulab.profiling.common.change
 options:
   folder:
     description: The folder that holds C(libcupti.so).
@@ -49,8 +49,9 @@ def main() -> None:
     own = {path.name: path for pattern in OWN_LIBRARIES for path in folder.glob(pattern)}
     if not own and not module.check_mode:
         module.fail_json(msg=f"{folder} holds no libcupti.so")
-    for path in (path for path in own.values() if not only_root_can_change(str(path))):
-        module.fail_json(msg=f"an ordinary user can change {path}, so root's programs must not load it")
+    for path in own.values():
+        if not only_root_can_change(str(path)):
+            module.fail_json(msg=f"an ordinary user can change {path}, so root's programs must not load it")
     with changing(module) as changes:
         for link in sorted(LINKS.glob("*")):
             if link.name not in own and link.is_symlink():
@@ -58,9 +59,8 @@ def main() -> None:
         for name, path in sorted(own.items()):
             changes.write_link(LINKS / name, str(path))
         changes.write_file(CONFIGURATION, f"# Written by gpulab.profiling.\n{LINKS}\n".encode())
-        is_cached = any(
-            Path(path).parent == folder.resolve() for path in libraries.cached(libraries.cache()).values()
-        )
+        cached = libraries.cached(libraries.cache()).values()
+        is_cached = any(Path(path).parent == folder.resolve() for path in cached)
         if (changes.result()["changed"] or not is_cached) and changes.announce("ldconfig", "", "run\n"):
             output_of(["ldconfig"], libraries.LDCONFIG_SECONDS)
     module.exit_json(**changes.result())

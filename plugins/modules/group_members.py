@@ -10,8 +10,7 @@ description:
   - Creates a system group if it is missing, adds the members, and records both in the host's ledger.
   - Edits the group alone, never an account. So it works for LDAP and SSSD users, and nobody loses a group.
 extends_documentation_fragment:
-  - gpulab.profiling.common
-  - gpulab.profiling.common.diff
+  - gpulab.profiling.common.change
 options:
   name:
     description: The group.

@@ -10,8 +10,7 @@ description:
   - Opens TCP port 45555 in firewalld or ufw, whichever is active, and records that in the host's ledger.
   - The traffic on that port is not encrypted.
 extends_documentation_fragment:
-  - gpulab.profiling.common
-  - gpulab.profiling.common.diff
+  - gpulab.profiling.common.change
 """
 
 EXAMPLES = r"""

@@ -8,10 +8,10 @@ short_description: Have systemd check the host every hour, and write metrics (in
 version_added: 0.1.0
 description:
   - Writes, enables and starts C(gpulab-profiling-health.timer), and records it in the host's ledger.
+  - The timer has C(gpulab-profiling) try the profilers as a user, and write the result for Prometheus.
 extends_documentation_fragment:
-  - gpulab.profiling.common
+  - gpulab.profiling.common.change
   - gpulab.profiling.common.part
-  - gpulab.profiling.common.diff
 options:
   user:
     description: The account that tries the tools.
@@ -40,7 +40,6 @@ EXAMPLES = r"""
 
 RETURN = r""" # """
 
-import contextlib
 from pathlib import Path
 
 from ansible.module_utils.basic import AnsibleModule
@@ -49,15 +48,15 @@ from ..module_utils._provisioner.changes.change_set import Changes, changing
 from ..module_utils._provisioner.readers import health_timer
 from ..module_utils._provisioner.readers.health_timer import NAME, systemctl
 from ..module_utils._provisioner.state.ledger import Entry
+from ..module_utils._provisioner.state.store import remove_file
 
 
-def claim_metrics(changes: Changes, file: Path) -> None:
-    """A file in an earlier folder would go on being scraped."""
+def move_metrics_file(changes: Changes, file: Path) -> None:
+    """Record where the metrics go, and delete the file in an earlier folder, which would still be scraped."""
     earlier = next((entry["after"] for entry in changes.ledger.entries("timer")), None)
     if earlier != str(file) and changes.announce("metrics", f"{earlier or ''}\n", f"{file}\n"):
         if earlier:
-            with contextlib.suppress(FileNotFoundError):
-                Path(earlier).unlink()
+            remove_file(Path(earlier))
         changes.ledger.record(Entry("timer", NAME, None, str(file)))
     if not changes.check_mode:
         changes.ledger.make_folders(file.parent)
@@ -75,7 +74,7 @@ def main() -> None:
     )
     folder, is_live = module.params["folder"], module.params["live"] and health_timer.has_booted()
     with changing(module) as changes:
-        claim_metrics(changes, Path(folder, health_timer.METRICS_FILE))
+        move_metrics_file(changes, Path(folder, health_timer.METRICS_FILE))
         for path, text in health_timer.units(module.params["user"], folder).items():
             changes.write_file(Path(path), text.encode())
         changes.write_link(Path(health_timer.ENABLED), health_timer.TIMER)

@@ -10,9 +10,8 @@ description:
   - Writes C(/usr/local/bin/gpulab-profiling) and C(/etc/gpulab-profiling.json), and records both in the
     host's ledger.
 extends_documentation_fragment:
-  - gpulab.profiling.common
+  - gpulab.profiling.common.change
   - gpulab.profiling.common.part
-  - gpulab.profiling.common.diff
 options:
   src:
     description: The command, as a file on the host. Without it, the installed command is left as it is.

@@ -10,8 +10,7 @@ description:
   - Writes the running kernel's value and a sysctl.d file that holds nothing else, and records both in the
     host's ledger. It needs no C(sysctl) program, and reloads no other setting.
 extends_documentation_fragment:
-  - gpulab.profiling.common
-  - gpulab.profiling.common.diff
+  - gpulab.profiling.common.change
 options:
   name:
     description: The setting's dotted name.
@@ -63,9 +62,8 @@ def main() -> None:
     with changing(module) as changes:
         live = sysctl.proc_path(name)
         if module.params["live"]:
-            changes.make(
-                Entry("sysctl", name, int(live.read_text()), value), lambda: live.write_text(f"{value}\n")
-            )
+            entry = Entry("sysctl", name, int(live.read_text()), value)
+            changes.make(entry, lambda: live.write_text(f"{value}\n"))
         if module.params["boot_file"]:
             text = f"# Written by gpulab.profiling.\n{name} = {value}\n"
             changes.write_file(Path(module.params["boot_file"]), text.encode())

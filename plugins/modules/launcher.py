@@ -11,8 +11,7 @@ description:
     change.
   - It replaces a link or an earlier launcher, and never a file that somebody else wrote.
 extends_documentation_fragment:
-  - gpulab.profiling.common
-  - gpulab.profiling.common.diff
+  - gpulab.profiling.common.change
 options:
   path:
     description: The command to write.
@@ -71,9 +70,8 @@ def main() -> None:
     path, program = Path(module.params["path"]), module.params["program"]
     if path.exists() and not path.is_symlink() and not read_text(path).startswith(launcher_script.HEADER):
         module.fail_json(msg=f"{path} is somebody's own file; move it away to have a launcher for {program}")
-    script = launcher_script.render(
-        program, *(module.params[name] for name in ("library_path", "arguments", "own_tmpdir"))
-    )
+    options = {name: module.params[name] for name in ("library_path", "arguments", "own_tmpdir")}
+    script = launcher_script.render(program, **options)
     with changing(module) as changes:
         changes.write_file(path, script.encode(), executable=True)
     module.exit_json(**changes.result())

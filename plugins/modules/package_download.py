@@ -58,10 +58,9 @@ def main() -> None:
         },
         supports_check_mode=True,
     )
+    specs, dest = module.params["specs"], module.params["dest"]
     with reported_by(module), workspace.opened(module.params) as manager:
-        files = (
-            {} if module.check_mode else bundle.pack(manager, module.params["specs"], module.params["dest"])
-        )
+        files = {} if module.check_mode else bundle.pack(manager, specs, dest)
     module.exit_json(changed=True, files=files)
 
 

@@ -76,13 +76,11 @@ def main() -> None:
         },
         supports_check_mode=True,
     )
+    only, patterns = module.params["only"], module.params["patterns"]
+    offers = []
     with reported_by(module), workspace.opened(module.params) as manager:
-        filters = module.params["only"], module.params["patterns"]
-        offers = [
-            offer
-            for prefix in module.params["prefix"]
-            for offer in transaction.survey(manager, prefix, *filters)
-        ]
+        for prefix in module.params["prefix"]:
+            offers += transaction.survey(manager, prefix, only, patterns)
     module.exit_json(changed=False, offers=offers, notes=manager.notes)
 
 

@@ -11,9 +11,8 @@ description:
     those that are new to the host and cannot be configured.
   - It fails if somebody else's package is unfinished too.
 extends_documentation_fragment:
-  - gpulab.profiling.common
+  - gpulab.profiling.common.change
   - gpulab.profiling.common.part
-  - gpulab.profiling.common.diff
   - gpulab.profiling.common.lock
 """
 

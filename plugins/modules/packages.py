@@ -13,8 +13,7 @@ description:
   - A package that is installed already is installed again if its programs or libraries are damaged.
   - Records every package and file in the host's ledger, then installs.
 extends_documentation_fragment:
-  - gpulab.profiling.common
-  - gpulab.profiling.common.diff
+  - gpulab.profiling.common.change
   - gpulab.profiling.common.source
 options:
   specs:
@@ -61,11 +60,28 @@ cause:
   type: str
 """
 
+from typing import Dict, Optional, Sequence
+
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._provisioner.changes.change_set import changing
-from ..module_utils._provisioner.install import libraries, transaction, workspace
-from ..module_utils._provisioner.packages.manager import SOURCE_OPTIONS
+from ..module_utils._provisioner.install import transaction, workspace
+from ..module_utils._provisioner.packages.manager import SOURCE_OPTIONS, Manager
+from ..module_utils._provisioner.types.packages import Holder
+
+
+def find_packages(manager: Manager, libraries: Sequence[str]) -> Dict[str, Holder]:
+    """Return each library's ``package``, and the ``refusal`` if that cannot be installed or there is none."""
+    found = manager.library_packages(libraries) if libraries else {}
+    packages = sorted(set(found.values()))
+    refusals: Dict[Optional[str], Optional[str]] = {
+        None: "the package manager knows no package that holds it"
+    }
+    if packages and transaction.dry_run(manager, packages)["refusal"]:
+        refusals.update({package: transaction.dry_run(manager, [package])["refusal"] for package in packages})
+    return {
+        name: {"package": found.get(name), "refusal": refusals.get(found.get(name))} for name in libraries
+    }
 
 
 def main() -> None:
@@ -78,9 +94,9 @@ def main() -> None:
         supports_check_mode=True,
     )
     with changing(module) as changes, workspace.opened(module.params) as manager:
-        found = libraries.find(manager, module.params["libraries"])
-        holders = sorted({str(holder["package"]) for holder in found.values() if not holder["refusal"]})
-        installed = transaction.install(manager, [*module.params["specs"], *holders], changes)
+        found = find_packages(manager, module.params["libraries"])
+        extra = sorted({str(library["package"]) for library in found.values() if not library["refusal"]})
+        installed = transaction.install(manager, [*module.params["specs"], *extra], changes)
     module.exit_json(**changes.result(), **installed, libraries=found)
 
 

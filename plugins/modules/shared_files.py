@@ -12,8 +12,7 @@ description:
   - It follows no link, and leaves alone a path that is not the folder or file it should be.
   - It also leaves alone, now and at boot, a path that holds somebody's own or private files.
 extends_documentation_fragment:
-  - gpulab.profiling.common
-  - gpulab.profiling.common.diff
+  - gpulab.profiling.common.change
 options:
   paths:
     description: Which of them, a folder before what it holds.
@@ -52,21 +51,24 @@ from ..module_utils._provisioner.changes.change_set import changing
 from ..module_utils._provisioner.readers import shared_files
 from ..module_utils._provisioner.state.ledger import Entry
 
-UNFOLLOWED = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
+NO_FOLLOW = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
 
 
 def share(path: str) -> None:
-    """Through descriptors, as any user can swap what is under /tmp between two calls."""
+    """Create the path if need be, and make it root's and open to all.
+
+    This works through descriptors, as any user can swap what is under /tmp between two calls.
+    """
     shared, (parent, name) = shared_files.SHARED[path], os.path.split(path)
     with contextlib.ExitStack() as stack:
-        folder = os.open(parent, os.O_DIRECTORY | (UNFOLLOWED if parent in shared_files.SHARED else 0))
+        folder = os.open(parent, os.O_DIRECTORY | (NO_FOLLOW if parent in shared_files.SHARED else 0))
         stack.callback(os.close, folder)
         with contextlib.suppress(FileExistsError):
             if shared.kind == "d":
                 os.mkdir(name, dir_fd=folder)
             else:
                 os.close(os.open(name, os.O_CREAT | os.O_EXCL, 0o600, dir_fd=folder))
-        opened = os.open(name, UNFOLLOWED, dir_fd=folder)
+        opened = os.open(name, NO_FOLLOW, dir_fd=folder)
         stack.callback(os.close, opened)
         if not shared_files.is_expected_kind(os.fstat(opened), shared):
             raise Failure(f"{path} was replaced while set-up ran")

@@ -12,9 +12,8 @@ description:
   - It also writes again a source list, key or pin of the collection's that has been deleted.
   - Records the change in the host's ledger. The host's own repositories are left alone.
 extends_documentation_fragment:
-  - gpulab.profiling.common
+  - gpulab.profiling.common.change
   - gpulab.profiling.common.part
-  - gpulab.profiling.common.diff
 """
 
 EXAMPLES = r"""

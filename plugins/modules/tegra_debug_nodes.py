@@ -9,8 +9,7 @@ version_added: 0.1.0
 description:
   - Writes a udev rule for later boots, changes the nodes that exist now, and records both in the ledger.
 extends_documentation_fragment:
-  - gpulab.profiling.common
-  - gpulab.profiling.common.diff
+  - gpulab.profiling.common.change
 options:
   group:
     description: The group that may read and write the nodes.
@@ -60,9 +59,8 @@ def main() -> None:
         for node in tegra.debug_nodes() if module.params["live"] else []:
             if not tegra.is_open_to(node, group):
                 before, after = f"{node['group']} {node['mode']:04o}", f"{group} {tegra.NODE_MODE:04o}"
-                changes.make(
-                    Entry("device", node["path"], before, after), partial(open_node, node["path"], group)
-                )
+                entry = Entry("device", node["path"], before, after)
+                changes.make(entry, partial(open_node, node["path"], group))
     module.exit_json(**changes.result())
 
 

@@ -9,8 +9,7 @@ version_added: 0.1.0
 description:
   - Makes a symbolic link and records it in the host's ledger. It never replaces a regular file or a folder.
 extends_documentation_fragment:
-  - gpulab.profiling.common
-  - gpulab.profiling.common.diff
+  - gpulab.profiling.common.change
 options:
   path:
     description: The link.
@@ -42,6 +41,7 @@ from pathlib import Path
 
 from ansible.module_utils.basic import AnsibleModule
 
+from ..module_utils._common import commands
 from ..module_utils._provisioner.changes import alternatives
 from ..module_utils._provisioner.changes.change_set import changing
 
@@ -61,7 +61,7 @@ def main() -> None:
             msg=f"{path} is somebody's own file, not a link; move it away to have {target} there"
         )
     with changing(module) as changes:
-        if name and alternatives.available():
+        if name and commands.find(alternatives.PROGRAM):
             alternatives.select(name, path, target, changes)
         else:
             changes.write_link(path, target)

@@ -7,12 +7,12 @@ module: undo
 short_description: Undo what the host's ledger lists (internal)
 version_added: 0.1.0
 description:
-  - Undoes each entry and strikes it from the ledger. With the last entry, the ledger itself goes.
+  - The ledger is the record of every change that this collection made on the host. This undoes each entry and
+    strikes it from the ledger. With the last entry, the ledger itself goes.
   - What somebody has edited or come to need stays, on the host and in the ledger.
 extends_documentation_fragment:
-  - gpulab.profiling.common
+  - gpulab.profiling.common.change
   - gpulab.profiling.common.part
-  - gpulab.profiling.common.diff
   - gpulab.profiling.common.lock
 options:
   only:

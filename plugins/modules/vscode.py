@@ -11,8 +11,7 @@ description:
   - Writes project files that are absent, or that it wrote and nobody has edited. It never overwrites another.
   - Works with that user's rights, and records both in the host's ledger.
 extends_documentation_fragment:
-  - gpulab.profiling.common
-  - gpulab.profiling.common.diff
+  - gpulab.profiling.common.change
 options:
   user:
     description: Whose VS Code to set up.
@@ -63,7 +62,8 @@ def install(account: pwd.struct_passwd, editor: Dict[str, Any], vsix: Optional[s
         user_files.run_editor(account, editor, "--install-extension", extension)
 
 
-def unless_users_own(text: str, written: Optional[str], found: Optional[str]) -> Optional[str]:
+def unless_edited(text: str, written: Optional[str], found: Optional[str]) -> Optional[str]:
+    """Return the text to write, or None if the file that was found is not the one that we last wrote."""
     return text if found is None or sha256_of(found.encode(errors="surrogateescape")) == written else None
 
 
@@ -78,13 +78,12 @@ def main() -> None:
     )
     with changing(module) as changes:
         account, written = as_user.account_of(module.params["user"]), changes.ledger.user_files()
+        user = account.pw_name
         for path, text in module.params["files"].items():
-            user_files.edit(account, Path(path), partial(unless_users_own, text, written.get(path)), changes)
+            user_files.edit(account, Path(path), partial(unless_edited, text, written.get(path)), changes)
         for editor in user_files.editors_of(account):
             if not editor["has_extension"]:
-                entry = Entry(
-                    "extension", editor["extensions"], None, homes.EXTENSION, {"user": account.pw_name}
-                )
+                entry = Entry("extension", editor["extensions"], None, homes.EXTENSION, {"user": user})
                 changes.make(entry, partial(install, account, editor, module.params["vsix"]))
     module.exit_json(**changes.result())
 

@@ -8,10 +8,10 @@ short_description: Let nsys record CUDA kernels under WSL2
 version_added: 0.1.0
 description:
   - Adds C(CuptiUseRawGpuTimestamps=false) to a user's C(nsys-config.ini), unless that sets the key already.
+    Without it, reports that are made under WSL2 lack their kernels.
   - Works with that user's rights. The earlier file is kept in the host's ledger.
 extends_documentation_fragment:
-  - gpulab.profiling.common
-  - gpulab.profiling.common.diff
+  - gpulab.profiling.common.change
 options:
   user:
     description: Whose settings to change.

@@ -63,7 +63,7 @@ def test_its_libraries_may_come_only_to_a_host_without_one(name):
 @pytest.mark.parametrize("after", ["2", "0", None], ids=["upgraded", "downgraded", "removed"])
 def test_a_library_that_is_there_is_never_changed(after, has_driver):
     with pytest.raises(DriverAtRisk, match="libcuda1"):
-        driver_guard.check([Change("libcuda1", "1", after)], has_driver)
+        driver_guard.check([Change("libcuda1", "1", after)], has_driver=has_driver)
 
 
 @pytest.mark.parametrize("name", OTHERS)

@@ -61,6 +61,15 @@ def test_a_ledger_that_cannot_be_read_stops_the_change_and_is_left_as_it_is(ledg
     assert not (root / "ours.conf").exists()
 
 
+@pytest.mark.parametrize(
+    ("stored", "automatic"),
+    [({}, False), ({"dependency": True}, True), ({"dependency": True, "automatic": False}, False)],
+)
+def test_a_package_that_the_first_release_recorded_has_the_mark_of_its_time(ledger, stored, automatic):
+    ledger.record(Entry("package", "tool", None, "1", stored))
+    assert ledger.entries()[0]["details"] == {**stored, "automatic": automatic, "work_folder": ""}
+
+
 def test_a_replaced_file_keeps_its_mode_and_a_private_backup(ledger, tree):
     root = tree({"sources.list": "theirs"})
     path, checksum = root / "sources.list", hashlib.sha256(b"theirs").hexdigest()
@@ -108,7 +117,7 @@ def test_a_write_that_fails_leaves_the_old_file_and_no_litter(tree, monkeypatch)
 
 
 def changes_with(ledger, check_mode):
-    changes = Changes(check_mode)
+    changes = Changes(check_mode=check_mode)
     changes.ledger = ledger
     return changes
 

@@ -226,7 +226,7 @@ def test_a_download_does_not_give_zypper_the_cache_of_the_replaced_database(tree
         cached.extend(path.parent.name for path in manager.root.rglob("solv/*/solv"))
         return Output(0, "", "")
 
-    manager._in_root = stand_in_zypper
+    manager._run_in_root = stand_in_zypper
     manager.download_into_root(["glib2"])
     assert cached == ["baseos"]
 

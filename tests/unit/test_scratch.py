@@ -13,13 +13,13 @@ def parent(tmp_path, monkeypatch):
         (folder / "lists").mkdir()
         (folder / "lists/Packages").touch()
         (folder / "auth.conf").touch()
-        scratch.hand_on(folder / "lists", folder)
+        scratch.cache_indexes(folder / "lists", folder)
     return tmp_path
 
 
 def gets_indexes(run_id):
     with scratch.folder(run_id=run_id) as folder:
-        return (folder / scratch.HANDED_ON / "Packages").exists()
+        return (folder / scratch.CACHED_INDEXES / "Packages").exists()
 
 
 def test_only_the_indexes_wait_and_they_outlast_a_call_that_uses_none(parent):

@@ -10,7 +10,7 @@ from plugins.module_utils._provisioner.state.ledger import (
     Entry,
     Ledger,
     sha256_of,
-    tree_stamp,
+    tree_fingerprint,
 )
 from plugins.module_utils._provisioner.undo import (
     files,
@@ -28,7 +28,7 @@ def ledger(tmp_path, monkeypatch):
 
 
 def undo(ledger, check_mode=False):
-    outcome = removal.undo(ledger.entries(), Changes(check_mode), 0)
+    outcome = removal.undo(ledger.entries(), Changes(check_mode=check_mode), 0)
     return outcome["undone"], {os.path.basename(kept["name"]): kept["reason"] for kept in outcome["kept"]}
 
 
@@ -91,7 +91,7 @@ def test_a_damaged_backup_fails_its_own_entry_only(ledger, tree):
 @pytest.mark.parametrize(("added", "stays"), [("__pycache__/a.pyc", False), ("plugins/site.py", True)])
 def test_an_unpacked_archive_stays_once_somebody_adds_to_it(ledger, tree, added, stays):
     folder = tree({"nsys/program": "ours"}) / "nsys"
-    ledger.record(Entry("tree", str(folder), None, "2025.1", {"stamp": tree_stamp(folder)}))
+    ledger.record(Entry("tree", str(folder), None, "2025.1", {"stamp": tree_fingerprint(folder)}))
     tree({f"nsys/{added}": "later"})
     undo(ledger)
     assert folder.exists() == stays
@@ -156,7 +156,7 @@ def test_our_own_versions_and_what_is_put_back_are_not_kept_aside(ledger, tree):
     for content in (b"first", b"second", b"third", b"fourth"):
         ledger.write_file(root / "theirs", content)
         ledger.write_file(root / "ours", content)
-    removal.undo(ledger.entries()[:1], Changes(False), 0)
+    removal.undo(ledger.entries()[:1], Changes(check_mode=False), 0)
     assert undo(ledger) == ([f"remove {root}/ours"], {})
 
 
@@ -170,16 +170,16 @@ def test_a_folder_of_ours_stays_with_a_file_that_was_put_back_in_it(ledger, tmp_
 
 def test_check_mode_foresees_that_an_archive_goes_once_our_link_in_it_has(ledger, tree):
     folder = tree({"nsys/program": "ours"}) / "nsys"
-    ledger.record(Entry("tree", str(folder), None, "2025.1", {"stamp": tree_stamp(folder)}))
+    ledger.record(Entry("tree", str(folder), None, "2025.1", {"stamp": tree_fingerprint(folder)}))
     ledger.write_link(folder / "new/importer", "elsewhere")
     forecast = undo(ledger, check_mode=True)
     assert (undo(ledger), forecast[1], folder.exists()) == (forecast, {}, False)
 
 
-def test_the_stamp_of_an_archive_is_the_first_releases(tree):
+def test_the_fingerprint_of_an_archive_is_the_first_releases(tree):
     program = tree({"nsys/program": "ours"}) / "nsys/program"
     os.utime(program, (1, 1))
-    assert tree_stamp(program.parent) == sha256_of(b"[('program', 4, 1)]")[:16]
+    assert tree_fingerprint(program.parent) == sha256_of(b"[('program', 4, 1)]")[:16]
 
 
 def test_a_groups_files_are_found_by_owner_or_acl_and_not_beyond_a_border(tree):
@@ -187,7 +187,7 @@ def test_a_groups_files_are_found_by_owner_or_acl_and_not_beyond_a_border(tree):
     dump = root / "a/b/dump"
 
     def first(gid, borders=()):
-        return group_files.first(gid, [str(root)], borders, os.path.isdir)
+        return group_files.find_first(gid, [str(root)], borders, os.path.isdir)
 
     assert (first(dump.stat().st_gid), first(4242)) == (str(dump), None)
     # What setfacl --modify group:4242:r writes.
@@ -200,7 +200,7 @@ def test_a_groups_files_are_found_by_owner_or_acl_and_not_beyond_a_border(tree):
 def test_a_search_for_a_groups_files_that_does_not_end_keeps_the_group(tmp_path, monkeypatch):
     monkeypatch.setattr(group_files, "SEARCH_SECONDS", -1)
     with pytest.raises(group_files.Stays, match="did not end"):
-        group_files.first(4242, [str(tmp_path)], (), lambda _path: False)
+        group_files.find_first(4242, [str(tmp_path)], (), lambda _path: False)
 
 
 def test_the_file_system_on_top_counts():

@@ -1,4 +1,4 @@
-"""Select an alternative, with only what dpkg's and chkconfig's ``update-alternatives`` have in common."""
+"""Point a command at one program with ``update-alternatives``, in ways that Debian's and RHEL's share."""
 
 import os
 import re
@@ -12,16 +12,12 @@ from .change_set import Changes
 PROGRAM = "update-alternatives"
 
 
-def available() -> bool:
-    return commands.find(PROGRAM) is not None
-
-
 def choices(name: str) -> List[str]:
     return re.findall(r"^(/.+) - ", commands.run([PROGRAM, "--display", name]).stdout, re.MULTILINE)
 
 
 def state_of(name: str, path: Path) -> Dict[str, Any]:
-    """The path itself is read, as somebody may have pointed it past the alternatives system."""
+    """Describe the selection. The link itself is read, as somebody may have pointed it elsewhere by hand."""
     link = os.readlink(str(path)) if path.is_symlink() else None
     return {
         "target": os.path.realpath(str(path)) if link else None,

@@ -1,4 +1,7 @@
-"""How every module changes a host: only what differs, ledger first, with a diff, not in check mode."""
+"""Make a module's changes to a host: only what differs, with a diff, and nothing in check mode.
+
+Each change is first recorded in the host's ledger, the file from which it can be undone later.
+"""
 
 import contextlib
 import os
@@ -11,20 +14,21 @@ from . import host_lock
 
 
 class Changes:
-    def __init__(self, check_mode: bool) -> None:
+    def __init__(self, *, check_mode: bool) -> None:
         self.check_mode = check_mode
         self.ledger = Ledger()
         self._diff: List[Dict[str, str]] = []
 
     def make(self, entry: Entry, change: Callable[[], object]) -> None:
+        """Record the entry and call ``change``, unless the entry's before and after are the same."""
         if entry.before != entry.after:
             before = "" if entry.before is None else f"{entry.before}\n"
             if self.announce(f"{entry.kind} {entry.name}", before, f"{entry.after}\n"):
                 self.ledger.record(entry)
                 change()
 
-    def write_file(self, path: Path, content: bytes, executable: bool = False) -> None:
-        """A link at that path is replaced, never followed."""
+    def write_file(self, path: Path, content: bytes, *, executable: bool = False) -> None:
+        """Give a file this content. A link at that path is replaced, never followed."""
         before = path.read_bytes() if path.exists() and not path.is_symlink() else b""
         differs = before != content or (executable and not os.access(path, os.X_OK))
         if differs and self.announce_content(str(path), before, content):
@@ -59,11 +63,14 @@ class Changes:
 
 @contextlib.contextmanager
 def changing(module: Any) -> Iterator[Changes]:
-    """Look at the host inside this block, so that no other run comes between the look and the change."""
+    """Lock the host for the block, so that no other run comes between a check and its change.
+
+    An error in the block fails the module with a message.
+    """
     with reported_by(module), contextlib.ExitStack() as stack:
         if not module.check_mode:
             stack.enter_context(host_lock.exclusive())
-        yield Changes(module.check_mode)
+        yield Changes(check_mode=module.check_mode)
 
 
 def _shown(content: bytes) -> str:

@@ -1,4 +1,4 @@
-"""One run changes a host at a time, and never while another package manager is at work."""
+"""Make sure that only one run changes a host at a time, and wait for other package managers to finish."""
 
 import contextlib
 import fcntl
@@ -15,13 +15,14 @@ OTHER_RUN_SECONDS = 1800
 POLL_SECONDS = 0.25
 
 
-def _obstacle_after(seconds: float, look: Callable[[], Optional[str]]) -> Optional[str]:
+def _wait_for_release(seconds: float, find_holder: Callable[[], Optional[str]]) -> Optional[str]:
+    """Poll until nothing holds a lock or the time is up, and return what still holds it."""
     deadline = time.monotonic() + seconds
-    obstacle = look()
-    while obstacle and time.monotonic() < deadline:
+    holder = find_holder()
+    while holder and time.monotonic() < deadline:
         time.sleep(POLL_SECONDS)
-        obstacle = look()
-    return obstacle
+        holder = find_holder()
+    return holder
 
 
 @contextlib.contextmanager
@@ -37,7 +38,7 @@ def exclusive() -> Iterator[None]:
         return None
 
     try:
-        if _obstacle_after(OTHER_RUN_SECONDS, take):
+        if _wait_for_release(OTHER_RUN_SECONDS, take):
             raise AnotherRun(f"another run still holds {LOCK_FILE} after {OTHER_RUN_SECONDS} s")
         yield
     finally:
@@ -45,7 +46,7 @@ def exclusive() -> Iterator[None]:
 
 
 def wait_for_package_lock(seconds: int) -> None:
-    """Older apt and rpm give up at once, and dnf never does."""
-    holder = _obstacle_after(seconds, processes.package_lock_holder)
+    """Wait for other package managers, up to a limit. Older apt and rpm would not wait, and dnf for ever."""
+    holder = _wait_for_release(seconds, processes.package_lock_holder)
     if holder:
         raise PackageLockHeld(f"{holder} still holds the package manager's lock after {seconds} s")

@@ -1,4 +1,7 @@
-"""Write in a user's home with that user's rights, and record it in the host's ledger."""
+"""Edit files and run VS Code in a user's home, with that user's rights and not root's.
+
+Each edit is recorded, with a backup, in the host's ledger of changes, so that it can be undone.
+"""
 
 import os
 import pwd
@@ -19,20 +22,18 @@ EDITOR_SECONDS = 300
 MAX_MIB = 1
 
 
-def as_user(
-    account: pwd.struct_passwd, work: Callable[[], Dict[str, Any]], seconds: float = SECONDS
-) -> Dict[str, Any]:
-    (result,) = _as_user.run_jobs([(account, work)], seconds)
+def as_user(account: pwd.struct_passwd, work: Callable[[], Any], seconds: float = SECONDS) -> Any:
+    """Call ``work`` in a child process that has only the user's rights, and return its result."""
+    (result,) = _as_user.run_jobs([(account, lambda: {"value": work()})], seconds)
     if "error" in result:
         raise Failure(f"as {account.pw_name}: {result['error']}")
-    return result
+    return result["value"]
 
 
 def edit(
     user: pwd.struct_passwd, path: Path, new_text: Callable[[Optional[str]], Optional[str]], changes: Changes
 ) -> None:
-    """``new_text`` gets the file's text, or None when there is no file, and gives what it should be."""
-
+    """Rewrite a file with ``new_text``, which gets its text (None if absent) and returns None to leave it."""
     found = as_user(user, lambda: look(path))
     before = found["text"]
     after = new_text(before)
@@ -51,7 +52,7 @@ def edit(
 
 
 def look(path: Path) -> Dict[str, Any]:
-    """The file's text, and the folders above it that do not exist, deepest first."""
+    """Read a file's text, or list the folders above it that do not exist, deepest first."""
     if not os.path.lexists(path):
         return {"text": None, "folders": [str(folder) for folder in path.parents if not folder.exists()]}
     with open(path, "rb") as file:
@@ -61,22 +62,18 @@ def look(path: Path) -> Dict[str, Any]:
     return {"text": content.decode(errors="surrogateescape"), "folders": []}
 
 
-def write(path: Path, content: bytes) -> Dict[str, Any]:
+def write(path: Path, content: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     # Through a link, as people keep such files in a repository of their own.
     real = path.resolve()
     write_atomically(real, content, real.stat().st_mode & 0o777 if real.exists() else 0o644)
-    return {}
 
 
 def editors_of(user: pwd.struct_passwd) -> List[Dict[str, Any]]:
-    return list(as_user(user, lambda: {"found": homes.editors(user.pw_dir)})["found"])
+    return list(as_user(user, lambda: homes.editors(user.pw_dir)))
 
 
 def run_editor(user: pwd.struct_passwd, editor: Dict[str, Any], *arguments: str) -> None:
     argv = [editor["command"], "--extensions-dir", editor["extensions"], *arguments]
-
-    def run() -> Dict[str, Any]:
-        return {"said": commands.output_of(argv, EDITOR_SECONDS, shells.environment(user))}
-
-    as_user(user, run, EDITOR_SECONDS + shells.MAX_SECONDS)
+    seconds = EDITOR_SECONDS + shells.MAX_SECONDS
+    as_user(user, lambda: commands.output_of(argv, EDITOR_SECONDS, shells.environment(user)), seconds)

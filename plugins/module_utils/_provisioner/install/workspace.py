@@ -1,4 +1,4 @@
-"""Open the right back end for a source, in a folder that is gone afterwards."""
+"""Prepare apt, dnf, zypper or the archive installer for one module call, in a temporary folder."""
 
 import contextlib
 from typing import Any, Dict, Iterator, Type
@@ -20,6 +20,7 @@ PACKAGE_SUFFIXES = (".deb", ".rpm")
 
 @contextlib.contextmanager
 def opened(params: Dict[str, Any]) -> Iterator[Manager]:
+    """Yield the manager for a module's ``source`` and ``access`` options, with the source's indexes read."""
     source, access = Source(**params["source"]), Access(**params["access"])
     if access.run_id and not access.run_id.isalnum():
         raise Failure("access.run_id may hold only letters and digits")
@@ -37,7 +38,7 @@ def opened(params: Dict[str, Any]) -> Iterator[Manager]:
             yield manager
         finally:
             if manager.indexes:
-                scratch.hand_on(manager.indexes, folder)
+                scratch.cache_indexes(manager.indexes, folder)
 
 
 def _back_end(source: Source) -> Type[Manager]:

@@ -1,4 +1,7 @@
-"""The apt back end."""
+"""List, simulate, install and download packages with apt, on Debian and Ubuntu.
+
+apt works on a private copy of the host's source lists and indexes, so only an install changes the host.
+"""
 
 import os
 import re
@@ -11,8 +14,9 @@ from ..._common.errors import BadFile, SourceUnavailable, without_credentials, w
 from ..readers import installed_packages
 from ..state.ledger import Entry, Ledger
 from . import apt_additions, apt_keep, apt_libraries, apt_sources, keys
+from .apt_sources import same_repository
 from .apt_state import HOST_CONFIGURATION, HOST_INDEXES, AptState
-from .manager import INSTALL_SECONDS, QUERY_SECONDS, Access, Change, Manager, Offer, Source
+from .manager import INSTALL_SECONDS, QUERY_SECONDS, Access, Change, Manager, Offer, Source, nsys_builds
 from .own_sources import COMPONENTS_LIST, HEADER, OUR_LIST, WHY_DISABLED
 
 OUR_KEYRING = "/etc/apt/keyrings/gpulab-profiling-{}.gpg"
@@ -28,22 +32,27 @@ class Apt(Manager):
         super().__init__(source, access, folder)
         self.copy_indexes(HOST_INDEXES, folder / "lists", but=("partial", "auxfiles", "lock"))
         self._state = AptState(folder, access, use_host_lists=source.kind != "bundle")
-        self._lists_before = dict(self._state.lists)
-        self._architectures_before = list(self._state.architectures)
-        self._extra_files: Dict[str, bytes] = {}
-        self._file_offers: List[Offer] = []
+        self._new_architectures: List[str] = []
         self._simulations: Dict[object, str] = {}
 
     def refresh(self) -> None:
+        host_lists, host_architectures = dict(self._state.lists), len(self._state.architectures)
         if self.source.kind == "repository":
             self._add_repository(str(self.source.url))
-        self._file_offers = [self._examine(path) for path in self.source.files if self.source.kind == "files"]
+        if self.source.kind == "files":
+            self.file_offers = [self._examine(path) for path in self.source.files]
         self._state.update()
         if self.source.kind == "distro":
             self._add_components()
         for arch, server in (self.source.architectures or {}).items():
             apt_additions.add_architecture(self._state, arch, server)
-        self._check_own_sources()
+        self._new_architectures = self._state.architectures[host_architectures:]
+        lists = self._state.lists
+        self._check_own_sources({name: text for name, text in lists.items() if name not in host_lists})
+        # These come after the pin or key that they need, in case the run is cut off between them.
+        for name, text in lists.items():
+            if text != host_lists.get(name):
+                self.host_files.setdefault(str(HOST_CONFIGURATION / name), apt_sources.encode(text))
         self._state.local_packages = self.source.files
 
     def _add_repository(self, url: str) -> None:
@@ -51,7 +60,7 @@ class Apt(Manager):
         if self.access.credentials:
             self._state.log_in(url, *self.access.login)
         for entry in apt_sources.entries(self._state.lists):
-            if apt_sources.same_repository(entry.uri, url) and entry.suite.strip("./") == suite.strip("./"):
+            if same_repository(entry.uri, url) and entry.suite.strip("./") == suite.strip("./"):
                 return  # a second entry with another Signed-By would stop all of apt
         key_url = str(self.source.key_url)
         keyring = keys.pinned_keys(self._state.fetch(key_url), self.source.fingerprints, key_url)
@@ -64,20 +73,18 @@ class Apt(Manager):
         our_list, our_keyring = OUR_LIST.format(self.source.name), OUR_KEYRING.format(self.source.name)
         self._state.lists[our_list] = stanza({"signed-by": str(private_keyring)})
         kept = f"{HEADER}\n{WHY_DISABLED}\n" + stanza({"signed-by": our_keyring, "enabled": "no"})
-        self._extra_files.update({our_keyring: keyring, str(HOST_CONFIGURATION / our_list): kept.encode()})
+        self.host_files.update({our_keyring: keyring, str(HOST_CONFIGURATION / our_list): kept.encode()})
 
     def _add_components(self) -> None:
-        added = apt_additions.add_components(self._state, self.source.components)
+        added, pin = apt_additions.add_components(self._state, self.source.components)
         if added:
             self.notes.append(f"{HOST_CONFIGURATION / COMPONENTS_LIST} enables {' and '.join(added)}")
-        pin = apt_additions.driver_pin(added)
         if pin:
-            self._extra_files[DRIVER_PIN] = pin.encode()
+            self.host_files[DRIVER_PIN] = pin.encode()
 
-    def _check_own_sources(self) -> None:
-        """A source of ours must work, or the host's apt would be left broken. Others' may fail."""
-        changed = {name: text for name, text in self._state.lists.items() if name not in self._lists_before}
-        wanted = [entry.uri for entry in apt_sources.entries(changed)] + [self.source.url or ""]
+    def _check_own_sources(self, our_lists: Dict[str, str]) -> None:
+        """Fail if a source that we add cannot be read, as it would break apt. Only note others' failures."""
+        wanted = [entry.uri for entry in apt_sources.entries(our_lists)] + [self.source.url or ""]
         for uri in filter(None, wanted):
             place = re.escape(without_credentials(uri).partition("://")[2].rstrip("/"))
             failures = [line for line in self._state.failures if re.search(place + r"[/ ]", line)]
@@ -86,6 +93,7 @@ class Apt(Manager):
         self.notes += [f"apt-get update: {without_secrets(line)}" for line in self._state.failures[:1]]
 
     def _examine(self, path: str) -> Offer:
+        """Describe a .deb file. Raises BadFile if it is damaged or for another architecture."""
         name = os.path.basename(path)
         listing = commands.run(["dpkg-deb", "--contents", path], QUERY_SECONDS)
         if listing.status != 0:
@@ -94,38 +102,26 @@ class Apt(Manager):
         package, version, arch = commands.output_of(fields).split()
         if arch not in ("all", self._state.architectures[0]):
             raise BadFile(f"{name} is for {arch}, and this host is {self._state.architectures[0]}")
-        builds = sorted(set(re.findall(r"/target-linux-([^/\s]+)/nsys$", listing.stdout, re.MULTILINE)))
-        return Offer(package, version, f"{package}={version}", name, builds)
+        return Offer(package, version, f"{package}={version}", name, nsys_builds(listing.stdout))
 
     def offers(self, prefix: str) -> List[Offer]:
         if self.source.kind == "files":
-            return [offer for offer in self._file_offers if offer.name.startswith(prefix)]
+            return super().offers(prefix)
         names = self._state.output_of("apt-cache", "pkgnames", prefix).split()
         offers = parse_policy(self._state.output_of("apt-cache", "policy", *names)) if names else []
         if self.source.kind == "repository":
-            return [
-                offer for offer in offers if apt_sources.same_repository(offer.location, str(self.source.url))
-            ]
+            return [offer for offer in offers if same_repository(offer.location, str(self.source.url))]
         return offers
 
     def simulate(self, specs: Sequence[str]) -> List[Change]:
-        # One takes seconds, and its answer holds until dpkg changes something.
-        question = (*specs, DPKG_STATUS.stat().st_mtime_ns)
-        if question not in self._simulations:
-            self._simulations[question] = self._state.output_of("apt-get", "--simulate", *INSTALL, *specs)
-        return parse_simulation(self._simulations[question])
-
-    def host_files(self) -> Dict[str, bytes]:
-        changed = {
-            str(HOST_CONFIGURATION / name): apt_sources.encode(text)
-            for name, text in self._state.lists.items()
-            if text != self._lists_before.get(name)
-        }
-        # A pin or key comes before the list that needs it, in case the run is cut off between them.
-        return {**self._extra_files, **changed, **self._extra_files}
+        # A simulation takes seconds, and its answer holds until dpkg changes something.
+        cache_key = (*specs, DPKG_STATUS.stat().st_mtime_ns)
+        if cache_key not in self._simulations:
+            self._simulations[cache_key] = self._state.output_of("apt-get", "--simulate", *INSTALL, *specs)
+        return parse_simulation(self._simulations[cache_key])
 
     def install(self, specs: Sequence[str], ledger: Ledger) -> None:
-        for arch in self._state.architectures[len(self._architectures_before) :]:
+        for arch in self._new_architectures:
             ledger.record(Entry("architecture", arch, None, True))
             commands.output_of(["dpkg", "--add-architecture", arch])
         entries, names = ledger.entries("package"), {spec.partition("=")[0] for spec in specs}
@@ -145,19 +141,13 @@ class Apt(Manager):
             "apt-get", *KEEP_SETTINGS, *INSTALL, "--reinstall", *specs, timeout=INSTALL_SECONDS
         )
 
-    def holders(self, libraries: Sequence[str]) -> Dict[str, str]:
-        return apt_libraries.holders(self._state, libraries)
+    def library_packages(self, libraries: Sequence[str]) -> Dict[str, str]:
+        return apt_libraries.library_packages(self._state, libraries)
 
     def download(self, specs: Sequence[str], destination: Path) -> None:
         nothing_installed = self.folder / "status"
         nothing_installed.touch()
-        options = (
-            "-o",
-            f"Dir::State::status={nothing_installed}",
-            "-o",
-            "Debug::NoLocking=true",
-            "--download-only",
-        )
+        options = (f"-oDir::State::status={nothing_installed}", "-oDebug::NoLocking=true", "--download-only")
         self._state.output_of("apt-get", *options, *INSTALL, *specs, timeout=INSTALL_SECONDS)
         for package in (self.folder / "cache/archives").glob("*.deb"):
             # apt writes an epoch's colon as %3a, and misreads that in the path of a local package.
@@ -165,7 +155,7 @@ class Apt(Manager):
 
 
 def parse_policy(text: str) -> List[Offer]:
-    """From ``apt-cache policy``: each version that a repository holds and that no pin forbids."""
+    """Read from ``apt-cache policy`` each version that a repository holds and that no pin forbids."""
     offers = []
     name = ""
     version: Optional[str] = None

@@ -1,15 +1,14 @@
-"""Keep ``apt autoremove`` from the packages that set-up asked for, without marking them as manual.
+"""Write the apt.conf file that keeps ``apt autoremove`` from the packages that this collection installed.
 
-The manual mark is then free to show that somebody else has asked for one, which apt records nowhere else.
+They are not marked as manual. That mark then shows that somebody else has asked for one, so it must stay.
 """
 
-import contextlib
 import re
 from pathlib import Path
 from typing import Sequence, Set
 
 from ..state.ledger import remove_half_written
-from ..state.store import write_atomically
+from ..state.store import remove_file, write_atomically
 from ..types.ledger import Record
 
 FILE = Path("/etc/apt/apt.conf.d/50gpulab-profiling-keep")
@@ -19,8 +18,8 @@ MARK_AUTOMATIC = "-oAPT::Get::Mark-Auto=true"
 
 
 def named(entries: Sequence[Record]) -> Set[str]:
-    """The packages that set-up added and asked for by name."""
-    return {entry["name"] for entry in entries if entry.get("details", {}).get("named")}
+    """Name the packages in these ledger entries that we asked for, as opposed to their dependencies."""
+    return {entry["name"] for entry in entries if entry["details"].get("named")}
 
 
 def write(entries: Sequence[Record]) -> None:
@@ -31,6 +30,5 @@ def write(entries: Sequence[Record]) -> None:
     if patterns:
         lines = "".join(f'APT::NeverAutoRemove:: "^{pattern}$";\n' for pattern in patterns)
         write_atomically(FILE, (HEADER + lines).encode(), 0o644)
-        return
-    with contextlib.suppress(FileNotFoundError):
-        FILE.unlink()
+    else:
+        remove_file(FILE)

@@ -1,4 +1,4 @@
-"""Which package holds a shared library. Debian's packages, unlike rpms, do not declare that."""
+"""Find the Debian package that holds a shared library. Unlike rpms, debs do not declare their libraries."""
 
 import difflib
 import os
@@ -16,11 +16,11 @@ CONTENTS_TARGETS = {
     "Contents-deb": {"MetaKey": "$(COMPONENT)/Contents-{}", "flatMetaKey": "Contents-{}"},
     "Contents-deb-legacy": {"MetaKey": "Contents-{}", "Fallback-Of": "Contents-deb"},
 }
-LOADERS_FOLDER = r"(?:usr/)?lib(?:64)?/(?:\w+-linux-gnu/)?"
+LIBRARY_FOLDER = r"(?:usr/)?lib(?:64)?/(?:\w+-linux-gnu/)?"
 
 
-def holders(state: AptState, libraries: Sequence[str]) -> Dict[str, str]:
-    """A package with a likely name is looked into first, as the indexes of all files are 10 to 300 MB."""
+def library_packages(state: AptState, libraries: Sequence[str]) -> Dict[str, str]:
+    """Map each library to its package. Likely names are tried first, as Contents indexes are 10 to 300 MB."""
     names = state.output_of("apt-cache", "pkgnames").split()
     found: Dict[str, str] = {}
     opened = set()
@@ -51,22 +51,17 @@ def likely_names(library: str, names: Sequence[str]) -> List[str]:
 
 
 def _name_by_policy(library: str) -> str:
-    """Debian Policy 8.1. Many packages keep only roughly to it, such as libglib2.0-0."""
+    """Name a library's package by Debian Policy 8.1. Many keep only roughly to it, such as libglib2.0-0."""
     stem, _so, version = library.lower().replace("_", "-").partition(".so")
     version = version.lstrip(".")
     return f"{stem}-{version}" if version and stem[-1].isdigit() else stem + version
 
 
 def _libraries_in(state: AptState, package: str) -> List[str]:
+    """Download a package, and list the files in its library folders."""
     folder = state.folder / "guesses" / package
     folder.mkdir(parents=True)
-    before = os.open(".", os.O_PATH)
-    os.chdir(str(folder))  # apt-get download knows no other place
-    try:
-        state.run("apt-get", "download", package)
-    finally:
-        os.fchdir(before)
-        os.close(before)
+    state.run("apt-get", "download", package, cwd=str(folder))
     listings = [commands.run(["dpkg-deb", "--contents", str(deb)], QUERY_SECONDS) for deb in folder.iterdir()]
     # A folder further down is allowed: a package may bring it onto the loader's path.
     return re.findall(
@@ -75,7 +70,7 @@ def _libraries_in(state: AptState, package: str) -> List[str]:
 
 
 def _contents(state: AptState, libraries: Sequence[str]) -> str:
-    """The lines of the repositories' indexes of files that name one of the libraries."""
+    """Download the Contents indexes, which list all files, and return the lines that name the libraries."""
     usual = {"Identifier": "Contents-deb", "ShortDescription": "Contents", "Description": "Contents"}
     usual.update(flatDescription="Contents", KeepCompressed="true", PDiffs="false")
     options = [
@@ -94,10 +89,10 @@ def _contents(state: AptState, libraries: Sequence[str]) -> str:
 
 
 def parse_contents(lines: str, libraries: Sequence[str]) -> Dict[str, str]:
-    """Each line has a path and its packages, as in ``usr/lib/libz.so.1  libs/zlib1g``."""
+    """Map each library to its package, from lines such as ``usr/lib/libz.so.1  libs/zlib1g``."""
     found = {}
     for library in libraries:
-        listed = re.findall(rf"(?m)^(?:\./)?{LOADERS_FOLDER}{re.escape(library)}\s+(\S+)$", lines)
+        listed = re.findall(rf"(?m)^(?:\./)?{LIBRARY_FOLDER}{re.escape(library)}\s+(\S+)$", lines)
         packages = {place.rpartition("/")[2] for places in listed for place in places.split(",")}
         for package in difflib.get_close_matches(_name_by_policy(library), packages, 1, cutoff=0):
             found[library] = package

@@ -28,7 +28,7 @@ class Entry(NamedTuple):
 
 
 def read_lists(folder: Path) -> Dict[str, str]:
-    """The text of each file that apt reads, by relative path. Bytes that are not UTF-8 survive an edit."""
+    """Return the text of each list that apt reads, by relative path. Bytes that are not UTF-8 survive."""
     parts = [
         path
         for path in (folder / PARTS).glob("*")
@@ -99,7 +99,7 @@ def _stanzas(lines: List[str]) -> Iterator[Tuple[int, Dict[str, str]]]:
 
 
 def bare(uri: str) -> str:
-    """apt itself tells repositories apart by neither scheme nor a closing slash."""
+    """Strip a URI's scheme, login and closing slash, by none of which apt tells repositories apart."""
     return re.sub(r"^\w+://", "", without_credentials(uri)).rstrip("/")
 
 
@@ -114,7 +114,7 @@ def stanza(uri: str, suite: str, components: Sequence[str], options: Dict[str, s
 
 
 def without_architecture(text: str, entry: Entry, arch: str) -> str:
-    """The entry's file, with the entry no longer asked for that architecture."""
+    """Return the text of the entry's file, edited so that the entry excludes that architecture."""
     lines = text.split("\n")
     excluded = [*entry.options.get(REMOVE_FIELD, "").split(), arch]
     if not entry.file.endswith(".sources"):

@@ -1,48 +1,54 @@
-"""A private apt state: the host's configuration and dpkg database, with our own lists and indexes."""
+"""Run apt's programs with source lists, indexes and a cache of their own, in a temporary folder.
+
+The host's settings and dpkg database still apply. So a source can be tried without adding it to the host.
+"""
 
 import re
 from pathlib import Path
-from typing import Dict, List, Optional, Sequence
+from typing import Dict, List, NamedTuple, Optional, Sequence
 from urllib.parse import urlsplit
 
 from ..._common import commands
 from ..._common.errors import Failure, SourceUnavailable
+from ..readers import installed_packages
 from . import apt_sources
 from .manager import QUERY_SECONDS, REFRESH_SECONDS, RETRIES, Access
 
 HOST_CONFIGURATION = Path("/etc/apt")
 HOST_INDEXES = Path("/var/lib/apt/lists")
-INDEX_FIELDS = (
-    "repo_uri",
-    "release",
-    "component",
-    "architecture",
-    "origin",
-    "suite",
-    "codename",
-    "description",
-)
-Index = Dict[str, str]  # by those fields
 # They would refresh the host's own caches and stamps from our private indexes.
 UPDATE_HOOKS = ("Pre-Invoke", "Post-Invoke", "Post-Invoke-Success")
 
 
-def unattended() -> Dict[str, str]:
+class Index(NamedTuple):
+    """One downloaded list of packages, by the fields of ``apt-get indextargets``."""
+
+    repo_uri: str
+    release: str
+    component: str
+    architecture: str
+    origin: str
+    suite: str
+    codename: str
+    description: str
+
+
+def unattended_environment() -> Dict[str, str]:
     # needrestart would otherwise restart other people's services.
     return commands.system_environment(DEBIAN_FRONTEND="noninteractive", NEEDRESTART_SUSPEND="1")
 
 
-def _configured_bundle() -> Optional[str]:
-    return commands.output_of(["apt-config", "dump", "--format", "%v", "Acquire::https::CaInfo"]) or None
+def foreign_architectures() -> List[str]:
+    return commands.output_of(["dpkg", "--print-foreign-architectures"]).split()
 
 
 class AptState:
-    def __init__(self, folder: Path, access: Access, use_host_lists: bool) -> None:
+    def __init__(self, folder: Path, access: Access, *, use_host_lists: bool) -> None:
         self.folder = folder
         self.lists = apt_sources.read_lists(HOST_CONFIGURATION) if use_host_lists else {}
         self.local_packages: Sequence[str] = ()
         self.failures: List[str] = []
-        self.architectures = self._dpkg("--print-architecture") + self._dpkg("--print-foreign-architectures")
+        self.architectures = [installed_packages.dpkg_architecture(), *foreign_architectures()]
         self._options = {
             "Dir::Etc::SourceList": folder / apt_sources.MAIN_LIST,
             "Dir::Etc::SourceParts": folder / apt_sources.PARTS,
@@ -64,15 +70,14 @@ class AptState:
             (folder / name).mkdir(parents=True)
         if not use_host_lists:
             self._options["APT::Default-Release"] = ""  # apt refuses one that no source has
-        ca_bundle = access.ca_bundle(folder, _configured_bundle()) if access.ca_certificate else None
-        if ca_bundle:
-            self._options["Acquire::https::CaInfo"] = ca_bundle
-
-    @staticmethod
-    def _dpkg(question: str) -> List[str]:
-        return commands.output_of(["dpkg", question]).split()
+        if access.ca_certificate:
+            configured = commands.output_of(
+                ["apt-config", "dump", "--format", "%v", "Acquire::https::CaInfo"]
+            )
+            self._options["Acquire::https::CaInfo"] = access.ca_bundle(folder, configured)
 
     def log_in(self, url: str, user: str, password: str) -> None:
+        """Give apt a login for the URL's server, in a private copy of its auth.conf."""
         if re.search(r"\s", user + password):  # its auth.conf knows no quotes
             raise SourceUnavailable("apt cannot log in with a name or password that holds a space")
         server = urlsplit(url)
@@ -85,7 +90,9 @@ class AptState:
         netrc.write_bytes(logins.encode() + (host_logins.read_bytes() if host_logins.exists() else b""))
         self._options["Dir::Etc::netrc"] = netrc
 
-    def run(self, program: str, *arguments: str, timeout: float = QUERY_SECONDS) -> commands.Output:
+    def run(
+        self, program: str, *arguments: str, timeout: float = QUERY_SECONDS, cwd: Optional[str] = None
+    ) -> commands.Output:
         configuration = self.folder / "apt.conf"
         configuration.write_text(
             "".join(f"#clear APT::Update::{hook};\n" for hook in UPDATE_HOOKS)
@@ -94,7 +101,9 @@ class AptState:
             encoding="utf-8",
         )
         local = [f"--with-source={path}" for path in self.local_packages]
-        return commands.run([program, "-c", str(configuration), *local, *arguments], timeout, unattended())
+        return commands.run(
+            [program, "-c", str(configuration), *local, *arguments], timeout, unattended_environment(), cwd
+        )
 
     def output_of(self, program: str, *arguments: str, timeout: float = QUERY_SECONDS) -> str:
         output = self.run(program, *arguments, timeout=timeout)
@@ -108,7 +117,7 @@ class AptState:
         return output.stdout
 
     def update(self) -> None:
-        """One broken repository fails the command but not the others, so callers go by ``indexes``."""
+        """Write the lists and download their indexes. A broken repository is only noted, in ``failures``."""
         for name, text in self.lists.items():
             (self.folder / name).touch(0o600)  # a URI may hold a password
             (self.folder / name).write_bytes(apt_sources.encode(text))
@@ -120,13 +129,13 @@ class AptState:
         )
 
     def indexes(self) -> List[Index]:
-        """The package indexes that apt has verified and loaded."""
-        template = "\t".join(f"$({field.upper()})" for field in INDEX_FIELDS)
+        """List the package indexes that apt has verified and loaded."""
+        template = "\t".join(f"$({field.upper()})" for field in Index._fields)
         listing = self.output_of("apt-get", "indextargets", "--format", template, "Created-By: Packages")
-        return [dict(zip(INDEX_FIELDS, line.split("\t"))) for line in listing.splitlines()]
+        return [Index(*line.split("\t")) for line in listing.splitlines()]
 
     def fetch(self, url: str) -> bytes:
-        """Through apt's own downloader, which knows the host's proxies, authorities and passwords."""
+        """Download a file with apt's own downloader, which knows the host's proxies, CAs and passwords."""
         destination = self.folder / "lists/partial/download"
         try:
             self.output_of("/usr/lib/apt/apt-helper", "download-file", url, str(destination))

@@ -1,4 +1,4 @@
-"""The back end for a tar archive or a ``.run`` installer, which no package manager tracks."""
+"""Install an Nsight tool from NVIDIA's tar archive or ``.run`` file, by unpacking it below /opt/nvidia."""
 
 import filecmp
 import os
@@ -12,7 +12,7 @@ from ..._common import commands, elf
 from ..._common.catalog import LAYOUTS, ToolName
 from ..._common.errors import BadFile, Failure
 from ..readers import package_integrity, system, tools
-from ..state.ledger import Entry, Ledger, tree_stamp
+from ..state.ledger import Entry, Ledger, tree_fingerprint
 from .manager import INSTALL_SECONDS, PARTIAL, Access, Change, Manager, Offer, Source
 
 VENDOR_FOLDER = Path("/opt/nvidia")
@@ -21,13 +21,13 @@ PRODUCTS = [(name, layout.product) for name, layout in list(LAYOUTS.items())[::-
 
 
 class Archive(Manager):
-    """A spec is the folder to install to."""
+    """Offers archives as if they were packages. A spec, which names what to install, is the target folder."""
 
     ledger_kind = "tree"
 
     def __init__(self, source: Source, access: Access, folder: Path) -> None:
         super().__init__(source, access, folder)
-        self._offers: Dict[str, Offer] = {}
+        self._versions: Dict[str, str] = {}
         self._trees: Dict[str, Path] = {}
 
     def refresh(self) -> None:
@@ -40,11 +40,11 @@ class Archive(Manager):
             self._examine(os.path.basename(path), unpacked)
 
     def _examine(self, file_name: str, unpacked: Path) -> None:
+        """Find which tool and release an unpacked archive holds, and add it to the offers."""
         held = [(tool, product) for tool, product in PRODUCTS if any(unpacked.glob(f"**/{product.program}"))]
         if not held:
-            raise BadFile(
-                f"{file_name} holds none of {', '.join(found.program for _tool, found in PRODUCTS)}"
-            )
+            expected = ", ".join(product.program for _tool, product in PRODUCTS)
+            raise BadFile(f"{file_name} holds none of {expected}")
         tool, product = held[0]
         programs = _for_this_machine(file_name, sorted(unpacked.glob(f"**/{product.program}")))
         version = _version(tool, programs[0], file_name, unpacked)
@@ -53,39 +53,31 @@ class Archive(Manager):
         builds = list(filter(None, map(tools.build_of, map(str, programs))))
         lacks_gui = tool == "nsys" and not any(top.glob("host-linux-*/nsys-ui"))
         name = f"{product.name}-cli" if lacks_gui else product.name
-        self._offers[spec], self._trees[spec] = Offer(name, version, spec, file_name, builds), top
-
-    def offers(self, prefix: str) -> List[Offer]:
-        return [offer for offer in self._offers.values() if offer.name.startswith(prefix)]
+        self.file_offers.append(Offer(name, version, spec, file_name, builds))
+        self._versions[spec], self._trees[spec] = version, top
 
     def simulate(self, specs: Sequence[str]) -> List[Change]:
         ours = {entry["name"]: entry["after"] for entry in Ledger().entries(self.ledger_kind)}
         there = [spec for spec in specs if os.path.lexists(spec)]
         for spec in there:
-            if ours.get(spec) != self._offers[spec].version or os.path.islink(spec):
+            if ours.get(spec) != self._versions[spec] or os.path.islink(spec):
                 raise Failure(f"{spec} exists already and holds no usable copy; move it away")
         return [
-            Change(spec, ours[spec] if spec in there else None, self._offers[spec].version)
+            Change(spec, ours[spec] if spec in there else None, self._versions[spec])
             for spec in specs
             if spec not in there or self._damaged(spec)
         ]
 
-    def _damaged(self, spec: str) -> List[Path]:
-        """The programs and libraries, relative to the top folder, that differ from the archive's."""
+    def _damaged(self, spec: str) -> List[str]:
+        """List the installed programs and libraries that differ from the archive's, by relative path."""
         tree = self._trees[spec]
-        files = [path.relative_to(tree) for path in tree.rglob("*") if path.is_file()]
-        return [
-            file
-            for file in files
-            if package_integrity.is_program(f"/{file}")
-            and not (
-                Path(spec, file).is_file()
-                and filecmp.cmp(str(tree / file), str(Path(spec, file)), shallow=False)
-            )
-        ]
+        files = [str(path.relative_to(tree)) for path in tree.rglob("*") if path.is_file()]
+        programs = [file for file in files if package_integrity.is_program(f"/{file}")]
+        _same, different, missing = filecmp.cmpfiles(str(tree), spec, programs, shallow=False)
+        return different + missing
 
     def _repair(self, spec: str) -> None:
-        """Whatever else somebody has put in the folder stays."""
+        """Replace the damaged files only, so that whatever else somebody has put in the folder stays."""
         for file in self._damaged(spec):
             staged = Path(spec, file).with_name(PARTIAL)
             staged.parent.mkdir(parents=True, exist_ok=True)
@@ -102,14 +94,15 @@ class Archive(Manager):
             staged = Path(spec).with_name(PARTIAL)
             shutil.rmtree(str(staged), ignore_errors=True)
             shutil.move(str(self._trees[spec]), str(staged))
-            version = self._offers[spec].version
-            ledger.record(Entry(self.ledger_kind, spec, None, version, {"stamp": tree_stamp(staged)}))
+            ledger.record(
+                Entry("tree", spec, None, self._versions[spec], {"stamp": tree_fingerprint(staged)})
+            )
             staged.rename(spec)
 
     def reinstall(self, packages: Sequence[Change], ledger: Ledger) -> None:
         """Nothing: an archive is no package, and ``install`` repairs its folder."""
 
-    def holders(self, libraries: Sequence[str]) -> Dict[str, str]:
+    def library_packages(self, libraries: Sequence[str]) -> Dict[str, str]:
         return {}
 
     def download(self, specs: Sequence[str], destination: Path) -> None:
@@ -126,10 +119,11 @@ def _for_this_machine(file_name: str, programs: List[Path]) -> List[Path]:
 
 
 def _version(tool: ToolName, program: Path, file_name: str, unpacked: Path) -> str:
-    """A program that only lacks a library is welcome: set-up installs that next."""
+    """Ask the program for its release, or else read that from the names of its folder and archive."""
     pattern = LAYOUTS[tool].version
     answer = tools.ask_version(str(program), pattern) if pattern else {}
     error: Optional[str] = answer.get("error")
+    # A program that only lacks a library is welcome: set-up installs that next.
     if error and "cannot open shared object file" not in error:
         raise BadFile(f"the {program.name} in {file_name} does not run here: {error}")
     named = re.search(r"20\d\d(?:\.\d+){2,}", f"{program.relative_to(unpacked)} {file_name}")

@@ -1,4 +1,4 @@
-"""The certificate authorities that a machine trusts, which a private one joins and must not replace."""
+"""Collect the CA certificates that a host trusts, so that a site's private CA adds to them."""
 
 import re
 import ssl
@@ -18,7 +18,7 @@ INDEXED_NAME = "[0-9a-f]" * 8 + ".[0-9]*"  # OpenSSL trusts no other file in a f
 
 
 def with_private(private: str, configured: Optional[str] = None) -> List[str]:
-    """Each certificate once. ``configured`` is a bundle that the host has put in the system's place."""
+    """Return the host's certificates and the private one. A ``configured`` bundle replaces the system's."""
     files = [configured] if configured else _system_files()
     return list(dict.fromkeys(CERTIFICATE.findall("\n".join([*map(read_text, files), private]))))
 

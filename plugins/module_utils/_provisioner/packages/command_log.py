@@ -1,7 +1,7 @@
-"""What people have told the package manager to install, from its own log.
+"""Read from the package manager's log what people have told it to install since our own install.
 
-dnf and zypper change no mark when they are asked for a package that is there, and apt changes none when
-that request is an upgrade. Each logs the command.
+Removal must spare those packages, and the log is often the only sign: dnf and zypper change no mark when
+asked for a package that is there, and apt changes none when that request is an upgrade.
 """
 
 import re
@@ -19,9 +19,10 @@ INSTALL = re.compile(r"in|(re|local)?install(-n\w*)?|rei")
 
 
 def requests_since(folders: Set[str]) -> Dict[str, Set[str]]:
-    """For each work folder of ours, the words of others' install commands since we installed from it.
+    """Return the arguments of other people's install commands that came after each install of ours.
 
-    A folder is left out if the log does not reach back that far.
+    Ours are known by the name of their temporary folder. One is left out if the log does not reach back to
+    it.
     """
     found: Dict[str, Set[str]] = {}
     words: Set[str] = set()
@@ -58,7 +59,7 @@ def _log() -> Path:
 
 
 def _read(path: Path) -> Optional[str]:
-    """A log's text, or None if it cannot be unpacked."""
+    """Return a log's text, or None if it cannot be unpacked."""
     if path.suffix not in UNPACKERS:
         return path.read_text("utf-8", "replace")
     output = commands.run([UNPACKERS[path.suffix], "-dc", str(path)], QUERY_SECONDS)

@@ -1,4 +1,7 @@
-"""The dnf 4 back end."""
+"""List, simulate, install and download packages with dnf 4, on RHEL and its relatives.
+
+dnf works on a private copy of the host's repositories and cache, so only an install changes the host.
+"""
 
 import os
 import re
@@ -10,7 +13,6 @@ from ..._common import commands
 from ..._common.errors import Failure, SourceUnavailable, WrongKey
 from ..._common.files import read_text
 from ..readers import rpm_locks
-from ..readers.system import distribution
 from . import rpm_index, rpm_keys, rpm_repos
 from .manager import INSTALL_SECONDS, QUERY_SECONDS, REFRESH_SECONDS, RETRIES, Access, Source
 from .rpm_files import Rpm
@@ -47,13 +49,16 @@ class Dnf(RpmManager):
     tools_only = {"includepkgs": " ".join(TOOL_PACKAGES)}  # noqa: RUF012
 
     def __init__(self, source: Source, access: Access, folder: Path) -> None:
-        _refuse_dnf5()
+        # It lacks the options by which we learn what an install would change, and so guard the driver.
+        if os.path.basename(os.path.realpath(commands.find("dnf") or "")) == "dnf5":
+            raise Failure(
+                "this host's dnf is dnf 5, which set-up cannot install with; install the tool yourself, or "
+                "list NVIDIA's .run or tar file in profiling_files"
+            )
         super().__init__(source, access, folder)
+        self.release = self.release.partition(".")[0]
 
-    def release(self) -> str:
-        return str(distribution()["version"]).partition(".")[0]
-
-    def with_login(self, repository: Repository) -> Repository:
+    def with_credentials(self, repository: Repository) -> Repository:
         user, password = self.access.login
         return {**repository, "username": user, "password": password}
 
@@ -71,7 +76,7 @@ class Dnf(RpmManager):
             "module_hotfixes": "1",  # or dnf refuses a modular package whose module it does not know
         }
 
-    def adapted(self, name: str, repository: Repository) -> Repository:
+    def private_copy(self, name: str, repository: Repository) -> Repository:
         # dnf would import whatever key a remote address holds, so those that we know take its place.
         known = [self.known_keys.as_uri()] if self.known_keys.stat().st_size else []
         key_files = rpm_repos.key_files(repository)
@@ -99,7 +104,7 @@ class Dnf(RpmManager):
             raise SourceUnavailable(f"dnf: {output.problem}")
         return parse_ignored(output.stderr)
 
-    def available(self, wanted: str, as_capability: bool = False) -> List[Tuple[Rpm, str]]:
+    def available(self, wanted: str, *, as_capability: bool = False) -> List[Tuple[Rpm, str]]:
         query = ("--whatprovides", wanted) if as_capability else (wanted,)
         listing = _checked(self._query("repoquery", "--queryformat", OFFER_FORMAT, *query))
         rows = [line.split()[1:] for line in listing.splitlines() if line.startswith("offer ")]
@@ -112,7 +117,7 @@ class Dnf(RpmManager):
         # Answering no is an error to dnf.
         return parse_steps(output.stdout if "Operation aborted" in output.stderr else _checked(output))
 
-    def install_on_host(self, targets: Sequence[str], again: bool = False) -> None:
+    def install_on_host(self, targets: Sequence[str], *, again: bool) -> None:
         cache = f"--setopt=cachedir={self.in_root(CACHE)}"
         command = "reinstall" if again else "install"
         _checked(self._dnf(cache, "--assumeyes", command, *targets, timeout=INSTALL_SECONDS))
@@ -142,16 +147,8 @@ class Dnf(RpmManager):
         return commands.run(["dnf", *options, *arguments], timeout)
 
 
-def _refuse_dnf5() -> None:
-    """It lacks the options by which we learn what an install would change, and so guard the driver."""
-    if os.path.basename(os.path.realpath(commands.find("dnf") or "")) == "dnf5":
-        raise Failure(
-            "this host's dnf is dnf 5, which set-up cannot install with; install the tool yourself, or "
-            "list NVIDIA's .run or tar file in profiling_files"
-        )
-
-
 def _checked(output: commands.Output) -> str:
+    """Return dnf's output, or raise the error that names why it failed."""
     if output.status == 0:
         return output.stdout
     untrusted = UNTRUSTED.search(output.stdout + output.stderr)
@@ -161,16 +158,16 @@ def _checked(output: commands.Output) -> str:
         raise WrongKey(
             "dnf: rpm has no key for the packages. If you trust their signer, add it with rpm --import"
         )
-    said = re.sub(r"(?m)^No matches found for the following disable plugin.*", "", output.stderr)
-    if "Error downloading packages" in said:
+    errors = re.sub(r"(?m)^No matches found for the following disable plugin.*", "", output.stderr)
+    if "Error downloading packages" in errors:
         # Its error may say only that all mirrors were tried.
         answers = re.findall(r"(?m)^\[MIRROR\] (.+?) *$", output.stdout)
-        raise SourceUnavailable(f"dnf: {commands.excerpt(answers[-1] if answers else said)}")
-    raise Failure(f"dnf: {output._replace(stderr=said).problem}")
+        raise SourceUnavailable(f"dnf: {commands.excerpt(answers[-1] if answers else errors)}")
+    raise Failure(f"dnf: {output._replace(stderr=errors).problem}")
 
 
 def parse_ignored(stderr: str) -> Dict[str, str]:
-    """Why dnf went on without each repository."""
+    """Map each repository that dnf skipped to the reason."""
     ignored = re.search(r"^Ignoring repositories: (.+)", stderr, re.MULTILINE)
     reasons = dict(re.findall(r"^Error: .*? repo '(.+?)': (.+)", stderr, re.MULTILINE))
     # Those say only that all mirrors were tried; these, when there are any, say what the first answered.
@@ -180,7 +177,7 @@ def parse_ignored(stderr: str) -> Dict[str, str]:
 
 
 def parse_steps(verbose: str) -> Tuple[List[Rpm], List[Rpm]]:
-    """What arrives and what goes, from the solver's lines: unlike the table, they are never wrapped."""
+    """Return the packages that arrive and go, from the solver's lines: unlike the table, they never wrap."""
     arriving: List[Rpm] = []
     leaving: List[Rpm] = []
     for name, arch, edition, fate in STEP.findall(verbose):

@@ -1,4 +1,4 @@
-"""Decide whether a simulated transaction would touch the GPU driver."""
+"""Refuse a package install that would add, change or remove NVIDIA's GPU driver, or remove any package."""
 
 import re
 from typing import Iterable, List, Sequence
@@ -26,18 +26,19 @@ def driver_packages(names: Iterable[str]) -> List[str]:
 
 
 def host_has_driver() -> bool:
-    return bool(gpu.driver_marks()) or any(
-        map(KERNEL_SIDE.match, installed_packages.packages(package_manager()))
-    )
+    if gpu.driver_marks():
+        return True
+    return any(map(KERNEL_SIDE.match, installed_packages.packages(package_manager())))
 
 
-def check(changes: Sequence[Change], has_driver: bool) -> List[str]:
-    """The driver's user-space packages that would come along to a host without a driver."""
-    ours_to_add = {
-        change.name for change in changes if change.before is None and not KERNEL_SIDE.match(change.name)
-    }
+def check(changes: Sequence[Change], *, has_driver: bool) -> List[str]:
+    """Raise unless the simulated changes are safe. Return the driver's user-space packages among them.
+
+    Only a host without a driver may gain those, as some profilers depend on them.
+    """
+    added = {change.name for change in changes if change.before is None}
     touched = driver_packages(change.name for change in changes)
-    forbidden = touched if has_driver else [name for name in touched if name not in ours_to_add]
+    forbidden = [name for name in touched if has_driver or name not in added or KERNEL_SIDE.match(name)]
     if forbidden:
         raise DriverAtRisk(f"installing it would touch the GPU driver through {', '.join(forbidden)}")
     removed = sorted(change.name for change in changes if change.after is None)

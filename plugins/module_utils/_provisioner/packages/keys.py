@@ -1,4 +1,4 @@
-"""Check a repository's key against pinned fingerprints. Hosts often lack gpg; see RFC 4880."""
+"""Parse OpenPGP keys (RFC 4880), to check a repository's key against known fingerprints without gpg."""
 
 import base64
 import hashlib
@@ -12,7 +12,7 @@ ARMOR = re.compile(rb"BEGIN PGP PUBLIC KEY BLOCK-+\s*\n(?:[\w-]+:.*\n)*([\w+/=\s
 
 
 def pinned_keys(download: bytes, fingerprints: Sequence[str], url: str) -> bytes:
-    """A binary keyring of the pinned keys alone, so that a key appended to the file gains no trust."""
+    """Return a binary keyring of the expected keys alone, so that an appended key gains no trust."""
     try:
         keys = split_keys(download)
     except (ValueError, IndexError) as error:
@@ -24,7 +24,7 @@ def pinned_keys(download: bytes, fingerprints: Sequence[str], url: str) -> bytes
 
 
 def split_keys(download: bytes) -> Dict[str, bytes]:
-    """Each primary key with its user ids, subkeys and signatures, by fingerprint."""
+    """Return each primary key with its user ids, subkeys and signatures, by fingerprint."""
     blocks = ARMOR.findall(download)
     keys: Dict[str, bytes] = {}
     fingerprint = None
@@ -49,7 +49,7 @@ def _packets(data: bytes) -> Iterator[Tuple[int, bytes, bytes]]:
 
 
 def _header(data: bytes) -> Tuple[int, int, int]:
-    """The first packet's tag, and the offset and length of its body."""
+    """Return the first packet's tag, and the offset and length of its body."""
     first = data[0]
     if first & 0xC0 == 0x80 and first & 3 != 3:
         start = 1 + (1 << (first & 3))
@@ -65,7 +65,7 @@ def _header(data: bytes) -> Tuple[int, int, int]:
 
 
 def armored(keyring: bytes) -> bytes:
-    """rpm imports no other form."""
+    """Encode a binary keyring as ASCII armor, the only form that rpm imports."""
     checksum = 0xB704CE
     for byte in keyring:
         checksum ^= byte << 16

@@ -1,11 +1,12 @@
-"""What every package manager back end offers, and the data that passes through it.
+"""The interface that apt, dnf, zypper and plain archives are used through, with its types and options.
 
-A back end works in a private folder with its own copy of the host's source lists and indexes. Only
-``install`` changes the host, and it installs from that same copy, so what was simulated is what happens.
+Each works in a private folder, on its own copy of the host's source lists and indexes. Only ``install`` and
+``reinstall`` change the host, and from that same copy, so what was simulated is what happens.
 """
 
 import abc
 import os
+import re
 import shutil
 from pathlib import Path
 from typing import Any, Dict, List, NamedTuple, Optional, Sequence, Tuple
@@ -55,22 +56,23 @@ class Access(NamedTuple):
         return unquote(user), unquote(password)
 
     def use_proxy(self) -> None:
-        """apt, libcurl and urllib all read these, and no password then shows on a command line."""
+        """Put the proxy in the environment, where apt, libcurl and urllib read it, unseen by ``ps``."""
         if self.proxy:
             os.environ.update(http_proxy=self.proxy, https_proxy=self.proxy, no_proxy=",".join(self.no_proxy))
 
     def ca_bundle(self, folder: Path, configured: Optional[str] = None) -> Optional[Path]:
-        """A file with the host's authorities and the private one; None when there is no private one."""
+        """Write a file of the host's CA certificates and the private one. None if there is no private one."""
         if not self.ca_certificate:
             return None
         bundle = folder / "ca.pem"
-        bundle.write_text(
-            "\n".join(ca_certificates.with_private(self.ca_certificate, configured)) + "\n", "utf-8"
-        )
+        certificates = ca_certificates.with_private(self.ca_certificate, configured)
+        bundle.write_text("\n".join(certificates) + "\n", "utf-8")
         return bundle
 
 
 class Offer(NamedTuple):
+    """One version of a package that a source has."""
+
     name: str
     version: str
     spec: str  # how to ask this back end for exactly this package
@@ -78,7 +80,14 @@ class Offer(NamedTuple):
     builds: Sequence[str] = ()  # the target-linux-* folders inside, known for files only
 
 
+def nsys_builds(listing: str) -> List[str]:
+    """Name the platforms that a package has an nsys for, from the list of its files."""
+    return sorted(set(re.findall(r"/target-linux-([^/\s]+)/nsys$", listing, re.MULTILINE)))
+
+
 class Change(NamedTuple):
+    """What an install does to one package's version."""
+
     name: str
     before: Optional[str]  # None: not installed yet
     after: Optional[str]  # None: would be removed
@@ -90,15 +99,17 @@ class Manager(abc.ABC):
     def __init__(self, source: Source, access: Access, folder: Path) -> None:
         self.source, self.access, self.folder = source, access, folder
         self.notes: List[str] = []  # for the report, such as another repository that is broken
-        self.indexes: Optional[Path] = None  # the private copy, if it is worth handing on
+        self.indexes: Optional[Path] = None  # the private copy, which the run's next module call reuses
+        self.file_offers: List[Offer] = []  # what each of the source's files holds, in their order
+        self.host_files: Dict[str, bytes] = {}  # by path, to keep the source on the host; free of secrets
 
-    def copy_indexes(self, of_host: Path, to: Path, but: Sequence[str]) -> None:
-        """Those that are still current need no second download. A bundle uses none."""
+    def copy_indexes(self, of_host: Path, to: Path, *, but: Sequence[str]) -> None:
+        """Copy the indexes of the run's earlier call, or else the host's, to spare downloads."""
         if self.source.kind == "bundle":
             return
         self.indexes = to
-        handed_on = self.folder / scratch.HANDED_ON
-        origin = handed_on if handed_on.is_dir() else of_host
+        cached = self.folder / scratch.CACHED_INDEXES
+        origin = cached if cached.is_dir() else of_host
         if origin.is_dir():
             ignored = shutil.ignore_patterns("lost+found", *but)
             shutil.copytree(str(origin), str(to), symlinks=True, ignore=ignored)
@@ -107,29 +118,25 @@ class Manager(abc.ABC):
     def refresh(self) -> None:
         """Read the source's indexes. Raises SourceUnavailable, WrongKey or BadFile."""
 
-    @abc.abstractmethod
     def offers(self, prefix: str) -> List[Offer]:
-        """The source's packages whose names start so, but for those that the host's policy forbids."""
+        """List the source's packages whose names start so, but for those that the host's policy forbids."""
+        return [offer for offer in self.file_offers if offer.name.startswith(prefix)]
 
     @abc.abstractmethod
     def simulate(self, specs: Sequence[str]) -> List[Change]:
-        """All that installing would change. Raises Failure when it cannot be installed."""
-
-    def host_files(self) -> Dict[str, bytes]:
-        """The files, by path, that keep the source on the host. None of them holds a secret."""
-        return {}
+        """List all that installing would change. Raises Failure when it cannot be installed."""
 
     @abc.abstractmethod
     def install(self, specs: Sequence[str], ledger: Ledger) -> None:
-        """The caller has written ``host_files`` and recorded the packages; record anything else here."""
+        """Install. The caller has written ``host_files`` and put the packages in the ledger of changes."""
 
     @abc.abstractmethod
     def reinstall(self, packages: Sequence[Change], ledger: Ledger) -> None:
         """Write the files of installed packages again."""
 
     @abc.abstractmethod
-    def holders(self, libraries: Sequence[str]) -> Dict[str, str]:
-        """The name of a package that holds each shared library, for those that have one."""
+    def library_packages(self, libraries: Sequence[str]) -> Dict[str, str]:
+        """Map each shared library to a package that holds it, for those that have one."""
 
     @abc.abstractmethod
     def download(self, specs: Sequence[str], destination: Path) -> None:

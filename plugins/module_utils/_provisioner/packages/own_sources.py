@@ -1,4 +1,8 @@
-"""The source files that the collection writes, and keeping its repositories switched off."""
+"""Name the repository files that this collection writes, and find those that somebody has enabled.
+
+They are kept disabled, so that a system upgrade takes nothing, such as a GPU driver, from NVIDIA's
+repository.
+"""
 
 import configparser
 import re
@@ -47,7 +51,7 @@ FORMATS = {
 
 
 def switched_on(root: Path) -> Dict[Path, bytes]:
-    """Our repositories' files that somebody has enabled, each with the content that disables it again."""
+    """Return our repository files that are enabled, each with the content that disables it again."""
     found = {}
     for template, kind in FORMATS.items():
         for path in sorted(root.glob(template.format("*").lstrip("/"))):
@@ -59,7 +63,7 @@ def switched_on(root: Path) -> Dict[Path, bytes]:
 
 
 def _switched_off(text: str, kind: Format) -> str:
-    """Other edits, such as a new address, are kept."""
+    """Disable every repository in the text. Other edits, such as a new address, are kept."""
 
     def switch_off(entry: Match[str]) -> str:
         changed, count = re.subn(kind.switch, kind.off, entry.group())

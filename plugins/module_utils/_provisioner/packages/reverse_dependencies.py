@@ -1,9 +1,12 @@
-"""Who wants a package: somebody who asked for it by name, or another package that names it."""
+"""Ask apt, dnf or zypper why each package is installed: by request, or because another one wants it.
+
+Removal uses this to spare a package of ours that somebody else has come to need.
+"""
 
 import collections
 import re
 from pathlib import Path
-from typing import Dict, Iterator, List, NamedTuple, Set
+from typing import Dict, Iterator, List, NamedTuple, Optional, Set
 
 from ..._common import commands
 from ..._common.files import read_text
@@ -35,21 +38,24 @@ class Relations(NamedTuple):
     wants: List[str]
 
 
-def asked_for(folder: Path) -> Set[str]:
-    """The packages that the package manager holds to be wanted for their own sake."""
+def installed(manager: Optional[str]) -> Dict[str, installed_packages.Package]:
+    """Return the installed packages as the ledger names them: without the native architecture."""
+    packages = installed_packages.packages(manager)
+    return {_apt_name(name) if manager == "apt" else name: package for name, package in packages.items()}
+
+
+def _apt_name(name: str) -> str:
+    return re.sub(f":{installed_packages.dpkg_architecture()}$", "", name)
+
+
+def marked_manual(folder: Path) -> Set[str]:
+    """Name the packages that the package manager holds to be wanted for their own sake."""
     manager = package_manager()
     if manager == "apt":
-        states = installed_packages.dpkg_states()
-        absent = {name for name in states if states[name] in ("not-installed", "config-files")}
-        return set(states) - absent - installed_packages.automatic()
+        return set(installed("apt")) - installed_packages.automatic()
     if manager == "zypper":
-        automatic = read_text(ZYPPER_AUTOMATIC).splitlines()
-        # zypper's list has no architectures.
-        return {
-            name
-            for name in installed_packages.rpm_packages()
-            if not {name, name.rpartition(".")[0]} & {*automatic}
-        }
+        automatic = set(read_text(ZYPPER_AUTOMATIC).splitlines())  # its names have no architecture
+        return {name for name in installed("zypper") if not {name, name.rpartition(".")[0]} & automatic}
     private = [f"--setopt={option}={folder / 'dnf'}" for option in ("cachedir", "logdir")]
     query = ["repoquery", "--installed", "--queryformat", "%{reason} %{name} %{arch}\n"]
     offline = ["--noplugins", "--disablerepo=*", "--disableexcludes=all"]
@@ -61,25 +67,25 @@ def asked_for(folder: Path) -> Set[str]:
 
 
 def last_installations() -> Dict[str, Installation]:
-    """How apt last brought each package to the host, as far back as its current log goes."""
+    """Say who last installed each package and how, as far back as apt's current log goes."""
     if package_manager() != "apt":
         return {}
-    native, found = f":{installed_packages.dpkg_architecture()}", {}
+    found = {}
     for run in read_text(APT_HISTORY).split("Start-Date:"):
         by_us = f"/{scratch.PREFIX}" in run
         for line in re.findall(r"^Install: (.*)", run, re.MULTILINE):
             for name, notes in re.findall(r"(\S+) \((.*?)\)", line):
-                found[re.sub(f"{native}$", "", name)] = Installation(by_us, "automatic" not in notes)
+                found[_apt_name(name)] = Installation(by_us, "automatic" not in notes)
     return found
 
 
 def relations() -> Dict[str, Relations]:
-    """Of every installed package, by its name in the ledger."""
+    """Return what each installed package provides and wants."""
     return _dpkg_relations() if package_manager() == "apt" else _rpm_relations()
 
 
 def wanted_by(packages: Dict[str, Relations]) -> Dict[str, Set[str]]:
-    """For each package, the others for whose sake the package manager's clean-up would keep it."""
+    """Map each package to the others for whose sake the package manager's clean-up would keep it."""
     providers = collections.defaultdict(set)
     for name, package in packages.items():
         for provided in package.provides:
@@ -97,7 +103,7 @@ def _dpkg_relations() -> Dict[str, Relations]:
     for state, name, arch, provides, wants in _rows(["dpkg-query", "--show", "--showformat", DPKG_FORMAT]):
         if state not in ("not-installed", "config-files"):
             files = DPKG_INFO / f"{name}.list"
-            found[re.sub(f":{native}$", "", name)] = Relations(
+            found[_apt_name(name)] = Relations(
                 native if arch == "all" else arch,
                 files.stat().st_mtime if files.exists() else 0,
                 _debian_names(f"{name},{provides}"),
@@ -112,18 +118,17 @@ def _debian_names(field: str) -> List[str]:
 
 def _rpm_relations() -> Dict[str, Relations]:
     native = installed_packages.rpm_architecture()
+    rows = _rows(["rpm", "--query", "--all", "--queryformat", RPM_FORMAT])
     return {
         installed_packages.rpm_name(name, arch, native): Relations(
             native if arch == "noarch" else arch, int(time), provides.split(), _rpm_names(wants)
         )
-        for name, arch, time, provides, wants in _rows(
-            ["rpm", "--query", "--all", "--queryformat", RPM_FORMAT]
-        )
+        for name, arch, time, provides, wants in rows
     }
 
 
 def _rpm_names(field: str) -> List[str]:
-    """Also those inside "(a or b(x86-64))". Its other words are provided by nothing."""
+    """Split rpm's dependencies into names. "(a or b)" also gives "or", which nothing provides."""
     return re.findall(r"[^\s()]+(?:\([^\s()]*\))*", field)
 
 

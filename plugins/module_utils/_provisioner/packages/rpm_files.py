@@ -1,4 +1,4 @@
-"""Name rpm packages, and look into .rpm files."""
+"""Identify, verify, list and unpack .rpm files with rpm's own programs, without installing them."""
 
 import os
 import re
@@ -7,7 +7,7 @@ from typing import List, NamedTuple
 
 from ..._common import commands
 from ..._common.errors import BadFile
-from .manager import QUERY_SECONDS, Offer
+from .manager import QUERY_SECONDS, Offer, nsys_builds
 
 
 class Rpm(NamedTuple):
@@ -17,7 +17,7 @@ class Rpm(NamedTuple):
 
     @property
     def version(self) -> str:
-        """Without the epoch, as the host's facts give it."""
+        """The version and release without the epoch, as installed packages are reported."""
         return self.edition.rpartition(":")[2]
 
     @property
@@ -27,7 +27,7 @@ class Rpm(NamedTuple):
 
 
 def query(path: str, template: str) -> str:
-    """Reading needs no trust; the package manager checks the signature when it installs."""
+    """Read fields of a package file. Its signature is the package manager's to check, at the install."""
     argv = ["rpm", "--query", "--nosignature", "--nomanifest", "--queryformat", template, "--package", path]
     return commands.output_of(argv, QUERY_SECONDS)
 
@@ -41,7 +41,7 @@ def contents(path: str) -> List[str]:
 
 
 def extract(package: Path, destination: Path) -> None:
-    """Older rpm has only rpm2cpio, and container images often lack cpio."""
+    """Unpack a package with what is there: older rpm has only rpm2cpio, and containers often lack cpio."""
     has_cpio = commands.find("cpio")
     pipe = "rpm2cpio - | cpio --extract --make-directories" if has_cpio else "rpm2archive - | tar -xz"
     commands.output_of(
@@ -49,7 +49,7 @@ def extract(package: Path, destination: Path) -> None:
     )
 
 
-def check_whole(path: str) -> None:
+def check_digests(path: str) -> None:
     digests = commands.run(["rpmkeys", "--checksig", "--nosignature", path], QUERY_SECONDS)
     if digests.status != 0:
         name = os.path.basename(path)
@@ -57,9 +57,9 @@ def check_whole(path: str) -> None:
 
 
 def examine(path: str, host_arch: str) -> Offer:
-    check_whole(path)
+    """Describe a package file. Raises BadFile if it is damaged or for another architecture."""
+    check_digests(path)
     name, package = os.path.basename(path), identify(path)
     if package.arch not in ("noarch", host_arch):
         raise BadFile(f"{name} is for {package.arch}, and this host is {host_arch}")
-    builds = re.findall(r"/target-linux-([^/\s]+)/nsys$", "\n".join(contents(path)), re.MULTILINE)
-    return Offer(package.name, package.version, package.spec, name, sorted(set(builds)))
+    return Offer(package.name, package.version, package.spec, name, nsys_builds("\n".join(contents(path))))

@@ -1,4 +1,4 @@
-"""Index a folder of packages for dnf, which cannot pick from one otherwise. Hosts lack createrepo."""
+"""Turn a folder of .rpm files into a dnf repository, as createrepo would, which offline hosts lack."""
 
 import hashlib
 import re
@@ -28,7 +28,7 @@ def write(folder: Path) -> None:
     index.write_bytes(tostring(primary))
 
     repomd = Element("repomd", xmlns=f"{SCHEMAS}/repo")
-    _point_to(index, "repodata/primary.xml", SubElement(repomd, "data", type="primary"))
+    _add_checksum_and_location(index, "repodata/primary.xml", SubElement(repomd, "data", type="primary"))
     index.with_name("repomd.xml").write_bytes(tostring(repomd))
 
 
@@ -44,7 +44,7 @@ def _package(path: Path, relations: Sequence[List[str]], required: Set[str]) -> 
     SubElement(package, "arch").text = rpm.arch
     SubElement(package, "version", edition_attributes(rpm.edition))
     SubElement(package, "size", package=str(path.stat().st_size))
-    _point_to(path, path.name, package)
+    _add_checksum_and_location(path, path.name, package)
     details = SubElement(package, "format")
     lists = {relation: SubElement(details, f"rpm:{relation}") for relation in RELATIONS}
     for relation, name, comparison, edition in relations:
@@ -56,16 +56,13 @@ def _package(path: Path, relations: Sequence[List[str]], required: Set[str]) -> 
 
 
 def edition_attributes(edition: str) -> Dict[str, str]:
-    epoch = re.match(r"(\d+):", edition)
-    version, _dash, release = edition[epoch.end() if epoch else 0 :].partition("-")
-    return {
-        "epoch": epoch.group(1) if epoch else "0",
-        "ver": version,
-        **({"rel": release} if release else {}),
-    }
+    epoch, rest = edition.split(":", 1) if re.match(r"\d+:", edition) else ("0", edition)
+    version, _dash, release = rest.partition("-")
+    attributes = {"epoch": epoch, "ver": version}
+    return {**attributes, "rel": release} if release else attributes
 
 
-def _point_to(path: Path, href: str, parent: Element) -> None:
+def _add_checksum_and_location(path: Path, href: str, parent: Element) -> None:
     digest = hashlib.sha256()
     with path.open("rb") as file:
         for block in iter(lambda: file.read(1 << 20), b""):

@@ -1,4 +1,4 @@
-"""Signing keys, in files on the host and in an rpm database."""
+"""Read the OpenPGP keys that sign rpm packages, from files or rpm's database, and import them into it."""
 
 import contextlib
 import glob
@@ -16,7 +16,7 @@ VARIABLE = re.compile(r"\$(?:\w+|\{[^}]*\})")
 
 
 def in_files(addresses: Iterable[str]) -> Keyring:
-    """What ``file:`` addresses may hold. Only dnf knows all its variables, so one stands for any text."""
+    """Read the keys at ``file:`` addresses. Only dnf knows all its $variables, so each matches any text."""
     found: Keyring = {}
     for address in addresses:
         pattern = VARIABLE.sub("*", glob.escape(unquote(urlsplit(address).path)))
@@ -32,7 +32,7 @@ def trusted_by_host() -> Keyring:
 
 
 def armored(keyring: Keyring) -> bytes:
-    """A block for each key: older rpm imports only the first key of a block."""
+    """Encode the keys for rpm, in a block each: older rpm imports only the first key of a block."""
     return b"".join(map(keys.armored, keyring.values()))
 
 
@@ -43,7 +43,7 @@ def trust(keyring: Keyring, database: Path, folder: Path) -> None:
         commands.output_of(["rpmkeys", "--dbpath", str(database), "--import", str(staged)], LOCK_SECONDS)
 
 
-def vouch_for(path: str, database: Path) -> bool:
-    """Whether a key in the database signed the package. An unsigned one passes with "digests OK" alone."""
+def is_signed(path: str, database: Path) -> bool:
+    """Say whether a key in the database signed the package. An unsigned one gets only "digests OK"."""
     verdict = commands.run(["rpmkeys", "--dbpath", str(database), "--checksig", path], LOCK_SECONDS)
     return verdict.status == 0 and verdict.stdout.rstrip().endswith("signatures OK")

@@ -1,17 +1,22 @@
-"""What the dnf and zypper back ends share: repositories, keys and local files."""
+"""The base class for installing with dnf or zypper: repositories, signing keys and local .rpm files.
+
+Both run on a private copy of the host's repositories, so that only an install changes the host.
+"""
 
 import abc
 import configparser
-import contextlib
+import http.client
 import shutil
 from pathlib import Path
-from typing import Dict, Iterator, List, Optional, Sequence, Tuple
+from typing import Dict, List, Optional, Sequence, Tuple
+
+from ansible.module_utils import urls
 
 from ..._common import commands
 from ..._common.errors import SourceUnavailable, without_secrets
-from ..readers import installed_packages
+from ..readers import installed_packages, system
 from ..state.ledger import Entry, Ledger
-from . import key_download, keys, rpm_files, rpm_keys, rpm_repos
+from . import keys, rpm_files, rpm_keys, rpm_repos
 from .manager import Access, Change, Manager, Offer, Source
 from .own_sources import HEADER, OUR_NAME, WHY_DISABLED
 from .rpm_files import Rpm
@@ -27,58 +32,51 @@ class RpmManager(Manager):
 
     def __init__(self, source: Source, access: Access, folder: Path) -> None:
         super().__init__(source, access, folder)
-        self.root = (
-            folder / "root"
-        )  # a system tree for the package manager to write to in place of the host's
+        self.root = folder / "root"  # the package manager writes here, in place of the host's /
         self.root.mkdir(0o700)
         self.private_repositories = self.in_root(self.host_repositories)
         self.host_database = Path(commands.output_of(["rpm", "--eval", "%{_dbpath}"]).strip())
         self.arch = installed_packages.rpm_architecture()
+        self.release = str(system.distribution()["version"])  # the value of $releasever
         self.repositories: Dict[str, Repository] = {}
         self.pinned: rpm_keys.Keyring = {}
         self.known_keys = folder / "known-keys.asc"  # the pinned ones, and those that rpm trusts
         self._own_repository: Optional[str] = None  # the id of the one that is the source
-        self._file_offers: Dict[str, Offer] = {}
-        self._host_files: Dict[str, bytes] = {}
 
     @abc.abstractmethod
-    def release(self) -> str:
-        """The value of $releasever."""
-
-    @abc.abstractmethod
-    def with_login(self, repository: Repository) -> Repository: ...
+    def with_credentials(self, repository: Repository) -> Repository: ...
 
     @abc.abstractmethod
     def bundle_repository(self, folder: Path) -> Repository: ...
 
     @abc.abstractmethod
-    def adapted(self, name: str, repository: Repository) -> Repository:
-        """The repository as our private runs need it. No key at a remote address may be left in it."""
+    def private_copy(self, name: str, repository: Repository) -> Repository:
+        """Adapt a repository for our private runs. No key at a remote address may be left in it."""
 
     @abc.abstractmethod
     def load(self) -> Dict[str, str]:
         """Fetch the indexes, and return why each repository that failed did."""
 
     @abc.abstractmethod
-    def available(self, wanted: str, as_capability: bool = False) -> List[Tuple[Rpm, str]]:
-        """The packages that the host's policy allows, each with its repository's id.
+    def available(self, wanted: str, *, as_capability: bool = False) -> List[Tuple[Rpm, str]]:
+        """List the packages that the host's policy allows, each with its repository's id.
 
         ``wanted`` is a glob for their names, or else something that they must provide.
         """
 
     @abc.abstractmethod
     def resolve(self, targets: Sequence[str]) -> Tuple[List[Rpm], List[Rpm]]:
-        """The packages that would arrive, and those that would go."""
+        """Return the packages that would arrive, and those that would go."""
 
     @abc.abstractmethod
-    def install_on_host(self, targets: Sequence[str], again: bool = False) -> None: ...
+    def install_on_host(self, targets: Sequence[str], *, again: bool) -> None: ...
 
     @abc.abstractmethod
     def download_into_root(self, targets: Sequence[str]) -> Path:
         """Resolve against the private root's database, and return the folder that the packages are under."""
 
     def importable_keys(self) -> rpm_keys.Keyring:
-        """Those that the package manager may itself add to rpm while it installs."""
+        """Return the keys that the package manager may itself add to rpm while it installs."""
         return {}
 
     def in_root(self, path: Path) -> Path:
@@ -86,7 +84,7 @@ class RpmManager(Manager):
 
     def refresh(self) -> None:
         if self.source.kind == "files":
-            self._file_offers = {path: rpm_files.examine(path, self.arch) for path in self.source.files}
+            self.file_offers = [rpm_files.examine(path, self.arch) for path in self.source.files]
         self.pinned = self._pinned_keys()
         self.known_keys.write_bytes(rpm_keys.armored({**rpm_keys.trusted_by_host(), **self.pinned}))
         if self.source.kind == "bundle":
@@ -105,6 +103,7 @@ class RpmManager(Manager):
         self._write_repositories()
 
     def _pinned_keys(self) -> rpm_keys.Keyring:
+        """Get the keys whose fingerprints the source names: from the bundle, from rpm, or by download."""
         pins = self.source.fingerprints
         bundled = [Path(path) for path in self.source.files if path.endswith(BUNDLED_KEYS)]
         if bundled:
@@ -114,13 +113,30 @@ class RpmManager(Manager):
         known = {pin: key for pin, key in rpm_keys.trusted_by_host().items() if pin in pins}
         if not self.source.key_url or len(known) == len(set(pins)):
             return known
-        download = key_download.fetch(self.source.key_url, self.access, self.folder)
-        return keys.split_keys(keys.pinned_keys(download, pins, self.source.key_url))
+        return keys.split_keys(keys.pinned_keys(self._fetch(self.source.key_url), pins, self.source.key_url))
+
+    def _fetch(self, url: str) -> bytes:
+        """Download a key ourselves, as neither dnf nor zypper can be asked to."""
+        user, password = self.access.login
+        ca_bundle = self.access.ca_bundle(self.folder)
+        try:
+            with urls.open_url(
+                url,
+                url_username=user,
+                url_password=password,
+                force_basic_auth=bool(user),
+                unredirected_headers=["Authorization"],
+                ca_path=str(ca_bundle) if ca_bundle else None,
+                timeout=self.access.timeout,
+            ) as response:
+                return bytes(response.read())
+        except (OSError, ValueError, http.client.HTTPException, urls.ConnectionError) as error:
+            raise SourceUnavailable(f"cannot fetch {url}: {error}") from error
 
     def _add_bundle(self) -> None:
         for path in self.source.files:
             if path.endswith(".rpm"):
-                rpm_files.check_whole(path)
+                rpm_files.check_digests(path)
         self._own_repository = BUNDLE
         self.repositories[BUNDLE] = self.bundle_repository(Path(self.source.files[0]).parent)
 
@@ -146,40 +162,42 @@ class RpmManager(Manager):
             }
             self.repositories[own] = repository
             kept = rpm_repos.render({own: {**repository, "gpgkey": f"file://{key_file}", "enabled": "0"}})
-            self._host_files = {
+            self.host_files = {
                 key_file: rpm_keys.armored(self.pinned),
                 str(self.host_repositories / f"{own}.repo"): f"{HEADER}\n{WHY_DISABLED}\n".encode() + kept,
             }
         if self.access.credentials:
-            self.repositories[own] = self.with_login(self.repositories[own])
+            self.repositories[own] = self.with_credentials(self.repositories[own])
         self._own_repository = own
 
     def _write_repositories(self) -> None:
-        private = {name: self.adapted(name, repository) for name, repository in self.repositories.items()}
+        private = {
+            name: self.private_copy(name, repository) for name, repository in self.repositories.items()
+        }
         rpm_repos.write_private(self.private_repositories / "all.repo", rpm_repos.render(private))
 
     def _location(self, name: str) -> str:
         if name == BUNDLE:
             return "bundle"
-        variables = {"releasever": self.release(), "basearch": self.arch, "arch": self.arch}
+        variables = {"releasever": self.release, "basearch": self.arch, "arch": self.arch}
         return rpm_repos.location(self.repositories[name], variables)
 
     def offers(self, prefix: str) -> List[Offer]:
         if self.source.kind == "files":
-            return [offer for offer in self._file_offers.values() if offer.name.startswith(prefix)]
+            return super().offers(prefix)
         return [
             Offer(package.name, package.version, package.spec, self._location(name))
             for package, name in (self.available(f"{prefix}*") if self.repositories else [])
             if package.arch in (self.arch, "noarch") and self._own_repository in (None, name)
         ]
 
-    def holders(self, libraries: Sequence[str]) -> Dict[str, str]:
+    def library_packages(self, libraries: Sequence[str]) -> Dict[str, str]:
         found = {}
         for library in libraries if self.repositories else ():
             providing = self.available(f"{library}()(64bit)", as_capability=True)
             names = sorted(package.name for package, _repository in providing if package.arch == self.arch)
-            # Programs that bundle a library often provide it too, under a longer name.
-            found.update({library: min(names, key=len)} if names else {})
+            if names:  # programs that bundle a library often provide it too, under a longer name
+                found[library] = min(names, key=len)
         return found
 
     def simulate(self, specs: Sequence[str]) -> List[Change]:
@@ -196,29 +214,24 @@ class RpmManager(Manager):
         return installed_packages.rpm_name(package.name, package.arch, self.arch)
 
     def _targets(self, specs: Sequence[str]) -> List[str]:
-        paths = {offer.spec: path for path, offer in self._file_offers.items()}
+        paths = {offer.spec: path for offer, path in zip(self.file_offers, self.source.files)}
         return [paths.get(spec, spec) for spec in specs]
 
-    def host_files(self) -> Dict[str, bytes]:
-        return self._host_files
-
     def install(self, specs: Sequence[str], ledger: Ledger) -> None:
-        with self._keys_trusted(ledger):
-            self.install_on_host(self._targets(_missing(specs)))
+        self._install_with_keys(_missing(specs), ledger, again=False)
 
     def reinstall(self, packages: Sequence[Change], ledger: Ledger) -> None:
         specs = [f"{package.name}-{package.before}.{self.arch}" for package in packages]
-        with self._keys_trusted(ledger):
-            self.install_on_host(self._targets(specs), again=True)
+        self._install_with_keys(specs, ledger, again=True)
 
-    @contextlib.contextmanager
-    def _keys_trusted(self, ledger: Ledger) -> Iterator[None]:
+    def _install_with_keys(self, specs: Sequence[str], ledger: Ledger, *, again: bool) -> None:
+        """Import the pinned keys and install. Every key that rpm may gain goes in the ledger first."""
         trusted = rpm_keys.trusted_by_host()
         new = {fingerprint: key for fingerprint, key in self.pinned.items() if fingerprint not in trusted}
         possible = sorted({*new, *self.importable_keys()} - set(trusted))
         ledger.record(*(Entry("rpm_key", fingerprint, None, True) for fingerprint in possible))
         rpm_keys.trust(new, self.host_database, self.folder)
-        yield
+        self.install_on_host(self._targets(specs), again=again)
         unused = set(possible) - set(new) - set(rpm_keys.trusted_by_host())
         ledger.forget([entry for entry in ledger.entries("rpm_key") if entry["name"] in unused])
 
@@ -234,7 +247,7 @@ class RpmManager(Manager):
 
 
 def _missing(specs: Sequence[str]) -> List[str]:
-    """Asked to install what the host has, dnf and zypper would upgrade it."""
+    """Drop the specs that are installed already, as dnf and zypper would upgrade those."""
 
     def found(*query: str) -> bool:
         return commands.run(["rpm", "--query", "--quiet", *query]).status == 0

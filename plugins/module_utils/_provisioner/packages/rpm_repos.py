@@ -15,7 +15,7 @@ FALSE = ("0", "no", "false", "off")
 
 
 def enabled(text: str) -> Dict[str, Repository]:
-    """By id. Raises configparser.Error."""
+    """Parse a .repo file into its enabled repositories, by id. Raises configparser.Error."""
     parser = configparser.RawConfigParser(strict=False, delimiters=("=",))
     parser.read_string(text)
     return {
@@ -26,7 +26,7 @@ def enabled(text: str) -> Dict[str, Repository]:
 
 
 def dnf_defaults(root: Path = ROOT) -> Repository:
-    """The options that a repository has unless it sets them."""
+    """Read from dnf.conf the options that a repository has unless it sets them."""
     try:
         return enabled(read_text(root / "etc/dnf/dnf.conf")).get("main", {})
     except configparser.Error:  # dnf says what is wrong with it
@@ -42,7 +42,7 @@ def render(repositories: Dict[str, Repository]) -> bytes:
 
 
 def write_private(path: Path, content: bytes) -> None:
-    """For files that may hold a password."""
+    """Write a file that only its owner can read, as it may hold a password."""
     path.parent.mkdir(parents=True, exist_ok=True)
     path.touch(0o600)
     path.write_bytes(content)
@@ -53,12 +53,12 @@ def key_addresses(repository: Repository) -> List[str]:
 
 
 def key_files(repository: Repository) -> List[str]:
-    """The addresses of its keys that are on the host already, where a distribution ships its own."""
+    """List the repository's keys that are local files, as a distribution's own are."""
     return [address for address in key_addresses(repository) if address.startswith("file:")]
 
 
 def location(repository: Repository, variables: Dict[str, str]) -> str:
-    """Its first address, fit to be shown: SUSE keeps access tokens in the query."""
+    """Return the repository's first address without its login or query, where SUSE keeps access tokens."""
     addresses = " ".join(repository.get(option, "") for option in ("baseurl", "mirrorlist", "metalink"))
     first = next(iter(addresses.replace(",", " ").split()), "")
     return without_credentials(Template(first).safe_substitute(variables)).partition("?")[0].rstrip("/")

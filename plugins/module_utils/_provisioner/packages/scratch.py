@@ -1,4 +1,7 @@
-"""The folder that a package manager works in, and the room that it needs."""
+"""Make the temporary folder that a package manager works in, and clean up after interrupted runs.
+
+One playbook run calls several modules, so the indexes that one downloads are kept for the next.
+"""
 
 import contextlib
 import os
@@ -15,30 +18,30 @@ PARENT = Path("/var/tmp")
 PARENT_FOR_PROGRAMS = Path("/opt")
 PREFIX = "gpulab-profiling-packages-"
 # Below a work folder: the package indexes that the run's earlier call left, and that its next call gets.
-HANDED_ON = "handed-on/indexes"
+CACHED_INDEXES = "cached/indexes"
 # Below this, indexes fail with misleading errors, and dpkg may fail to write its own database.
 MIN_FREE_MB = 100
 
 
 @contextlib.contextmanager
-def folder(runs_programs: bool = False, run_id: Optional[str] = None) -> Iterator[Path]:
+def folder(*, runs_programs: bool = False, run_id: Optional[str] = None) -> Iterator[Path]:
     parent = PARENT_FOR_PROGRAMS if runs_programs and is_noexec(str(PARENT)) else PARENT
     os.umask(0o022)  # what is installed must be readable by every user, whatever root's habit
     with _temporary_folder(parent) as made:
         os.chmod(made, 0o755)  # apt downloads as the user _apt
-        with _handed_on(Path(made, HANDED_ON).parent, run_id):
+        with _index_cache(Path(made, CACHED_INDEXES).parent, run_id):
             remove_abandoned()
             yield Path(made)
 
 
 def between_calls(run_id: str) -> Path:
-    """Where a run's indexes wait. The controller removes them when the run ends."""
+    """Return where a run's indexes are kept between module calls. The controller removes them at the end."""
     return PARENT / f"{PREFIX}run-{run_id}"
 
 
 @contextlib.contextmanager
-def _handed_on(own: Path, run_id: Optional[str]) -> Iterator[None]:
-    """If a move fails, the indexes are downloaded again, and nothing else is lost."""
+def _index_cache(own: Path, run_id: Optional[str]) -> Iterator[None]:
+    """Move the run's indexes in for the block, and out after it. A failed move only costs a download."""
     with contextlib.suppress(OSError):
         if run_id and _is_ours(between_calls(run_id)):
             between_calls(run_id).rename(own)
@@ -51,21 +54,21 @@ def _handed_on(own: Path, run_id: Optional[str]) -> Iterator[None]:
                 own.rename(between_calls(run_id))
 
 
-def hand_on(indexes: Path, work_folder: Path) -> None:
-    shutil.rmtree(str(work_folder / HANDED_ON), ignore_errors=True)
+def cache_indexes(indexes: Path, work_folder: Path) -> None:
+    shutil.rmtree(str(work_folder / CACHED_INDEXES), ignore_errors=True)
     with contextlib.suppress(OSError):
-        indexes.rename(work_folder / HANDED_ON)
+        indexes.rename(work_folder / CACHED_INDEXES)
 
 
 def remove_abandoned() -> None:
-    """The folders of runs that were cut off, and the indexes of other runs."""
+    """Delete the folders of processes that are gone, and the indexes of other runs."""
     for path in (*PARENT.glob(f"{PREFIX}*"), *PARENT_FOR_PROGRAMS.glob(f"{PREFIX}*")):
         pid = path.name[len(PREFIX) :].partition("-")[0]
         with contextlib.suppress(OSError):
             if _is_ours(path) and not os.path.exists(f"/proc/{pid}"):
                 # Moved first, so that a run that is still going gets all of its indexes or none.
-                with _temporary_folder(path.parent) as claimed:
-                    path.rename(Path(claimed, "abandoned"))
+                with _temporary_folder(path.parent) as doomed:
+                    path.rename(Path(doomed, "abandoned"))
 
 
 def _temporary_folder(parent: Path) -> "tempfile.TemporaryDirectory[str]":

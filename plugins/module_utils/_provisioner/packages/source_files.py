@@ -1,4 +1,4 @@
-"""Write a source's list, key or pin with a spare copy, from which a deleted one comes back."""
+"""Write a repository's list, key or pin with a spare copy, so that a deleted one can be restored."""
 
 import contextlib
 import os
@@ -20,7 +20,7 @@ def write(path: Path, content: bytes, changes: Changes) -> None:
 
 
 def lost(ledger: Ledger) -> Dict[Path, bytes]:
-    """The files that we created and that are gone, with their content."""
+    """Return the files that we created and that are gone, with their content."""
     found = {}
     for entry in ledger.entries("file"):
         checksum = (entry["after"] or {}).get("sha256")

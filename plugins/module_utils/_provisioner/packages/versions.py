@@ -1,4 +1,4 @@
-"""The order of one package's versions, which the survey on a host and the choice must agree on."""
+"""Order a package's versions by their numbers. Hosts and the controller must agree on which is newest."""
 
 import re
 from typing import List

@@ -1,7 +1,9 @@
-"""The zypper back end. All but the install runs in a private root, which may trust other keys."""
+"""List, simulate, install and download packages with zypper, on SUSE.
+
+All but the install runs with ``--root`` in a temporary copy of zypper's state, so the host does not change.
+"""
 
 import contextlib
-import os
 import re
 import shutil
 from pathlib import Path
@@ -10,7 +12,6 @@ from xml.etree import ElementTree
 
 from ..._common import commands
 from ..._common.errors import BadFile, Failure, SourceUnavailable, WrongKey
-from ..readers.system import distribution
 from . import ca_certificates, rpm_keys, rpm_repos
 from .manager import INSTALL_SECONDS, QUERY_SECONDS, REFRESH_SECONDS, Access, Source
 from .rpm_files import Rpm
@@ -47,10 +48,7 @@ class Zypper(RpmManager):
         if access.ca_certificate:
             _write_authorities(access.ca_certificate, self._authorities)
 
-    def release(self) -> str:
-        return str(distribution()["version"])
-
-    def with_login(self, repository: Repository) -> Repository:
+    def with_credentials(self, repository: Repository) -> Repository:
         user, password = self.access.login
         login = self.folder / "login"
         rpm_repos.write_private(login, f"username={user}\npassword={password}\n".encode())
@@ -59,7 +57,7 @@ class Zypper(RpmManager):
     def bundle_repository(self, folder: Path) -> Repository:
         return {"baseurl": f"dir:{folder}", "type": "plaindir", "pkg_gpgcheck": "1"}
 
-    def adapted(self, name: str, repository: Repository) -> Repository:
+    def private_copy(self, name: str, repository: Repository) -> Repository:
         repository = _with_parameter(repository, "https?", f"timeout={self.access.timeout}")
         if self.access.ca_certificate:
             repository = _with_parameter(repository, "https", f"ssl_capath={self._authorities}")
@@ -70,31 +68,29 @@ class Zypper(RpmManager):
     def load(self) -> Dict[str, str]:
         database = self.in_root(self.host_database)
         rpm_keys.trust(self.pinned, database, self.folder)
-        if self.source.kind == "files":
-            for path in self.source.files:
-                if not rpm_keys.vouch_for(path, database):
-                    name = os.path.basename(path)
-                    raise BadFile(
-                        f"zypper needs {name} signed by a pinned key, or one added with rpm --import"
-                    )
+        for path, offer in zip(self.source.files, self.file_offers):
+            if not rpm_keys.is_signed(path, database):
+                raise BadFile(
+                    f"zypper needs {offer.location} signed by a pinned key, or one added with rpm --import"
+                )
         outputs = {
-            name: self._in_root("refresh", name, timeout=REFRESH_SECONDS) for name in self.repositories
+            name: self._run_in_root("refresh", name, timeout=REFRESH_SECONDS) for name in self.repositories
         }
         if any(output.status is None for output in outputs.values()):
             raise SourceUnavailable("zypper refresh gave no answer")
         return {name: explain(output) for name, output in outputs.items() if output.status != 0}
 
-    def available(self, wanted: str, as_capability: bool = False) -> List[Tuple[Rpm, str]]:
+    def available(self, wanted: str, *, as_capability: bool = False) -> List[Tuple[Rpm, str]]:
         query = ("--provides", "--match-exact", wanted) if as_capability else (wanted,)
         # Only the table says what is locked, and it cuts its columns to fit a terminal alone.
-        output = self._in_root("search", "--details", "--type=package", *query, xml=False)
+        output = self._run_in_root("search", "--details", "--type=package", *query, xml=False)
         found = [] if output.status == NOTHING_FOUND else parse_search(_checked(output))
         return [(package, name) for package, name in found if name in self.repositories]
 
     def resolve(self, targets: Sequence[str]) -> Tuple[List[Rpm], List[Rpm]]:
-        return parse_summary(_checked(self._in_root(*INSTALL, "--dry-run", *targets)))
+        return parse_summary(_checked(self._run_in_root(*INSTALL, "--dry-run", *targets)))
 
-    def install_on_host(self, targets: Sequence[str], again: bool = False) -> None:
+    def install_on_host(self, targets: Sequence[str], *, again: bool) -> None:
         private = ("--reposd-dir", str(self.private_repositories), "--cache-dir", str(self.in_root(CACHE)))
         # Without --from, zypper prefers the installed copy to a repository of low rank, and does nothing.
         origins = [] if self.source.kind == "files" else [f"--from={name}" for name in self.repositories]
@@ -106,21 +102,22 @@ class Zypper(RpmManager):
     def download_into_root(self, targets: Sequence[str]) -> Path:
         # The database was just replaced. If its inode and size recur, libsolv trusts this cache, and fails.
         shutil.rmtree(str(self.in_root(CACHE) / "solv/@System"), ignore_errors=True)
-        _checked(self._in_root(*INSTALL, "--download-only", *targets, timeout=INSTALL_SECONDS))
+        _checked(self._run_in_root(*INSTALL, "--download-only", *targets, timeout=INSTALL_SECONDS))
         return self.in_root(CACHE) / "packages"
 
-    def _in_root(self, *arguments: str, timeout: float = QUERY_SECONDS, xml: bool = True) -> commands.Output:
+    def _run_in_root(
+        self, *arguments: str, timeout: float = QUERY_SECONDS, xml: bool = True
+    ) -> commands.Output:
         options = ["--non-interactive", "--xmlout" if xml else "--no-abbrev", "--root", str(self.root)]
+        argv = ["zypper", *options, "--releasever", self.release, *arguments]
         environment = commands.system_environment(ZYPP_LOGFILE=str(self.root / "zypper.log"))
         with _no_new_cookie_jar():
-            return commands.run(
-                ["zypper", *options, "--releasever", self.release(), *arguments], timeout, environment
-            )
+            return commands.run(argv, timeout, environment)
 
 
 @contextlib.contextmanager
 def _no_new_cookie_jar() -> Iterator[None]:
-    """libzypp makes one outside --root at its first download, and looking must change nothing."""
+    """Delete the cookie file that libzypp makes outside --root, as a query must not change the host."""
     had_jar, had_folder = COOKIE_JAR.exists(), COOKIE_JAR.parent.exists()
     yield
     with contextlib.suppress(OSError):
@@ -131,7 +128,7 @@ def _no_new_cookie_jar() -> Iterator[None]:
 
 
 def _with_parameter(repository: Repository, scheme: str, parameter: str) -> Repository:
-    """zypper takes a repository's settings for curl from the query of its URL."""
+    """Add a parameter to the repository's URLs of that scheme, where zypper reads its settings for curl."""
     if "baseurl" not in repository:
         return repository
     urls = [
@@ -142,7 +139,7 @@ def _with_parameter(repository: Repository, scheme: str, parameter: str) -> Repo
 
 
 def _write_authorities(private: str, folder: Path) -> None:
-    """zypper takes no bundle, only a folder of certificates that OpenSSL has indexed."""
+    """Write the host's CA certificates and the private one to an indexed folder: zypper takes no bundle."""
     folder.mkdir()
     for number, text in enumerate(ca_certificates.with_private(private)):
         (folder / f"{number}.pem").write_text(text + "\n", "utf-8")
@@ -150,6 +147,7 @@ def _write_authorities(private: str, folder: Path) -> None:
 
 
 def _checked(output: commands.Output) -> str:
+    """Return zypper's output, or raise the error that names why it failed."""
     if output.status in SUCCESS:
         return output.stdout
     if "Signature verification failed" in output.stdout:
@@ -159,20 +157,18 @@ def _checked(output: commands.Output) -> str:
 
 
 def explain(output: commands.Output) -> str:
-    """The solver's problem or the errors, from zypper's XML."""
+    """Extract the solver's problem or the errors from zypper's XML."""
     try:
         stream = ElementTree.fromstring(output.stdout)
     except ElementTree.ParseError:
         return output.problem
-    said = stream.findall("prompt/description") + stream.findall(".//message[@type='error']")
-    return (
-        " ".join(" ".join(element.text or "" for element in said).split())[: commands.EXCERPT_CHARACTERS]
-        or output.problem
-    )
+    messages = stream.findall("prompt/description") + stream.findall(".//message[@type='error']")
+    words = " ".join(message.text or "" for message in messages).split()
+    return " ".join(words)[: commands.EXCERPT_CHARACTERS] or output.problem
 
 
 def parse_search(table: str) -> List[Tuple[Rpm, str]]:
-    """The packages that are installed or that no lock forbids, each with its repository."""
+    """Return the packages that are installed or that no lock forbids, each with its repository."""
     rows = [[cell.strip() for cell in line.split("|")] for line in table.splitlines() if "| package " in line]
     return [
         (Rpm(name, edition, arch), repository)
@@ -182,7 +178,7 @@ def parse_search(table: str) -> List[Tuple[Rpm, str]]:
 
 
 def parse_summary(xml: str) -> Tuple[List[Rpm], List[Rpm]]:
-    """What arrives and what goes."""
+    """Return the packages that arrive, and those that go."""
     arriving: List[Rpm] = []
     leaving: List[Rpm] = []
     for group in ElementTree.fromstring(xml).findall("install-summary/*"):

@@ -1,6 +1,8 @@
-"""The record of what the collection changed on a host, and what was there before."""
+"""The ledger: a host's record of each change that this collection made, and of what was there before.
 
-import contextlib
+Removal undoes the changes from it. Files are written through it too, so that each replaced one is backed up.
+"""
+
 import hashlib
 import os
 import shutil
@@ -10,7 +12,7 @@ from typing import Any, Callable, Dict, List, Mapping, NamedTuple, Optional, Seq
 
 from ..._common.errors import DamagedLedger, Failure
 from ..types.ledger import Details, FileState, LedgerKind, Record
-from .store import STATE_FOLDER, TEMPORARY_PREFIX, Document, make_folder, write_atomically
+from .store import STATE_FOLDER, TEMPORARY_PREFIX, Document, make_folder, remove_file, write_atomically
 
 FORMAT = 1
 FIELDS = {"kind", "name", "before", "after"}
@@ -39,10 +41,10 @@ class Ledger:
             raise DamagedLedger(str(error)) from error
         if not all(isinstance(entry, dict) and set(entry) >= FIELDS for entry in entries):
             raise DamagedLedger(f"{self._document.path} is damaged (an entry lacks a field)")
-        return [entry for entry in entries if kind in (None, entry["kind"])]
+        return [_migrated(entry) for entry in entries if kind in (None, entry["kind"])]
 
     def user_files(self) -> Dict[str, str]:
-        """The checksum of what was last written to each file in a user's home."""
+        """Return the checksum of what we last wrote to each file in a user's home."""
         return {entry["name"]: entry["after"]["sha256"] for entry in self.entries("user_file")}
 
     def record(self, *changes: Entry) -> None:
@@ -61,17 +63,16 @@ class Ledger:
             with self._document.locked():
                 left = [entry for entry in self.entries() if (entry["kind"], entry["name"]) not in keys]
                 self._document.write(left)
-                for checksum in _spent(undone) - _checksums(left):
-                    with contextlib.suppress(FileNotFoundError):
-                        (self._backups / checksum).unlink()
+                for checksum in _unneeded_backups(undone) - _checksums(left):
+                    remove_file(self._backups / checksum)
 
     def superseded_backups(self) -> List[Path]:
-        """People's versions of files that we replaced, and that no entry will put back."""
+        """List the backups of people's files that we replaced, and that no entry will put back."""
         known = _checksums(self.entries())
         return sorted(path for path in self._backups.glob("[0-9a-f]*") if path.name not in known)
 
     def discard_if_empty(self) -> None:
-        """With the backups and the kept proofs."""
+        """Delete the whole state folder, with backups and test results, once no entry is left."""
         if self._folder.exists() and not self.entries():
             shutil.rmtree(str(self._folder))
 
@@ -81,20 +82,20 @@ class Ledger:
             make_folder(missing)
 
     def write_file(self, path: Path, content: bytes, mode: Optional[int] = None) -> None:
-        """A file that is replaced keeps its mode unless one is given, and a copy of it is kept."""
+        """Record and write a file. A replaced one is backed up, and keeps its mode unless one is given."""
         self.make_folders(path.parent)
         mode = mode or (stat.S_IMODE(path.stat().st_mode) if path.is_file() else 0o644)
-        self.record(Entry("file", str(path), self._preserve(path), {"sha256": sha256_of(content)}))
+        self.record(Entry("file", str(path), self._back_up_file(path), {"sha256": sha256_of(content)}))
         remove_half_written(path.parent)
         write_atomically(path, content, mode)
 
     def write_link(self, path: Path, target: str) -> None:
         self.make_folders(path.parent)
-        self.record(Entry("file", str(path), self._preserve(path), {"link": target}))
+        self.record(Entry("file", str(path), self._back_up_file(path), {"link": target}))
         link_atomically(path, target)
 
     def remove(self, path: Path) -> None:
-        self.record(Entry("file", str(path), self._preserve(path), None))
+        self.record(Entry("file", str(path), self._back_up_file(path), None))
         path.unlink()
 
     def back_up(self, content: bytes) -> str:
@@ -105,16 +106,16 @@ class Ledger:
         return sha256_of(content)
 
     def wrote(self, kind: LedgerKind, path: Path, state: Optional[FileState]) -> bool:
-        """A version of our own needs no backup."""
+        """Say whether this version of a file is our own, and so needs no backup."""
         return any(entry["name"] == str(path) and is_ours(entry, state) for entry in self.entries(kind))
 
-    def backup(self, checksum: str) -> bytes:
+    def read_backup(self, checksum: str) -> bytes:
         content = (self._backups / checksum).read_bytes()
         if sha256_of(content) != checksum:
             raise Failure(f"its backup {self._backups / checksum} is damaged")
         return content
 
-    def _preserve(self, path: Path) -> Optional[FileState]:
+    def _back_up_file(self, path: Path) -> Optional[FileState]:
         if path.is_symlink() or not path.exists() or self.wrote("file", path, state_of(path)):
             return state_of(path)
         status = path.stat()
@@ -126,21 +127,29 @@ class Ledger:
         }
 
 
+def _migrated(entry: Record) -> Record:
+    """Give a package's entry the details that the first release did not store."""
+    if entry["kind"] == "package":
+        details = entry.get("details", {})
+        entry["details"] = {"automatic": details.get("dependency", False), "work_folder": "", **details}
+    return entry
+
+
 def _updated(earlier: Optional[Record], change: Entry) -> Record:
-    """A thing that is changed again keeps its first ``before``: that is what the host had."""
+    """Merge a change into a thing's entry. The first ``before`` is kept: that is what the host had."""
     first: Record = {"kind": change.kind, "name": change.name, "before": change.before, "after": None}
     entry: Record = {**(earlier or first), "after": change.after}
     if change.details:
         entry["details"] = {**entry.get("details", {}), **change.details}
     if earlier and change.kind in ("file", "user_file"):
-        _note_others_version(entry, earlier, change)
+        _note_edit(entry, earlier, change)
     if earlier and earlier["after"] != change.after:
         entry["previous"] = earlier["after"]
     return entry
 
 
-def _note_others_version(entry: Record, earlier: Record, change: Entry) -> None:
-    """What somebody made of a file between two changes of ours is what removal must leave."""
+def _note_edit(entry: Record, earlier: Record, change: Entry) -> None:
+    """Note what somebody made of a file between two changes of ours, as removal must leave that version."""
     if change.after is None:
         entry.pop("edit", None)  # a setting has closed what the file opened, and removal must not reopen it
     if is_ours(earlier, content_of(change.before)):
@@ -158,8 +167,8 @@ def _checksums(entries: Sequence[Mapping[str, object]]) -> Set[str]:
     return {state["sha256"] for state in states if isinstance(state, dict) and "sha256" in state}
 
 
-def _spent(undone: List[Record]) -> Set[str]:
-    """A version that was not put back, as somebody had deleted the file, is still its only copy."""
+def _unneeded_backups(undone: List[Record]) -> Set[str]:
+    """Return the checksums whose backups may go: not of a version that was never put back, its only copy."""
     paths = [Path(entry["name"]) for entry in undone if entry["kind"] == "file"]
     on_disk = [{"after": state_of(path)} for path in paths]
     own = [{field: entry.get(field) for field in ("previous", "after")} for entry in undone]
@@ -167,12 +176,12 @@ def _spent(undone: List[Record]) -> Set[str]:
 
 
 def is_ours(entry: Record, state: Any) -> bool:
-    """``previous`` counts too: the last change may have been recorded, and cut off before it was made."""
+    """Say whether we left this state. ``previous`` counts, as a recorded change may never have been made."""
     return bool(state == entry["after"] or ("previous" in entry and state == entry["previous"]))
 
 
 def content_of(before: Optional[FileState]) -> Optional[FileState]:
-    """Without the mode and owner, as ``state_of`` gives it."""
+    """Drop the mode and owner from a file's state, to compare it with what ``state_of`` returns."""
     if not before:
         return None
     return {"link": before["link"]} if "link" in before else {"sha256": before["sha256"]}
@@ -184,8 +193,8 @@ def state_of(path: Path) -> Optional[FileState]:
     return {"sha256": sha256_of(path.read_bytes() if path.is_file() else b"")} if path.exists() else None
 
 
-def tree_stamp(folder: Path, is_ignored: Callable[[Path], bool] = lambda _path: False) -> str:
-    """Changes when a file is added, removed or edited, but not when the folder moves or Python caches."""
+def tree_fingerprint(folder: Path, is_ignored: Callable[[Path], bool] = lambda _path: False) -> str:
+    """Hash a folder's file names, sizes and times. Moving it, or Python's caches, change nothing."""
     files = [path for path in sorted(folder.rglob("*")) if "__pycache__" not in path.parts]
     found = [(str(path.relative_to(folder)), path.lstat()) for path in files if not is_ignored(path)]
     traits = [(name, got.st_size, int(got.st_mtime)) for name, got in found if not stat.S_ISDIR(got.st_mode)]
@@ -200,7 +209,7 @@ def link_atomically(path: Path, target: str) -> None:
 
 
 def remove_half_written(folder: Path) -> None:
-    """Of a run that was cut off. Only one run changes a host at a time, so none is still being written."""
+    """Delete an interrupted run's temporary files. None is in use, as only one run changes a host at once."""
     for path in folder.glob(f"{TEMPORARY_PREFIX}*"):
         if path.is_symlink() or path.is_file():
             path.unlink()

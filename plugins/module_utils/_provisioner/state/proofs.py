@@ -1,4 +1,4 @@
-"""The last measurements of each proof, kept so that a rerun need not repeat them."""
+"""Store the result of each proof (a trial run of a profiler) on the host, so that a rerun can skip it."""
 
 from typing import Callable, List
 
@@ -17,6 +17,7 @@ def kept() -> List[StoredProof]:
 
 
 def keep(name: str, digest: str, measured: Measured) -> None:
+    """Store a result. ``digest`` is a hash of what it depends on, and shows when it is out of date."""
     with DOCUMENT.locked():
         others = [proof for proof in kept() if proof["name"] != name]
         DOCUMENT.write([*others, {"name": name, "digest": digest, "measured": measured}])

@@ -1,4 +1,4 @@
-"""The collection's own files on a host: written whole or not at all, each with a format number."""
+"""Write files atomically, and read and write the collection's JSON files, each with a format number."""
 
 import contextlib
 import fcntl
@@ -32,10 +32,15 @@ def write_atomically(path: Path, content: bytes, mode: int, owner: Optional[Tupl
 
 
 def make_folder(path: Path, mode: int = 0o755) -> None:
-    """The mode holds whatever root's umask is."""
+    """Create a folder if it is missing, with this mode whatever the umask is."""
     if not path.is_dir():
         path.mkdir(exist_ok=True)
         path.chmod(mode)
+
+
+def remove_file(path: Path) -> None:
+    with contextlib.suppress(FileNotFoundError):
+        path.unlink()
 
 
 class Document:

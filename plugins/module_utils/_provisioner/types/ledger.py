@@ -1,4 +1,4 @@
-"""What a host's ledger holds."""
+"""The types of a host's ledger: the JSON record of each change that we made, from which it is undone."""
 
 from typing import Any, List
 
@@ -25,16 +25,16 @@ class FileState(TypedDict, total=False):
 class Details(TypedDict, total=False):
     """What else removal needs to know of an entry."""
 
-    user: str
-    folders: List[str]
-    path: str
-    stamp: str
-    dependency: bool
-    automatic: bool
+    user: str  # whose home it is in
+    folders: List[str]  # those made for a user's file
+    path: str  # an alternative's link
+    stamp: str  # the fingerprint of an unpacked archive
+    dependency: bool  # it came only because another package needs it
+    automatic: bool  # the package manager's mark, as our install left it
     named: bool  # set-up added it, and asked for it by name
     work_folder: str  # finds set-up's own command in the package manager's log
-    had_settings: bool
-    wanted_by: List[str]
+    had_settings: bool  # somebody had removed it and kept its settings, which a purge would delete
+    wanted_by: List[str]  # other people's packages that named it before we installed it
 
 
 class _Recorded(TypedDict):

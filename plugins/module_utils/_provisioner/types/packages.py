@@ -1,4 +1,4 @@
-"""What a package source offers."""
+"""The types of what hosts tell the controller about the packages that a source could install."""
 
 from typing import List, Optional
 
@@ -7,21 +7,21 @@ from ..._common.typing_compat import TypedDict
 
 class Simulation(TypedDict):
     refusal: Optional[str]  # why the package may not be installed
-    cause: Optional[str]
-    driver_libraries: List[str]
+    cause: Optional[str]  # the id of that kind of failure
+    driver_libraries: List[str]  # the GPU driver's user-space packages that would come along
 
 
 class Offered(TypedDict):
     name: str
     version: str
-    spec: str
-    location: str
-    builds: List[str]
+    spec: str  # how to ask the package manager for exactly this one
+    location: str  # the repository's URL, or the file's name
+    builds: List[str]  # the platforms that a file has an nsys for
     simulation: Optional[Simulation]
 
 
 class Survey(TypedDict):
-    """A source's answer. A source that cannot be read has an ``error`` and no offers."""
+    """All that one source offers. A source that cannot be read has an ``error`` and no offers."""
 
     offers: List[Offered]
     notes: List[str]

@@ -1,4 +1,4 @@
-"""Which of the packages that we added somebody else has come to want."""
+"""Find the packages that we installed and that others have come to want, so that removal spares them."""
 
 import fnmatch
 import re
@@ -11,30 +11,30 @@ from ..readers.system import package_manager
 from ..types.ledger import Record
 
 ASKED_FOR = "somebody has asked for it since"
-NO_SIGN = "the host cannot show whether somebody has asked for it since; remove it yourself if not"
-# To take these away is what a removal is run for, so only a sign keeps one.
-NVIDIAS = re.compile(r"nsight-|cuda-|nvidia-|libcupti")
+CANNOT_TELL = "the host cannot show whether somebody has asked for it since; remove it yourself if not"
+# To take these away is what a removal is run for, so doubt does not keep one.
+NVIDIA_PACKAGE = re.compile(r"nsight-|cuda-|nvidia-|libcupti")
 
 
 def by_name(entries: Sequence[Record], folder: Path) -> Dict[str, str]:
-    """Why each must stay that somebody has asked for, or may have asked for without leaving a sign."""
-    marked, installations = reverse_dependencies.asked_for(folder), reverse_dependencies.last_installations()
-    folders = {entry["name"]: entry.get("details", {}).get("work_folder", "") for entry in entries}
+    """Return why each package stays that somebody has asked for, or may have without leaving a trace."""
+    marked = reverse_dependencies.marked_manual(folder)
+    installations = reverse_dependencies.last_installations()
+    folders = {entry["name"]: entry["details"]["work_folder"] for entry in entries}
     requests = command_log.requests_since(set(filter(None, folders.values())))
     packages, manager = reverse_dependencies.relations(), package_manager()
 
     def is_our_mark(entry: Record) -> bool:
-        details, last = entry.get("details", {}), installations.get(entry["name"])
+        last = installations.get(entry["name"])
         if last and (last.by_name or not last.by_us):
             return last.by_us
-        # An install that an earlier release did not finish has only "dependency".
-        return not details.get("automatic", details.get("dependency"))
+        return not entry["details"]["automatic"]
 
     def is_in_log(name: str) -> bool:
         names = [name, *(packages[name].provides if name in packages else ())]
         return any(_stands_for(word, names) for word in requests.get(folders[name], ()))
 
-    def would_show(name: str) -> bool:
+    def request_would_show(name: str) -> bool:
         return name not in marked if manager == "apt" else folders[name] in requests
 
     # dnf also takes a file's path for its package.
@@ -45,28 +45,28 @@ def by_name(entries: Sequence[Record], folder: Path) -> Dict[str, str]:
         name = entry["name"]
         if (name in marked and not is_our_mark(entry)) or is_in_log(name) or name in by_path:
             reasons[name] = ASKED_FOR
-        elif not would_show(name) and not NVIDIAS.match(name):
-            reasons[name] = NO_SIGN
+        elif not request_would_show(name) and not NVIDIA_PACKAGE.match(name):
+            reasons[name] = CANNOT_TELL
     return reasons
 
 
 def _stands_for(word: str, names: Sequence[str]) -> bool:
-    """Whether a command's word is a glob for one of the names, or one with a version or architecture."""
+    """Say whether a command's word is a glob for one of the names, or one with a version or architecture."""
     suffix = r"([=<>/:]|-\d|\.(x86_64|aarch64|ppc64le|noarch)$)"
     return any(fnmatch.fnmatchcase(name, word) or re.match(re.escape(name) + suffix, word) for name in names)
 
 
 def by_packages(entries: Sequence[Record]) -> Dict[str, Set[str]]:
-    """For each, the packages that recommend it or the like, but for those that did without it before."""
+    """Map each package to those that depend on or recommend it, but for those that did without it before."""
     packages = reverse_dependencies.relations()
     wanted_by = reverse_dependencies.wanted_by(packages)
     present = [entry for entry in entries if entry["name"] in packages]
     began = min((packages[entry["name"]].installed_at for entry in present), default=0)
-    # All there is to go by, when an install was cut off or made by an earlier release.
+    # All there is to go by for an entry without "wanted_by", as when its install was cut off.
     older = [name for name, package in packages.items() if package.installed_at < began]
-    afresh = {name for name, last in reverse_dependencies.last_installations().items() if not last.by_us}
+    reinstalled = {name for name, last in reverse_dependencies.last_installations().items() if not last.by_us}
 
-    def did_without(entry: Record) -> List[str]:
-        return [] if entry["name"] in afresh else list(entry.get("details", {}).get("wanted_by", older))
+    def earlier_users(entry: Record) -> List[str]:
+        return [] if entry["name"] in reinstalled else list(entry["details"].get("wanted_by", older))
 
-    return {entry["name"]: wanted_by[entry["name"]].difference(did_without(entry)) for entry in present}
+    return {entry["name"]: wanted_by[entry["name"]].difference(earlier_users(entry)) for entry in present}

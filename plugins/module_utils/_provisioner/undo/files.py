@@ -1,4 +1,8 @@
-"""Undo files, links, folders and unpacked archives. Each function gives None when nothing is left to do."""
+"""Work out how to undo our changes to files, links, folders and unpacked archives.
+
+A function takes an entry of the ledger, the host's record of our changes. It returns the step that undoes it,
+or None if nothing is left to do, or raises ``Stays`` if somebody has changed the thing since.
+"""
 
 import contextlib
 import os
@@ -28,14 +32,16 @@ def is_edited(entry: Record) -> bool:
 
 
 def replaced_edit(entry: Record) -> Optional[Step]:
-    """Somebody's edit of a file of ours that a later set-up wrote over. Once back, it stays like any edit."""
+    """Put back somebody's edit of our file that a later set-up overwrote. It then stays like any edit."""
     path = Path(entry["name"])
     now = ledger.state_of(path)
-    if "edit" not in entry or now in (None, ledger.content_of(entry["edit"])):
+    if (
+        "edit" not in entry
+        or now in (None, ledger.content_of(entry["edit"]))
+        or not ledger.is_ours(entry, now)
+    ):
         return None
-    if ledger.is_ours(entry, now):
-        return _restoring(path, entry["edit"])._replace(words=f"put the edited version of {path} back")
-    return None
+    return _restoring(path, entry["edit"])._replace(description=f"put the edited version of {path} back")
 
 
 def file(entry: Record, _gone: Gone) -> Optional[Step]:
@@ -51,13 +57,13 @@ def file(entry: Record, _gone: Gone) -> Optional[Step]:
 def _restoring(path: Path, version: FileState) -> Step:
     if "link" in version:
         return Step(f"restore the link {path}", partial(ledger.link_atomically, path, version["link"]))
-    content = Ledger().backup(version["sha256"])
+    content = Ledger().read_backup(version["sha256"])
     owner = version["uid"], version["gid"]
     return Step(f"restore {path}", partial(write_atomically, path, content, version["mode"], owner))
 
 
 def superseded_versions() -> Optional[Step]:
-    """The backups go with the ledger, and these are the only copies."""
+    """Move the backups that no entry will restore to /var/backups, or they would go with the ledger."""
     backups = Ledger().superseded_backups()
 
     def move() -> None:
@@ -67,34 +73,41 @@ def superseded_versions() -> Optional[Step]:
             write_atomically(KEPT_VERSIONS / backup.name, backup.read_bytes(), 0o600)
             backup.unlink()
 
-    words = f"keep older versions of the files that set-up replaced in {KEPT_VERSIONS}"
-    return Step(words, move) if backups else None
+    description = f"keep older versions of the files that set-up replaced in {KEPT_VERSIONS}"
+    return Step(description, move) if backups else None
 
 
-def is_leaving(path: Path, gone: Gone) -> bool:
-    """Only ever in check mode. A package's folder goes once empty, and an alternative with its choices."""
+def would_be_deleted(path: Path, gone: Gone) -> bool:
+    """Say whether earlier steps would have deleted the path, which happens only in check mode.
+
+    A package's folder goes once it is empty, and an alternative's link with its last choice.
+    """
     if path.is_symlink() and os.readlink(str(path)).startswith("/etc/alternatives/"):
         choices = alternatives.choices(os.path.basename(os.readlink(str(path))))
         if choices and all(("path", os.path.realpath(choice)) in gone for choice in choices):
             return True
     if ("path", os.path.join(os.path.realpath(str(path.parent)), path.name)) not in gone:
         return False
-    return path.is_symlink() or not path.is_dir() or all(is_leaving(item, gone) for item in path.iterdir())
+    return (
+        path.is_symlink() or not path.is_dir() or all(would_be_deleted(item, gone) for item in path.iterdir())
+    )
 
 
 def folder(entry: Record, gone: Gone) -> Optional[Step]:
     path = Path(entry["name"])
-    if path.is_symlink() or not path.is_dir() or is_leaving(path, gone):
+    if path.is_symlink() or not path.is_dir() or would_be_deleted(path, gone):
         return None
-    litter = list(path.glob(f"{TEMPORARY_PREFIX}*"))
-    others = sorted(item for item in path.iterdir() if item not in litter and not is_leaving(item, gone))
+    half_written = list(path.glob(f"{TEMPORARY_PREFIX}*"))
+    others = sorted(
+        item for item in path.iterdir() if item not in half_written and not would_be_deleted(item, gone)
+    )
     if others:
         raise Stays(f"it holds {others[0].name}")
     return Step(f"remove the folder {path}", partial(shutil.rmtree, str(path)), _with_content(path))
 
 
-def _with_content(*paths: Path) -> List[str]:
-    return [str(item) for path in paths for item in (path, *path.rglob("*"))]
+def _with_content(folder: Path) -> List[str]:
+    return [str(item) for item in (folder, *folder.rglob("*"))]
 
 
 def tree(entry: Record, gone: Gone) -> Optional[Step]:
@@ -102,8 +115,11 @@ def tree(entry: Record, gone: Gone) -> Optional[Step]:
     staged = path.with_name(PARTIAL)
     if not os.path.lexists(path):
         return Step(f"remove {staged}", partial(shutil.rmtree, str(staged))) if staged.is_dir() else None
-    stamp = entry.get("details", {}).get("stamp")
-    if path.is_symlink() or ledger.tree_stamp(path, lambda item: is_leaving(item, gone)) != stamp:
+    recorded = entry.get("details", {}).get("stamp")
+    if (
+        path.is_symlink()
+        or ledger.tree_fingerprint(path, lambda item: would_be_deleted(item, gone)) != recorded
+    ):
         raise Stays("its files have been changed since")
 
     def remove() -> None:
@@ -116,7 +132,7 @@ def tree(entry: Record, gone: Gone) -> Optional[Step]:
 
 
 def shared_file(entry: Record, _gone: Gone) -> Optional[Step]:
-    """One that was a user's, or that holds a user's files, is left for the next boot to clear."""
+    """Remove a folder or lock that we made in /tmp. One with users' files is left for the next boot."""
     path = entry["name"]
     if entry["before"] is not None or shared_files.state_of(path) != "shared":
         return None

@@ -1,4 +1,7 @@
-"""Undo what was put in users' homes, with each user's own rights."""
+"""Work out how to undo the files and VS Code extensions that we put in users' homes, with their rights.
+
+A function takes the record of one change, and returns the step that undoes it, or None if none is needed.
+"""
 
 import contextlib
 import os
@@ -18,31 +21,30 @@ from .step import Gone, Stays, Step
 
 def user_file(entry: Record, _gone: Gone) -> Optional[Step]:
     path, before, user = Path(entry["name"]), entry["before"], as_user.account_of(entry["details"]["user"])
-    text = user_files.as_user(user, partial(_look, user.pw_dir, path))["text"]
+    text = user_files.as_user(user, partial(_read, user.pw_dir, path))["text"]
     now = None if text is None else {"sha256": ledger.sha256_of(text.encode(errors="surrogateescape"))}
     if now in (None, before):
         return None
     if not ledger.is_ours(entry, now):
         raise Stays("its user has edited it")
     if before:
-        restore = partial(user_files.write, path, Ledger().backup(before["sha256"]))
+        restore = partial(user_files.write, path, Ledger().read_backup(before["sha256"]))
         return Step(f"restore {path}", partial(user_files.as_user, user, restore))
     remove = partial(_remove, path, entry["details"].get("folders", []))
     return Step(f"remove {path}", partial(user_files.as_user, user, remove))
 
 
-def _look(home: str, path: Path) -> Dict[str, Any]:
+def _read(home: str, path: Path) -> Dict[str, Any]:
     if not os.path.isdir(home):  # it may only be unmounted
         raise Failure(f"{home} is absent")
     return user_files.look(path)
 
 
-def _remove(path: Path, folders: List[str]) -> Dict[str, Any]:
+def _remove(path: Path, folders: List[str]) -> None:
     path.unlink()
     with contextlib.suppress(OSError):
         for folder in folders:
             os.rmdir(folder)
-    return {}
 
 
 def extension(entry: Record, _gone: Gone) -> Optional[Step]:

@@ -1,16 +1,19 @@
-"""Remove the packages that we added and nothing else needs, and the keys and architectures with them."""
+"""Remove the packages that we installed and nobody else needs, and the keys and architectures we added.
+
+The entries come from the ledger, the host's record of this collection's changes.
+"""
 
 import contextlib
 import re
 from functools import partial
 from pathlib import Path
-from typing import Callable, Dict, Iterator, List, Optional, Sequence, Set
+from typing import Callable, Collection, Dict, Iterator, List, Optional, Sequence, Set
 
 from ..._common import commands
 from ..._common.errors import Failure
-from ..packages import driver_guard
+from ..packages import driver_guard, reverse_dependencies
 from ..packages.apt import parse_simulation
-from ..packages.apt_state import AptState
+from ..packages.apt_state import AptState, foreign_architectures
 from ..packages.dpkg_repair import standard_folders_kept
 from ..packages.manager import INSTALL_SECONDS, QUERY_SECONDS, Access
 from ..readers import installed_packages
@@ -26,76 +29,92 @@ REMOVE = ("--yes", "--allow-remove-essential")
 APT_MARKS = Path("/var/lib/apt/extended_states")
 
 
-class Packages:
-    """They are judged together, as each can go only with all that needs it."""
+class PackageRemoval:
+    """Decides which packages go and which stay: all at once, as each can go only with all that needs it."""
 
     def __init__(self, entries: Sequence[Record], folder: Path, lock_timeout: int) -> None:
-        manager = package_manager()
-        self._apt = AptState(folder, Access(lock_timeout=lock_timeout), False) if manager == "apt" else None
-        self._spared = {entry["name"] for entry in entries if entry.get("details", {}).get("had_settings")}
-        described = installed_packages.packages(manager)
-        states = installed_packages.dpkg_states() if self._apt else dict.fromkeys(described, "installed")
-        present = [entry for entry in entries if self._is_present(entry, states, described)]
-        self.reasons = _reasons_to_stay(present, described, adopted.by_name(present, folder))  # by name
+        manager, access = package_manager(), Access(lock_timeout=lock_timeout)
+        self._apt = AptState(folder, access, use_host_lists=False) if manager == "apt" else None
+        self._had_settings = {entry["name"] for entry in entries if entry["details"].get("had_settings")}
+        self._installed = reverse_dependencies.installed(manager)
+        states = installed_packages.dpkg_states() if self._apt else {}
+        present = [entry for entry in entries if self._is_present(entry, states)]
+        self.reasons = self._reasons_to_stay(present, adopted.by_name(present, folder))  # by name
         self.going = self._spare_the_wanted([entry for entry in present if entry["before"] is None])
 
+    def _is_present(self, entry: Record, states: Dict[str, str]) -> bool:
+        """Say whether anything is left of our install or upgrade."""
+        name = entry["name"]
+        if entry["before"] is not None:
+            return name in self._installed and self._installed[name].version != entry["before"]
+        state = states.get(name, "installed" if name in self._installed else "not-installed")
+        return state != "not-installed" and not (state == "config-files" and name in self._had_settings)
+
+    def _reasons_to_stay(self, entries: Sequence[Record], asked_for: Dict[str, str]) -> Dict[str, str]:
+        names = [entry["name"] for entry in entries]
+        of_the_driver = driver_guard.driver_packages(names) if driver_guard.host_has_driver() else []
+        reasons = {}
+        for entry in entries:
+            name, before, now = entry["name"], entry["before"], self._installed.get(entry["name"])
+            if before is not None:
+                reasons[name] = f"it was there before, at {before}, and a downgrade is yours to decide"
+            elif now and now.held:
+                reasons[name] = "it is held"
+            elif name in of_the_driver:
+                reasons[name] = "the host has a GPU driver now, and this is a part of one"
+            elif now and name in asked_for:
+                reasons[name] = asked_for[name]
+        return reasons
+
     def _spare_the_wanted(self, added: Sequence[Record]) -> List[str]:
-        """Gives the rest. One that stays keeps what it needs and recommends in turn."""
+        """Give a reason to stay to each package that one that stays needs or recommends. Return the rest."""
         wanted_by = adopted.by_packages(added)
         ours = {entry["name"] for entry in Ledger().entries("package") if entry["before"] is None}
         going = {entry["name"] for entry in added}
         while True:
             self.reasons.update(needed_by_others(going - set(self.reasons), self._dependents))
             going -= set(self.reasons)
-            wishes = {name: wanted_by.get(name, set()) - (ours - set(self.reasons)) for name in going}
-            if not any(wishes.values()):
+            users = {name: wanted_by.get(name, set()) - (ours - set(self.reasons)) for name in going}
+            if not any(users.values()):
                 return sorted(going)
-            self.reasons.update({name: f"{min(by)} makes use of it" for name, by in wishes.items() if by})
-
-    def _is_present(
-        self, entry: Record, states: Dict[str, str], described: Dict[str, installed_packages.Package]
-    ) -> bool:
-        name = entry["name"]
-        if entry["before"] is not None:
-            now = _described(name, described)
-            return bool(now and now.version != entry["before"])
-        state = states.get(name, "not-installed")
-        return state != "not-installed" and not (state == "config-files" and name in self._spared)
+            self.reasons.update({name: f"{min(by)} makes use of it" for name, by in users.items() if by})
 
     def _dependents(self, names: Set[str]) -> Set[str]:
+        """Name the other packages that would break without these."""
         if self._apt:
-            said = self._apt.output_of("apt-get", "--simulate", *REMOVE, "remove", *sorted(names))
-            return {step.name for step in parse_simulation(said)} - names
+            simulation = self._apt.output_of("apt-get", "--simulate", *REMOVE, "remove", *sorted(names))
+            return {step.name for step in parse_simulation(simulation)} - names
         refusal = commands.run(["rpm", "--erase", "--test", *_with_arch(names)], QUERY_SECONDS)
         needing = re.findall(r"is needed by \(installed\) (\S+)-[^-]+-[^-]+\.(\w+)$", refusal.stderr, re.M)
         if refusal.status != 0 and not needing:
             raise Failure(f"rpm: {refusal.problem}")
-        return {
-            installed_packages.rpm_name(name, arch, installed_packages.rpm_architecture())
-            for name, arch in needing
-        }
+        native = installed_packages.rpm_architecture()
+        return {installed_packages.rpm_name(name, arch, native) for name, arch in needing}
 
     def paths(self) -> List[str]:
-        """The files and folders that go with them."""
+        """List the files and folders that go with the packages."""
         if not self._apt:
-            listed = commands.output_of(
-                ["rpm", "--query", "--list", *_with_arch(set(self.going))]
-            ).splitlines()
+            listed = commands.output_of(["rpm", "--query", "--list", *_with_arch(self.going)]).splitlines()
             return [*listed, *map(str, _parents_in_opt(listed))]
-        spared = self._spared | _with_edited_settings(self.going)
+        spared = self._had_settings | _with_edited_settings(self.going)
 
-        def listing(names: Set[str]) -> List[str]:
+        def listing(names: Collection[str]) -> List[str]:
             return commands.run(["dpkg-query", "--listfiles", *sorted(names)]).stdout.splitlines()
 
         settings = {path for path in listing(spared) if path.startswith("/etc/")} if spared else set()
-        return [path for path in listing(set(self.going)) if path.startswith("/") and path not in settings]
+        return [path for path in listing(self.going) if path.startswith("/") and path not in settings]
 
     @standard_folders_kept()
     def remove(self) -> None:
         if not self._apt:
-            _erase_rpms(_with_arch(set(self.going)))
+            # rpm itself keeps edited settings, as .rpmsave. Unlike dpkg, it leaves empty parent folders.
+            parents = _parents_in_opt(self.paths())
+            commands.output_of(["rpm", "--erase", *_with_arch(self.going)], INSTALL_SECONDS)
+            for parent in parents:
+                with contextlib.suppress(OSError):  # gone already, or in use
+                    parent.rmdir()
             return
-        spared = self._spared | _with_edited_settings(self.going)
+        spared = self._had_settings | _with_edited_settings(self.going)
         with _marks_kept_until_done(self._apt.folder) as option:
             apt_get = partial(self._apt.output_of, "apt-get", option, *REMOVE, timeout=INSTALL_SECONDS)
             if spared & set(self.going):
@@ -106,7 +125,10 @@ class Packages:
 
 @contextlib.contextmanager
 def _marks_kept_until_done(folder: Path) -> Iterator[str]:
-    """apt drops a package's "automatic" mark before dpkg runs. If cut off, all would look asked for."""
+    """Yield an option that has apt change a copy of its "automatic" marks, to be put in place at the end.
+
+    apt drops a package's mark before dpkg runs. After an interruption, all would seem to be asked for.
+    """
     copy, marks = folder / APT_MARKS.name, APT_MARKS.read_bytes() if APT_MARKS.exists() else b""
     copy.write_bytes(marks)
     yield f"-oDir::State::extended_states={copy}"
@@ -114,30 +136,13 @@ def _marks_kept_until_done(folder: Path) -> Iterator[str]:
         write_atomically(APT_MARKS, copy.read_bytes(), 0o644)
 
 
-def _erase_rpms(names: List[str]) -> None:
-    """rpm itself keeps an edited configuration file, as .rpmsave. Unlike dpkg, it leaves empty parents."""
-    paths = commands.output_of(["rpm", "--query", "--list", *names]).splitlines()
-    commands.output_of(["rpm", "--erase", *names], INSTALL_SECONDS)
-    for parent in _parents_in_opt(paths):
-        with contextlib.suppress(OSError):  # gone already, or in use
-            parent.rmdir()
-
-
 def _parents_in_opt(paths: Sequence[str]) -> List[Path]:
     parents = {parent for path in paths for parent in Path(path).parents if str(parent).startswith("/opt/")}
     return sorted(parents, reverse=True)
 
 
-def _described(
-    name: str, described: Dict[str, installed_packages.Package]
-) -> Optional[installed_packages.Package]:
-    """dpkg names some native packages with their architecture, and apt none."""
-    native = f"{name}:{installed_packages.dpkg_architecture()}" if package_manager() == "apt" else name
-    return described.get(name) or described.get(native)
-
-
-def _with_arch(names: Set[str]) -> List[str]:
-    """To rpm, a bare name stands for that package of every architecture."""
+def _with_arch(names: Collection[str]) -> List[str]:
+    """Add each package's architecture, as rpm takes a bare name for that package of every architecture."""
     native = installed_packages.rpm_architecture()
     listing = commands.output_of(["rpm", "--query", "--queryformat", "%{NAME} %{ARCH}\n", *sorted(names)])
     rows = [line.split() for line in listing.splitlines()]
@@ -146,27 +151,8 @@ def _with_arch(names: Set[str]) -> List[str]:
     ]
 
 
-def _reasons_to_stay(
-    entries: Sequence[Record], described: Dict[str, installed_packages.Package], asked_for: Dict[str, str]
-) -> Dict[str, str]:
-    names = [entry["name"] for entry in entries]
-    of_the_driver = driver_guard.driver_packages(names) if driver_guard.host_has_driver() else []
-    reasons = {}
-    for entry in entries:
-        name, now = entry["name"], _described(entry["name"], described)
-        if entry["before"] is not None:
-            reasons[name] = f"it was there before, at {entry['before']}, and a downgrade is yours to decide"
-        elif now and now.held:
-            reasons[name] = "it is held"
-        elif name in of_the_driver:
-            reasons[name] = "the host has a GPU driver now, and this is a part of one"
-        elif now and name in asked_for:
-            reasons[name] = asked_for[name]
-    return reasons
-
-
 def needed_by_others(candidates: Set[str], dependents: Callable[[Set[str]], Set[str]]) -> Dict[str, str]:
-    """Why each must stay. ``dependents`` gives the other packages that would break without some."""
+    """Return why each needed package must stay. ``dependents`` names what would break without some."""
     reasons: Dict[str, str] = {}
     going = set(candidates)
     each: Dict[str, Set[str]] = {}
@@ -196,7 +182,7 @@ def _with_edited_settings(names: Sequence[str]) -> Set[str]:
 
 def architecture(entry: Record, gone: Gone) -> Optional[Step]:
     arch = entry["name"]
-    if arch not in commands.output_of(["dpkg", "--print-foreign-architectures"]).split():
+    if arch not in foreign_architectures():
         return None
     present = [name for name, state in installed_packages.dpkg_states().items() if state != "not-installed"]
     using = [name for name in present if name.endswith(f":{arch}") and ("package", name) not in gone]

@@ -1,4 +1,4 @@
-"""What the undoing of one ledger entry comes to."""
+"""The types for undoing one recorded change to a host: a step to run, or the reason to leave it alone."""
 
 from typing import Callable, NamedTuple, Sequence, Set, Tuple
 
@@ -8,10 +8,10 @@ Gone = Set[Tuple[str, str]]
 
 
 class Step(NamedTuple):
-    words: str
-    take: Callable[[], object]
-    deletes: Sequence[str] = ()
+    description: str
+    run: Callable[[], object]
+    deletes: Sequence[str] = ()  # lets check mode foresee which folders would be empty
 
 
 class Stays(Exception):
-    """The thing is somebody else's by now. The message says why."""
+    """The thing must not be undone, as somebody has changed it or come to need it. The message says why."""

@@ -1,6 +1,9 @@
-"""Undo groups, live kernel values, device nodes, ports and alternatives."""
+"""Work out how to undo our changes to groups, sysctls, device nodes, timers, ports and alternatives.
 
-import contextlib
+A function takes an entry of the ledger, the host's record of our changes. It returns the step that undoes it,
+or None if nothing is left to do, or raises ``Stays`` if the thing must be left as it is.
+"""
+
 import os
 import pwd
 import shutil
@@ -14,6 +17,7 @@ from ..changes import alternatives
 from ..name_lists import some_of
 from ..readers import accounts, health_timer, remote_target, sysctl
 from ..state import ledger
+from ..state.store import remove_file
 from ..types.ledger import Kept, Record
 from . import files, group_files
 from .step import Gone, Stays, Step
@@ -38,14 +42,16 @@ def group(entry: Record, gone: Gone) -> Optional[Step]:
     members += [account.pw_name for account in pwd.getpwall() if account.pw_gid == found["gid"]]
     if members:
         raise Stays(f"it has other members: {some_of(members)}")
-    owned = group_files.on_local_disks(found["gid"], lambda path: files.is_leaving(Path(path), gone))
+    owned = group_files.find_on_local_disks(
+        found["gid"], lambda path: files.would_be_deleted(Path(path), gone)
+    )
     if owned:
         raise Stays(f"{owned} gives it rights, which the next group to get its number would inherit")
     return Step(f"delete the group {name}", partial(output_of, ["groupdel", "--", name]))
 
 
 def require_unused(name: str, kept: Sequence[Kept]) -> None:
-    """The next group to get its number would inherit what a kept device or udev rule gives this one."""
+    """Raise if a kept device or udev rule uses the group, as the next with its number would inherit that."""
     for kind, path in ((entry["kind"], entry["name"]) for entry in kept):
         owns = kind == "device" and accounts.group_name(os.stat(path).st_gid) == name
         if owns or (kind == "file" and path.endswith(".rules") and f'"{name}"' in read_text(path)):
@@ -83,7 +89,7 @@ def device(entry: Record, _gone: Gone) -> Optional[Step]:
 
 
 def timer(entry: Record, _gone: Gone) -> Optional[Step]:
-    """It is stopped first, or it would write its metrics again."""
+    """Stop the health timer, and then delete its metrics, which it would otherwise write again."""
     metrics = Path(entry["after"])
 
     def stop() -> None:
@@ -91,8 +97,7 @@ def timer(entry: Record, _gone: Gone) -> Optional[Step]:
             units = [path for path in (health_timer.TIMER, health_timer.SERVICE) if os.path.exists(path)]
             for path in units:
                 health_timer.systemctl("stop", os.path.basename(path))
-        with contextlib.suppress(FileNotFoundError):
-            metrics.unlink()
+        remove_file(metrics)
 
     return Step(f"stop {entry['name']}.timer, and remove {metrics}", stop, [str(metrics)])
 
@@ -113,7 +118,7 @@ def alternative_choice(entry: Record, _gone: Gone) -> Optional[Step]:
 
 
 def alternative(entry: Record, gone: Gone) -> Optional[Step]:
-    """By now the choices that we brought are gone, and the selection may have fallen to another."""
+    """Give an alternative its earlier selection. The choices that we added are gone by now."""
     name, before, path = entry["name"], entry["before"], Path(entry["details"]["path"])
     now = alternatives.state_of(name, path)
     listed = alternatives.choices(name)
