@@ -67,9 +67,9 @@ options:
     default: false
   remember_shells:
     description:
-      - Whether to reuse an earlier look at a user's environment while the site's files and the host are
+      - Whether to reuse what was found in a user's environment while the site's files and the host are
         unchanged. It has no effect with O(personal_shells).
-      - The looks are stored beside the ledger, if the host has one. That is not reported as a change.
+      - That is cached beside the ledger, if the host has one. Caching is not reported as a change.
     type: bool
     default: false
   list_ledger:
@@ -108,7 +108,7 @@ from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._common.catalog import TOOL_NAMES
 from ..module_utils._common.errors import reported_by
-from ..module_utils._provisioner.facts.gather import gather
+from ..module_utils._provisioner.facts.gather import GROUPS, gather
 
 
 def main() -> None:
@@ -116,11 +116,7 @@ def main() -> None:
         argument_spec={
             "users": {"type": "list", "elements": "str", "default": []},
             "login_user": {"type": "str"},
-            "groups": {
-                "type": "list",
-                "elements": "str",
-                "default": ["debug", "video", "render", "gpu-counters"],
-            },
+            "groups": {"type": "list", "elements": "str", "default": list(GROUPS)},
             "tools": {"type": "list", "elements": "str"},
             "launchers": {
                 "type": "list",

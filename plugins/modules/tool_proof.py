@@ -92,8 +92,8 @@ import os
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._common import nsys_export
-from ..module_utils._common.as_user import OPTIONS
+from ..module_utils._common import limits
+from ..module_utils._common.as_user import OPTIONS, account_to_run
 from ..module_utils._common.errors import reported_by
 from ..module_utils._provisioner.proofs import registry
 from ..module_utils._provisioner.proofs.request import Request
@@ -121,24 +121,21 @@ def main() -> None:
     if proof not in registry.PROOFS:
         module.fail_json(msg=f"{proof} is not one of the proofs {', '.join(registry.PROOFS)}")
     with reported_by(module):
-        given = {field: value for field, value in module.params.items() if field in Request._fields}
-        request = Request.checked(user, **given)
-        if proof in registry.NEED_SQLITE:
-            nsys_export.require_sqlite()
+        account = account_to_run(user, module.params["program"])
+        at_login = limits.at_login([account]).get(user)
+        request = Request.from_options(account, {**module.params, "at_login": at_login})
+        measured = registry.prove(proof, request)
 
-    measured = registry.prove(proof, request)
-
-    def is_outdated(stored: StoredProof) -> bool:
-        return stored["name"].partition("@")[0] == proof and not registry.has_failed(
-            proof, stored["measured"]
-        )
+    def is_earlier_pass(stored: StoredProof) -> bool:
+        is_same_proof = stored["name"].partition("@")[0] == proof
+        return is_same_proof and not registry.has_failed(proof, stored["measured"])
 
     # On a full disk the result still counts, though it cannot be stored.
     with contextlib.suppress(OSError):
         if keep and os.geteuid() == 0:
             proofs.keep(keep["name"], keep["digest"], measured)
         elif os.geteuid() == 0 and request.shared_files and registry.has_failed(proof, measured):
-            proofs.forget(is_outdated)
+            proofs.forget(is_earlier_pass)
     module.exit_json(changed=False, measured=measured)
 
 

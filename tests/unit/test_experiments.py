@@ -31,7 +31,7 @@ NOT_SUPPORTED = "==ERROR== Profiling is not supported on device 0."
 
 @pytest.fixture(autouse=True)
 def two_idle_gpus(monkeypatch):
-    monkeypatch.setattr(gpu_choice, "survey", lambda: gpu_choice.parse("GPU-a, Off, 0\nGPU-b, Off, 0", ""))
+    monkeypatch.setattr(gpu_choice, "list_gpus", lambda: gpu_choice.parse("GPU-a, Off, 0\nGPU-b, Off, 0", ""))
     monkeypatch.setattr(gpu_choice, "has_mig", lambda: False)
 
 

@@ -25,7 +25,7 @@ def real(script, monkeypatch):
     monkeypatch.setattr(shells, "session", lambda *_arguments: shells.Session({"PATH": "/nonexistent"}, {}))
     monkeypatch.setattr(gather.as_user, "unprivileged_account", lambda: ME)
     users = [ME.pw_name, "no-such-account", "%no-such-group"]
-    return gather.gather(users, None, ["root"], list(LAYOUTS), [], "", personal_shells=True)
+    return gather.gather(users=users, groups=["root"], tool_names=list(LAYOUTS), personal_shells=True)
 
 
 def test_the_builder_has_the_shape_of_the_real_facts(real):

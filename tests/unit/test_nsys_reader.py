@@ -7,7 +7,7 @@ import sqlite3
 import pytest
 
 from plugins.module_utils._common.catalog import LAYOUTS
-from plugins.module_utils._provisioner.proofs import sampling as capture
+from plugins.module_utils._provisioner.proofs import sampling
 from plugins.module_utils._provisioner.readers import tools
 
 from .support import sample
@@ -59,7 +59,7 @@ def test_build(path, expected):
 
 
 @pytest.mark.parametrize(
-    ("name", "perf_event_open", "sampling"),
+    ("name", "perf_event_open", "samples"),
     [
         ("old-ok", True, True),
         ("old-fail-paranoid4", False, False),  # says "Level = 4: OK"
@@ -73,9 +73,9 @@ def test_build(path, expected):
         ("2026.1.3-wsl2", None, True),
     ],
 )
-def test_status(name, perf_event_open, sampling):
-    found = capture.parse_status(sample(f"nsys-status-{name}.txt"))
-    assert found == {"perf_event_open": perf_event_open, "sampling": sampling}
+def test_status(name, perf_event_open, samples):
+    found = sampling.parse_status(sample(f"nsys-status-{name}.txt"))
+    assert found == {"perf_event_open": perf_event_open, "sampling": samples}
 
 
 @pytest.mark.parametrize(
@@ -90,5 +90,5 @@ def test_samples_are_counted_though_nsys_leaves_empty_tables_out(tmp_path, sampl
             if rows:
                 database.execute(f"CREATE TABLE {table} (id)")
                 database.executemany(f"INSERT INTO {table} VALUES (?)", [(row,) for row in rows])
-    found = capture.count_samples(export)
+    found = sampling.count_samples(export)
     assert (found["samples"], found["deep_samples"], found["deepest_stack"]) == expected

@@ -32,7 +32,7 @@ def line_of(*proofs):
 
 
 def test_a_failure_with_no_known_reason_is_on_the_hosts_line(script, tmp_path, monkeypatch):
-    monkeypatch.setattr(gpu_choice, "survey", lambda: gpu_choice.parse("GPU-a, Off, 0", ""))
+    monkeypatch.setattr(gpu_choice, "list_gpus", lambda: gpu_choice.parse("GPU-a, Off, 0", ""))
     monkeypatch.setattr(gpu_choice, "has_mig", lambda: False)
     said = shlex.quote(sample("h100-ncu-2025.3.1.txt"))
     ncu = script(f"mkdir {tmp_path}/tried 2>/dev/null && exit 1; printf %s {said}")
@@ -61,5 +61,5 @@ def test_the_line_counts_the_failures_before_a_result(proofs, end):
 
 def test_a_stall_is_not_forgotten_after_a_crash():
     tries = iter([measured(0, 0, report=None, said=CRASHES[0], stalls=1), measured(stalls=0)])
-    found = crashes.outlasting(lambda _request: next(tries), Request(ME, 120))
+    found = crashes.retry_after_crash(lambda _request: next(tries), Request(ME, 120))
     assert line_of(("nsys", found)).endswith("after it failed 2 times")

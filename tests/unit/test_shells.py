@@ -31,8 +31,8 @@ from . import hosts
 from .support import ME
 
 STOCK = "case $- in *i*) ;; *) return;; esac\n"
-QUESTION = shell_inspection.Question(["nsys"], None, None)
-EVERY_KIND = (*shell_inspection.OF_THE_SITE, *shells.PERSONAL)
+QUERY = shell_inspection.Query(["nsys"], None, None)
+EVERY_KIND = (*shell_inspection.SITE_SHELLS, *shells.PERSONAL)
 ASK = 'read -p "Empty scratch? [Y/n] " a; [ "$a" = n ] || rm ~/scratch'
 TELL = "echo >>~/ran\n"
 
@@ -66,8 +66,10 @@ def site(tree, monkeypatch):
     return write
 
 
-def look_at(account, remember=False, **question):
-    return shell_inspection.at_users([account], QUESTION._replace(**question), remember)[account.pw_name]
+def inspect(account, remember=False, **query):
+    return shell_inspection.inspect_users([account], QUERY._replace(**query), use_cache=remember)[
+        account.pw_name
+    ]
 
 
 def in_home(account, name):
@@ -97,7 +99,7 @@ def test_the_sites_environment_runs_no_file_of_the_home(user, site, tree, profil
     tree({f"home/{name}": TELL for name in (".bashrc", ".bash_profile", ".bash_logout", ".profile")})
     site(f"{profile}\nexport SEEN=$HOME", bashrc=profile)
     assert shells.session(account, "site").environment["SEEN"] == account.pw_dir
-    assert list(look_at(account)["shells"]["likeness"]) == ["site"]
+    assert list(inspect(account)["shells"]["likeness"]) == ["site"]
     assert in_home(account, "ran") is None
 
 
@@ -142,13 +144,13 @@ def test_a_tool_that_starts_a_shell_runs_no_start_up_file(user, site, script, mo
 def test_a_broken_site_is_named(user, site, profile, words):
     account = user()
     site(profile)
-    found = look_at(account)["shells"]
+    found = inspect(account)["shells"]
     assert (words in found["error"], found["is_sites_error"], in_home(account, "scratch")) == (True, True, "")
 
 
 def test_what_the_site_prints_under_ssh_is_noise_for_users_of_bash_only(user, site):
     site("echo Welcome to a login", bashrc="echo Hello")
-    assert [look_at(user(shell=shell))["noise"] for shell in ("/bin/bash", "/bin/sh")] == [6, 0]
+    assert [inspect(user(shell=shell))["noise"] for shell in ("/bin/bash", "/bin/sh")] == [6, 0]
 
 
 @pytest.mark.parametrize(
@@ -170,7 +172,7 @@ def test_a_set_up_that_relied_on_bashrc_is_told_what_to_do(user, site):
 
 def test_only_the_terminal_gets_what_the_end_of_bashrc_adds(user, script):
     conda = Path(script("true", "conda/bin/nsys"))
-    found = look_at(user(f"PATH={conda.parent}:$PATH"), kinds=EVERY_KIND)["commands"]["nsys"]
+    found = inspect(user(f"PATH={conda.parent}:$PATH"), kinds=EVERY_KIND)["commands"]["nsys"]
     assert found["terminal"]["path"] == str(conda)
     assert found["login"] != found["terminal"]
 
@@ -226,7 +228,7 @@ def test_a_question_gets_no_answer_and_never_takes_its_default(user, kind, profi
 )
 def test_a_background_job_ends_by_itself(user, rest):
     account = user(f"( for n in 1 2 3 4 5; do echo $n; sleep 0.3; done >~/notes ) &\n{rest}")
-    look_at(account, kinds=("site", "terminal"))
+    inspect(account, kinds=("site", "terminal"))
     assert in_home(account, "notes").split() == list("12345")
 
 
@@ -247,7 +249,7 @@ def test_a_terminal_that_hangs_is_named_and_the_batch_shell_still_counts(user, m
     for module, name, seconds in ((shells, "SHELL", 3), (shells, "JOB", 0), (descendants, "GRACE", 1)):
         monkeypatch.setattr(module, f"{name}_SECONDS", seconds)
     account = user("sleep 600 || rm ~/scratch")
-    found = look_at(account, kinds=EVERY_KIND)["shells"]
+    found = inspect(account, kinds=EVERY_KIND)["shells"]
     assert ("within 3 s" in found["error"], list(found["likeness"])) == (True, ["login"])
     assert in_home(account, "scratch") == ""
 
@@ -256,7 +258,7 @@ def test_no_file_is_run_beside_a_live_session_and_the_site_still_counts(user, tm
     """A copy of sleep stands in for the multiplexer."""
     account = user(profile=TELL)
     with subprocess.Popen([shutil.copy("/bin/sleep", tmp_path / f"mux{os.getpid()}"), "600"]) as live:
-        found = look_at(account, kinds=EVERY_KIND)["shells"]
+        found = inspect(account, kinds=EVERY_KIND)["shells"]
         live.kill()
     assert ("could reach their live mux" in found["error"], list(found["likeness"])) == (True, ["site"])
     assert in_home(account, "ran") is None
@@ -268,7 +270,7 @@ def test_no_file_is_run_beside_a_live_session_and_the_site_still_counts(user, tm
 )
 def test_the_facts_hold_nothing_that_personal_files_print_or_export(user, profile):
     account = user(profile=TELL + profile)
-    found = look_at(account, kinds=EVERY_KIND)
+    found = inspect(account, kinds=EVERY_KIND)
     facts = [found[key] for key in ("shells", "commands", "library_path", "noise")]
     assert (bool(in_home(account, "ran")), "hunter2" in json.dumps(facts)) == (True, False)
 
@@ -302,7 +304,9 @@ def test_a_proof_names_a_personal_variable_and_not_its_value(user, script, monke
 )
 def test_who_shares_a_proof(user, first, second, are_alike):
     both = user(first, name="a"), user(second, name="b")
-    checksums = {environment_fingerprint.of(shells.session(account, "terminal"), account) for account in both}
+    checksums = {
+        environment_fingerprint.of_session(shells.session(account, "terminal"), account) for account in both
+    }
     assert (len(checksums) == 1) == are_alike
 
 
@@ -311,8 +315,8 @@ def stored(tmp_path, monkeypatch):
     if os.geteuid() != 0:
         pytest.skip("only root stores a look")
     monkeypatch.setattr(shell_inspection, "STATE_FOLDER", tmp_path)
-    monkeypatch.setattr(shell_inspection, "STORED", Document(tmp_path / "shells.json", "users", 1, dict))
-    return shell_inspection.STORED
+    monkeypatch.setattr(shell_inspection, "CACHE", Document(tmp_path / "shells.json", "users", 1, dict))
+    return shell_inspection.CACHE
 
 
 @pytest.mark.parametrize(
@@ -323,10 +327,10 @@ def test_a_rerun_looks_again_only_after_a_change(user, site, tree, stored, monke
     account, root = user(), tree({"home/bin/other": ""})
     site(f'{TELL}PATH=~/bin:$PATH; source "{root}/sourced.sh"')
     monkeypatch.setattr(shell_inspection.startup_files, "OF_THE_HOST", [f"{root}/etc"])
-    look_at(account, remember=True, commands=["nsys", "ncu"])
+    inspect(account, remember=True, commands=["nsys", "ncu"])
     with (root / change).open("a") as file:
         file.write("\n")
-    look_at(account, remember=True, commands=["ncu", "nsys"])
+    inspect(account, remember=True, commands=["ncu", "nsys"])
     assert in_home(account, "ran").count("\n") == 1 + looks_again
 
 
@@ -342,7 +346,7 @@ def test_a_stored_look_at_a_terminal_opens_and_is_replaced(user, stored):
         "stamp": "0123456789abcdef",
     }
     stored.write({ME.pw_name: {"shells": seen, **rest}})
-    look_at(user(), remember=True)
+    inspect(user(), remember=True)
     assert list(stored.read()[ME.pw_name]["shells"]["likeness"]) == ["site"]
 
 

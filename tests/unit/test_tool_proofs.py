@@ -36,7 +36,7 @@ def an_idle_gpu_and_no_start_up_files(monkeypatch, tmp_path):
     environment = {"PATH": f"{tmp_path}:{os.defpath}", "SHELL": "/bin/sh"}
     monkeypatch.setattr(shells, "session", lambda *_arguments: shells.Session(dict(environment), {}))
     # No GPU has this name, so a probe that runs here leaves a real one alone.
-    monkeypatch.setattr(gpu_choice, "survey", lambda: [Gpu("GPU-0000", display=False, busy=False)])
+    monkeypatch.setattr(gpu_choice, "list_gpus", lambda: [Gpu("GPU-0000", display=False, busy=False)])
 
 
 def attempt(name, program=None, account=ME, **request):

@@ -1,4 +1,4 @@
-"""Lists as a message shows them."""
+"""Join names for a message: "a, b and c", or for a long list "a, b and 20 more"."""
 
 from typing import Sequence
 

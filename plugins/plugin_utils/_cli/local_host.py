@@ -8,10 +8,9 @@ import sys
 from collections.abc import Mapping
 from typing import Any, cast
 
-from ...module_utils._common import nsys_export
 from ...module_utils._common.commands import SYSTEM_PATH
 from ...module_utils._common.errors import Failure
-from ...module_utils._provisioner.facts.gather import GROUPS, gather
+from ...module_utils._provisioner.facts.gather import gather
 from ...module_utils._provisioner.proofs import registry
 from ...module_utils._provisioner.proofs.request import Request
 from ...module_utils._provisioner.readers import host_command
@@ -76,7 +75,7 @@ class LocalRemote:
 
 def _facts(options: Mapping[str, Any]) -> Result:
     _show_progress("Looking at this machine...")
-    facts = gather([caller().pw_name], None, GROUPS, options["tools"], [], "", as_called=True)
+    facts = gather(users=[caller().pw_name], tool_names=options["tools"], in_this_shell=True)
     return {"ansible_facts": {"gpulab_profiling": facts}}
 
 
@@ -84,11 +83,8 @@ def _proof(options: Mapping[str, Any]) -> Result:
     name = options["proof"]
     if options["user"] != caller().pw_name:
         raise Failure(f"this proof must be made as {options['user']}")
-    if name in registry.NEED_SQLITE:
-        nsys_export.require_sqlite()
     _show_progress(f"Trying {name}. If it fails, finding the cause can take a minute...")
-    given = {field: value for field, value in options.items() if field in Request._fields}
-    return {"measured": registry.prove(name, Request(caller(), **{**given, "shell": "present"}))}
+    return {"measured": registry.prove(name, Request.from_options(caller(), {**options, "shell": "present"}))}
 
 
 def _show_progress(words: str) -> None:

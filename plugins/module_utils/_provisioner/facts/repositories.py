@@ -1,9 +1,10 @@
-"""The host's package sources, as far as they can break NVIDIA's repositories, all of apt or the driver."""
+"""Describe the host's package sources: NVIDIA's with their keys, and entries that apt would refuse."""
 
 import configparser
+import contextlib
 import re
 from pathlib import Path
-from typing import Any, Dict, Iterable, Iterator, List, Optional
+from typing import Any, Dict, Iterator, List, Optional
 
 from ..._common.errors import without_credentials
 from ..._common.files import ROOT, read_text
@@ -16,28 +17,27 @@ NAMED_BY_ID = re.compile(r"/([0-9A-Fa-f]{8})\.pub$")  # as NVIDIA names its key 
 
 
 def describe(root: Path = ROOT) -> Repositories:
-    try:
+    entries, ours_enabled = [], []
+    with contextlib.suppress(PermissionError):
         entries = apt_sources.entries(apt_sources.read_lists(root / "etc/apt"))
-    except PermissionError:
-        entries = []
+    with contextlib.suppress(PermissionError):
+        ours_enabled = [f"/{path.relative_to(root)}" for path in own_sources.switched_on(root)]
     by_repository: Dict[Any, List[apt_sources.Entry]] = {}
     for entry in entries:
         by_repository.setdefault((apt_sources.bare(entry.uri), entry.suite.strip("./")), []).append(entry)
+    nvidias: List[ListedRepository] = [
+        {"url": _redacted_url(entry.uri), "file": f"/etc/apt/{entry.file}", "keys": _apt_keys(entry, root)}
+        for entry in entries
+        if NVIDIAS_PATHS.search(entry.uri)
+    ]
     return {
         "conflicts": [
-            {"url": _shown(same[0].uri), "files": sorted({f"/etc/apt/{entry.file}" for entry in same})}
+            {"url": _redacted_url(same[0].uri), "files": sorted({f"/etc/apt/{entry.file}" for entry in same})}
             for same in by_repository.values()
-            if _disagree([entry.options.get("signed-by") for entry in same])
+            if _keys_conflict([entry.options.get("signed-by") for entry in same])
         ],
-        "nvidia": [
-            ListedRepository(
-                url=_shown(entry.uri), file=f"/etc/apt/{entry.file}", keys=_trusted_for(entry, root)
-            )
-            for entry in entries
-            if NVIDIAS_PATHS.search(entry.uri)
-        ]
-        + list(_nvidias_rpm_repositories(root)),
-        "ours_enabled": _ours_enabled(root),
+        "nvidia": [*nvidias, *_nvidias_rpm_repositories(root)],
+        "ours_enabled": ours_enabled,
     }
 
 
@@ -55,12 +55,12 @@ def _nvidias_rpm_repositories(root: Path) -> Iterator[ListedRepository]:
             for repository in listed.values():
                 url = rpm_repos.location(repository, {"releasever": release})
                 if NVIDIAS_PATHS.search(url):
-                    trusted = _trusted_by_rpm_for({**defaults, **repository})
-                    yield {"url": _shown(url), "file": str(folder / path.name), "keys": trusted}
+                    trusted = _rpm_keys({**defaults, **repository})
+                    yield {"url": _redacted_url(url), "file": str(folder / path.name), "keys": trusted}
 
 
-def _trusted_by_rpm_for(repository: rpm_repos.Repository) -> Optional[List[str]]:
-    """The keys that rpm has or would be offered, a remote one by its id; None where we cannot tell."""
+def _rpm_keys(repository: rpm_repos.Repository) -> Optional[List[str]]:
+    """List the keys that rpm has or would be offered, a remote one by its id. None if we cannot tell."""
     files = rpm_repos.key_files(repository)
     remote = [address for address in rpm_repos.key_addresses(repository) if address not in files]
     ids = [key_id.upper() for address in remote for key_id in NAMED_BY_ID.findall(address)]
@@ -72,21 +72,14 @@ def _trusted_by_rpm_for(repository: rpm_repos.Repository) -> Optional[List[str]]
         return None
 
 
-def _ours_enabled(root: Path) -> List[str]:
-    try:
-        return [f"/{path.relative_to(root)}" for path in own_sources.switched_on(root)]
-    except PermissionError:
-        return []
-
-
-def _disagree(signed_by: List[Optional[str]]) -> bool:
-    """apt lets the first entry with the option set it, and then holds every later one to that."""
+def _keys_conflict(signed_by: List[Optional[str]]) -> bool:
+    """Whether apt refuses these entries: the first signed-by sets the option, and later ones must match."""
     first = next((at for at, value in enumerate(signed_by) if value), len(signed_by))
     return len(set(signed_by[first:])) > 1
 
 
-def _shown(uri: str) -> str:
-    """Some mirrors take a token in the query, and some in a folder before NVIDIA's own."""
+def _redacted_url(uri: str) -> str:
+    """Keep only the server and NVIDIA's own path. Mirrors take tokens in a login, a query or a folder."""
     url = without_credentials(uri).partition("?")[0].rstrip("/")
     server, own = re.match(r"[\w+]+:/*[^/]*", url), NVIDIAS_PATHS.search(url)
     rest = url[own.start() :] if own else ""
@@ -94,16 +87,13 @@ def _shown(uri: str) -> str:
     return f"{server.group() if server else ''}{'/...' if elided else ''}{rest}"
 
 
-def _trusted_for(entry: apt_sources.Entry, root: Path) -> Optional[List[str]]:
-    """The fingerprints that apt accepts for the entry; None where we cannot tell."""
+def _apt_keys(entry: apt_sources.Entry, root: Path) -> Optional[List[str]]:
+    """List the fingerprints that apt accepts for the entry. None if we cannot tell."""
     signed_by = entry.options.get("signed-by", "").split()
     if entry.options.get("trusted") == "yes" or not all(word.startswith("/") for word in signed_by):
         return None
     usual = [root / "etc/apt/trusted.gpg", *(root / "etc/apt/trusted.gpg.d").glob("*")]
-    return _fingerprints([root / path[1:] for path in signed_by] or usual)
-
-
-def _fingerprints(keyrings: Iterable[Path]) -> Optional[List[str]]:
+    keyrings = [root / path[1:] for path in signed_by] or usual
     try:
         contents = [path.read_bytes() for path in keyrings if path.is_file()]
         return sorted({key for content in contents if content for key in keys.split_keys(content)})

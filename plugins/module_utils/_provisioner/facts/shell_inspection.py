@@ -1,14 +1,17 @@
-"""A look at each user's environment. Set-up stores it, and looks again when what it rests on has changed."""
+"""Start each user's shells, to learn which copy of each tool they get and what else is in their environment.
+
+That is slow for many users, so the result is cached on the host until a file that it depends on changes.
+"""
 
 import contextlib
 import functools
-import hashlib
 import os
 import pwd
 from typing import Dict, List, NamedTuple, Optional, Sequence, Tuple, cast
 
 from ..._common import as_user, launcher_script, limits, scheduler, shells
 from ..._common.errors import Failure
+from ..._common.files import stamp
 from ..._common.shells import ShellKind
 from ..._common.typing_compat import TypedDict
 from ..readers import accounts, cupti, environment_fingerprint, startup_files
@@ -17,113 +20,110 @@ from ..types.tools import Lookup, OnPath
 from ..types.users import ShellFacts
 
 # It names the folders on each user's PATH, so it is root's alone.
-STORED = Document(STATE_FOLDER / "shells.json", "users", format_number=1, content_type=dict, mode=0o600)
-OF_THE_SITE: Sequence[ShellKind] = ("site", "site_ssh")
-UNDER_SSH: Sequence[ShellKind] = ("site_ssh", "ssh")
+CACHE = Document(STATE_FOLDER / "shells.json", "users", format_number=1, content_type=dict, mode=0o600)
+SITE_SHELLS: Sequence[ShellKind] = ("site", "site_ssh")  # these run no start-up file of the user's own
+SSH_SHELLS: Sequence[ShellKind] = ("site_ssh", "ssh")
 USERS_AT_ONCE = min(32, 4 * (os.cpu_count() or 1))
 USER_SECONDS = 5 * shells.MAX_SECONDS
 
 
-class Look(TypedDict):
+class Inspection(TypedDict, total=False):
     shells: ShellFacts
     commands: Dict[str, Lookup]
     library_path: List[str]
-    noise: int
-    # What it rests on: the content of some files, and the state of some paths.
+    noise: int  # how many characters the start-up files print under `ssh host command`
+    # For the cache: the files and paths that the result depends on, and the key that was made from them.
     files: List[str]
     paths: List[str]
     stamp: str
 
 
-class Question(NamedTuple):
-    commands: Sequence[str]
-    secure_path: Optional[str]
-    setup: Optional[str]
-    kinds: Sequence[ShellKind] = OF_THE_SITE  # or with shells.PERSONAL, or the present one alone
+class Query(NamedTuple):
+    commands: Sequence[str]  # to look up on PATH
+    secure_path: Optional[str]  # sudo's PATH
+    setup: Optional[str]  # to run in each login shell, such as `module load cuda`
+    kinds: Sequence[ShellKind] = SITE_SHELLS  # or with shells.PERSONAL, or the present one alone
 
 
-def at_users(users: Sequence[pwd.struct_passwd], question: Question, remember: bool) -> Dict[str, Look]:
-    remember = remember and os.geteuid() == 0 and question.kinds == OF_THE_SITE
-    stored = _stored() if remember else {}
-    asked = question._replace(commands=sorted(question.commands))
-    host = _stamp([asked, scheduler.boot_id()], startup_files.of_the_host(), [])
-    known = [user for user in users if user.pw_name in stored]
-    stamps = as_user.for_each(
-        known, lambda user: {"stamp": _users_stamp(user, host, stored[user.pw_name])}, shells.SHELL_SECONDS
-    )
-    looks = {name: stored[name] for name, now in stamps.items() if now.get("stamp") == stored[name]["stamp"]}
+def inspect_users(
+    users: Sequence[pwd.struct_passwd], query: Query, *, use_cache: bool
+) -> Dict[str, Inspection]:
+    use_cache = use_cache and os.geteuid() == 0 and query.kinds == SITE_SHELLS
+    cached: Dict[str, Inspection] = {}
+    with contextlib.suppress(Failure, OSError):
+        cached = CACHE.read() if use_cache else {}
+    site_files = stamp(filter(os.path.exists, startup_files.of_the_host()))
+    host_key = [query._replace(commands=sorted(query.commands)), scheduler.boot_id(), site_files]
 
-    others = [user for user in users if user.pw_name not in looks]
-    at_login = limits.at_login(others)
-    look = functools.partial(_look, question, host, at_login)
-    for name, found in as_user.for_each(others, look, USER_SECONDS, USERS_AT_ONCE).items():
-        looks[name] = _unseen(question, found["error"]) if "error" in found else cast(Look, found)
-    if remember and others and STATE_FOLDER.is_dir():  # a host that set-up never changed stays untouched
-        with contextlib.suppress(OSError), STORED.locked():  # nothing is lost: the next run looks again
-            STORED.write({name: found for name, found in looks.items() if not found["shells"]["error"]})
-    return {user.pw_name: looks[user.pw_name] for user in users}
+    def check(user: pwd.struct_passwd) -> Dict[str, bool]:
+        entry = cached[user.pw_name]
+        return {"is_current": entry["stamp"] == _cache_key(user, host_key, entry)}
 
+    checks = as_user.for_each([user for user in users if user.pw_name in cached], check, shells.SHELL_SECONDS)
+    results = {name: cached[name] for name, answer in checks.items() if answer.get("is_current")}
 
-def _stored() -> Dict[str, Look]:
-    try:
-        found = STORED.read()
-    except (Failure, OSError):
-        return {}
-    return {name: look for name, look in found.items() if set(look) == set(Look.__annotations__)}
+    others = [user for user in users if user.pw_name not in results]
+    inspect = functools.partial(_inspect, query, host_key, limits.at_login(others))
+    for name, found in as_user.for_each(others, inspect, USER_SECONDS, USERS_AT_ONCE).items():
+        results[name] = _failed(query, found["error"]) if "error" in found else cast(Inspection, found)
+    if use_cache and others and STATE_FOLDER.is_dir():  # a host that set-up never changed stays untouched
+        with contextlib.suppress(OSError), CACHE.locked():  # nothing is lost: the next run inspects again
+            CACHE.write({name: found for name, found in results.items() if not found["shells"]["error"]})
+    return {user.pw_name: results[user.pw_name] for user in users}
 
 
-def _unseen(question: Question, error: str) -> Look:
+def _failed(query: Query, error: str) -> Inspection:
     return {
         "shells": {"likeness": {}, "error": error, "is_sites_error": True, "cuptis": []},
-        "commands": {command: {"error": error} for command in question.commands},
+        "commands": {command: {"error": error} for command in query.commands},
         "library_path": [],
         "noise": 0,
-        "files": [],
-        "paths": [],
-        "stamp": "",
     }
 
 
-def _sessions(
-    question: Question, user: pwd.struct_passwd, at_login: Optional[limits.Limits]
+def _start_shells(
+    query: Query, user: pwd.struct_passwd, at_login: Optional[limits.Limits]
 ) -> Tuple[Dict[ShellKind, shells.Session], Dict[ShellKind, Failure]]:
-    """A shell of `ssh host command` is tried only if a login of its sort has answered."""
+    """Start each kind of shell. One for `ssh host command` is tried only after its login has answered."""
     sessions: Dict[ShellKind, shells.Session] = {}
     errors: Dict[ShellKind, Failure] = {}
     needs = {"site_ssh": {"site"}, "ssh": {"terminal", "login"}}
-    for kind in question.kinds:
+    for kind in query.kinds:
         if kind not in needs or needs[kind] & set(sessions):
             try:
-                setup = None if kind in UNDER_SSH else question.setup
+                setup = None if kind in SSH_SHELLS else query.setup
                 sessions[kind] = shells.session(user, kind, setup, at_login).for_tools()
             except Failure as error:
                 errors[kind] = error
     if not sessions:
-        raise errors[question.kinds[0]]
+        raise errors[query.kinds[0]]
     return sessions, errors
 
 
-def _look(question: Question, host: str, at_login: Dict[str, limits.Limits], user: pwd.struct_passwd) -> Look:
-    every, errors = _sessions(question, user, at_login.get(user.pw_name))
-    sessions = {kind: found for kind, found in every.items() if kind in shells.PERSONAL} or every
+def _inspect(
+    query: Query, host_key: object, at_login: Dict[str, limits.Limits], user: pwd.struct_passwd
+) -> Inspection:
+    """Describe one user's environment. Runs as that user."""
+    started, errors = _start_shells(query, user, at_login.get(user.pw_name))
+    # The user's own shells count where one has answered, and else the site's.
+    sessions = {kind: found for kind, found in started.items() if kind in shells.PERSONAL} or started
     main = next(iter(sessions.values()))
-    commands = {command: _lookup(command, sessions, question.secure_path) for command in question.commands}
+    commands = {command: _lookup(command, sessions, query.secure_path) for command in query.commands}
     # The facts hold no value that personal files export.
-    public = next((found.environment for kind, found in every.items() if kind not in shells.PERSONAL), {})
+    public = next((found.environment for kind, found in started.items() if kind not in shells.PERSONAL), {})
     library_path = list(filter(None, public.get("LD_LIBRARY_PATH", "").split(":")))
-    searched = {
-        folder for found in sessions.values() for folder in found.environment.get("PATH", "").split(":")
-    }
-    searched.update((question.secure_path or "").split(":"))
-    programs = [f"{folder}/{command}" for folder in searched if folder for command in question.commands]
+    search_paths = [query.secure_path or "", *(one.environment.get("PATH", "") for one in sessions.values())]
+    searched = ":".join(search_paths).split(":")
+    programs = [f"{folder}/{command}" for folder in searched if folder for command in query.commands]
     preloaded = main.environment.get("LD_PRELOAD", "").replace(":", " ").split()
     files = [*startup_files.of_a_home(user.pw_dir), *programs, *library_path, *preloaded]
-    look: Look = {
+    paths = {path for found in sessions.values() for path in environment_fingerprint.paths_in(found)}
+    result: Inspection = {
         "shells": {
             "likeness": {
-                kind: environment_fingerprint.of(found, user)
+                kind: environment_fingerprint.of_session(found, user)
                 for kind, found in sessions.items()
-                if kind not in UNDER_SSH
+                if kind not in SSH_SHELLS
             },
             "error": str(errors["terminal"]) if "terminal" in errors else None,
             "is_sites_error": False,
@@ -131,17 +131,16 @@ def _look(question: Question, host: str, at_login: Dict[str, limits.Limits], use
         },
         "commands": commands,
         "library_path": library_path,
-        "noise": sum(found.noise for kind, found in sessions.items() if kind in UNDER_SSH),
+        "noise": sum(found.noise for kind, found in sessions.items() if kind in SSH_SHELLS),
         "files": sorted({*files, *(main.aliases or {}).values()}),
-        "paths": sorted(
-            {path for found in sessions.values() for path in environment_fingerprint.paths_in(found)}
-        ),
-        "stamp": "",
+        "paths": sorted(paths),
     }
-    return {**look, "stamp": _users_stamp(user, host, look)}
+    return {**result, "stamp": _cache_key(user, host_key, result)}
 
 
 def _lookup(command: str, sessions: Dict[ShellKind, shells.Session], secure_path: Optional[str]) -> Lookup:
+    """Find where the command leads in each shell, and under sudo."""
+
     def find(session: shells.Session) -> Optional[OnPath]:
         path = session.find(command)
         return {"path": path, "real_path": launcher_script.resolve(path) or path} if path else None
@@ -153,18 +152,8 @@ def _lookup(command: str, sessions: Dict[ShellKind, shells.Session], secure_path
     return cast(Lookup, found)
 
 
-def _users_stamp(user: pwd.struct_passwd, host: str, look: Look) -> str:
-    return _stamp([host, tuple(user), accounts.group_names(user)], look["files"], look["paths"])
-
-
-def _stamp(given: object, files: Sequence[str], paths: Sequence[str]) -> str:
-    traits = [given, list(map(_version_of, files)), list(map(environment_fingerprint.state_of, paths))]
-    return hashlib.sha256(ascii(traits).encode()).hexdigest()[:16]
-
-
-def _version_of(path: str) -> object:
-    try:
-        status = os.stat(path)
-    except OSError:
-        return None
-    return path, status.st_ino, status.st_size, status.st_ctime_ns
+def _cache_key(user: pwd.struct_passwd, host_key: object, found: Inspection) -> str:
+    files = stamp(filter(os.path.exists, found["files"]))
+    access = list(map(environment_fingerprint.access_to, found["paths"]))
+    groups = accounts.group_names(user)
+    return environment_fingerprint.checksum([host_key, tuple(user), groups, files, access])

@@ -1,4 +1,4 @@
-"""nsys's agent now and then crashes by itself, which says nothing of the host."""
+"""Run a test of a profiler again when nsys's agent has crashed, as it now and then does on a sound host."""
 
 import time
 from typing import Callable
@@ -7,22 +7,22 @@ from ..._common.nsys import tells_of_crash
 from ..types.measurements import Measured
 from .request import Request
 
-MAX_CRASHES = 3
+MAX_TRIES = 3
 
 
-def outlasting(proof: Callable[[Request], Measured], request: Request) -> Measured:
-    """Make the proof again after a crash. All tries share the request's time."""
-    deadline, measured = time.monotonic() + request.timeout, proof(request)
+def retry_after_crash(run_tool: Callable[[Request], Measured], request: Request) -> Measured:
+    """Measure until a try does not crash, and count the crashes. All tries share one time limit."""
+    deadline, measured = time.monotonic() + request.timeout, run_tool(request)
     while tells_of_crash(measured.get("said", "")):
         request = request._replace(timeout=int(deadline - time.monotonic()))
-        if measured.get("crashes", 0) + 1 == MAX_CRASHES or request.timeout < 1:
+        if measured.get("crashes", 0) + 1 == MAX_TRIES or request.timeout < 1:
             break
-        measured = after_failure(measured, proof(request))
+        measured = count_failure(measured, run_tool(request))
     return {"crashes": 0, **measured}
 
 
-def after_failure(failed: Measured, later: Measured) -> Measured:
-    """The later try's measurements, with the failed try and all before it counted."""
+def count_failure(failed: Measured, later: Measured) -> Measured:
+    """Return the later try's measurements, with the failed try and all before it added to the counts."""
     counted: Measured = {**later, "crashes": failed.get("crashes", 0) + 1 + later.get("crashes", 0)}
     if failed.get("stalls"):
         counted["stalls"] = failed["stalls"] + later.get("stalls", 0)
@@ -30,5 +30,5 @@ def after_failure(failed: Measured, later: Measured) -> Measured:
 
 
 def failed_tries(measured: Measured) -> int:
-    """How many tries failed before the one that was measured."""
+    """Count the tries that crashed or hung before the one that was measured."""
     return measured.get("crashes", 0) + measured.get("stalls", 0)

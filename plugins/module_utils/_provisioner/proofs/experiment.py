@@ -1,9 +1,10 @@
-"""Find by experiment what breaks a tool for one user. Runs as that user.
+"""Find which of a user's variables, limits or files makes a profiler fail for them. Runs as that user.
 
-The tool is tried in a clean session. If it works there, the user's differences from that session are added
-back, half at a time, until the fewest are left that make it fail.
+The tool is tried in a clean environment. If it works there, the user's differences from it are added back,
+half at a time, until the fewest are left that make it fail: the culprits.
 """
 
+import contextlib
 import os
 import re
 import time
@@ -16,15 +17,11 @@ from .request import Request
 T = TypeVar("T")
 MIN_TRIAL_SECONDS = 20
 # A value may be a secret, so it is shown only if it is a path or of a kind that is known to be none.
-SHOWN = re.compile(r"CUDA_\w+|LD_\w+|LANG|LC_\w+|TMPDIR")
-
-
-class OutOfTime(Exception):
-    pass
+PUBLIC_VARIABLES = re.compile(r"CUDA_\w+|LD_\w+|LANG|LC_\w+|TMPDIR")
 
 
 def run(request: Request, command: Optional[str], works: Callable[[Request], bool]) -> Experiment:
-    """``request`` has failed. All trials together get its time once more."""
+    """Repeat a failed request in other environments. All trials together get its time limit once more."""
     users, clean = request.in_session(), shells.clean(request.account)
     folder = users.environment.get("TMPDIR") or "/tmp"
     result: Experiment = {
@@ -40,10 +37,10 @@ def run(request: Request, command: Optional[str], works: Callable[[Request], boo
 
     def fails(differences: Sequence[Culprit]) -> bool:
         if deadline - time.monotonic() < min(seconds, MIN_TRIAL_SECONDS) / 2:
-            raise OutOfTime
+            raise TimeoutError
         kinds = [difference["kind"] for difference in differences]
         trial = request._replace(
-            session=_with(clean, users, differences),
+            session=_apply(clean, users, differences),
             program=own_copy if "copy" in kinds else usual_copy,
             shared_files="temporary_folder" in kinds,
             timeout=seconds,
@@ -53,20 +50,18 @@ def run(request: Request, command: Optional[str], works: Callable[[Request], boo
     started = time.monotonic()
     if not own_copy and command:  # there is no tool to try
         return result
-    try:
+    with contextlib.suppress(TimeoutError):
         result["works_clean"] = not fails([])
         seconds = min(seconds, max(MIN_TRIAL_SECONDS, round(4 * (time.monotonic() - started))))
         if result["works_clean"]:
             is_other_copy = os.path.realpath(own_copy or "") != os.path.realpath(usual_copy or "")
             differences = _differences(request, clean, own_copy if is_other_copy else None)
             result["culprits"] = list(map(_without_secret, culprits(differences, fails)))
-    except OutOfTime:
-        pass
     return result
 
 
 def culprits(differences: List[T], fails: Callable[[Sequence[T]], bool]) -> List[T]:
-    """Empty if the failure does not come again. With two separate causes, this finds one of them."""
+    """Bisect to the differences that fail together, if any do. Of two separate causes, this finds one."""
     found: List[T] = []
     rest = differences
     if not fails(rest):
@@ -87,7 +82,7 @@ def culprits(differences: List[T], fails: Callable[[Sequence[T]], bool]) -> List
 
 
 def _differences(request: Request, clean: shells.Session, own_copy: Optional[str]) -> List[Culprit]:
-    """The shared folders come last, so that few trials can disturb other users."""
+    """List how the user's session differs. Shared folders come last, so few trials disturb other users."""
     users, found = request.in_session(), []
     for name, value in sorted(users.environment.items()):
         if value != clean.environment.get(name) and name not in ("HOME", "TMPDIR"):
@@ -107,11 +102,13 @@ def _differences(request: Request, clean: shells.Session, own_copy: Optional[str
     return found
 
 
-def _with(clean: shells.Session, users: shells.Session, differences: Sequence[Culprit]) -> shells.Session:
+def _apply(clean: shells.Session, users: shells.Session, differences: Sequence[Culprit]) -> shells.Session:
+    """Return the clean session, with these differences taken over from the user's."""
     environment = {**clean.environment, "HOME": "/nonexistent"}
-    for name in {found["name"] for found in differences if found["kind"] == "variable"}:
-        parts = [str(d["value"]) for d in differences if (d["kind"], d["name"]) == ("variable", name)]
-        environment[name] = ":".join([*parts, *([shells.SSHD_PATH] if name == "PATH" else [])])
+    variables = [found for found in differences if found["kind"] == "variable"]
+    for name in {found["name"] for found in variables}:
+        parts = [str(found["value"]) for found in variables if found["name"] == name]
+        environment[name] = ":".join([*parts, shells.SSHD_PATH] if name == "PATH" else parts)
     for found in differences:
         if found["kind"] in ("home", "temporary_folder") and found["value"] is not None:
             environment[found["name"]] = found["value"]
@@ -121,5 +118,5 @@ def _with(clean: shells.Session, users: shells.Session, differences: Sequence[Cu
 
 
 def _without_secret(culprit: Culprit) -> Culprit:
-    is_plain = SHOWN.fullmatch(culprit["name"]) or os.path.lexists(culprit["value"] or "")
+    is_plain = PUBLIC_VARIABLES.fullmatch(culprit["name"]) or os.path.lexists(culprit["value"] or "")
     return culprit if culprit["kind"] != "variable" or is_plain else {**culprit, "value": None}

@@ -1,4 +1,4 @@
-"""Find a GPU that a proof may use."""
+"""Choose a GPU on which to test a profiler: by default one that is idle and drives no display."""
 
 import glob
 import re
@@ -22,12 +22,12 @@ class Gpu(NamedTuple):
 
 
 class NoGpu(Exception):
-    """``args`` are why, and the setting that would allow one, if any."""
+    """No GPU may be used. ``args`` are the reason, and "busy" or "display" if a setting would allow one."""
 
 
 def for_user(environment: Dict[str, str], request: Request) -> Optional[str]:
-    """The UUID of one that the user's own programs would see. None leaves the environment as it is."""
-    gpus = survey()
+    """Return the UUID of a GPU that the user's programs would see, or None to leave the choice to CUDA."""
+    gpus = list_gpus()
     if VISIBLE in environment and any(gpu.uuid for gpu in gpus):
         named = [word.strip() for word in environment[VISIBLE].split(",") if word.strip()]
         gpus = [
@@ -37,7 +37,7 @@ def for_user(environment: Dict[str, str], request: Request) -> Optional[str]:
         ]
         if not gpus:  # it names a MIG instance, or hides every GPU, which the proof must then show
             return None
-    return choose(gpus, request.allow_busy, request.allow_display).uuid
+    return choose(gpus, allow_busy=request.allow_busy, allow_display=request.allow_display).uuid
 
 
 def has_mig() -> bool:
@@ -45,7 +45,8 @@ def has_mig() -> bool:
     return bool(smi and re.search(r"(?m)^\s+MIG ", run_smi(smi, "-L").stdout))
 
 
-def survey() -> List[Gpu]:
+def list_gpus() -> List[Gpu]:
+    """Say how each GPU is being used: from sysfs on a Tegra, and elsewhere from nvidia-smi."""
     loads = [load for load in map(read_number, TEGRA_LOAD) if load is not None]
     smi = find_smi()
     if loads or not smi:
@@ -70,7 +71,7 @@ def parse(gpus: str, compute_apps: str) -> List[Gpu]:
     return found
 
 
-def choose(gpus: List[Gpu], allow_busy: bool, allow_display: bool) -> Gpu:
+def choose(gpus: List[Gpu], *, allow_busy: bool, allow_display: bool) -> Gpu:
     free = [gpu for gpu in gpus if allow_busy or not gpu.busy]
     if not gpus:
         raise NoGpu("nvidia-smi shows this user no GPU", None)

@@ -1,4 +1,7 @@
-"""Tell an nsys that will never end from one that is slow, so that nobody waits out the time limit."""
+"""Notice that nsys has hung during a test, so that nobody waits out the whole time limit.
+
+Each watch is called about once a second while nsys runs, and returns True to give it up.
+"""
 
 import os
 import time
@@ -6,35 +9,31 @@ from typing import Dict, Optional
 
 from ..._common import temp_folders
 from ..._common.nsys import REPORT_SUFFIXES
-from .scratch import WORKLOAD_ENVIRONMENT, Scratch
+from .scratch import Scratch
 
 IDLE_SECONDS = 10
 MAX_IDLE_TICKS = 5  # hundredths of a second, which waiting in a loop takes
 
 
 class StartWatch:
-    """nsys waits for ever for a stuck session file, or for a thread that a limit kept from starting."""
+    """Detects a hang at the start: nsys waits for ever for an empty session file, or a refused thread."""
 
     def __init__(self, scratch: Scratch, environment: Dict[str, str]) -> None:
         self._scratch, self._since, self._ticks = scratch, time.monotonic(), 0
         self._has_stuck_file = bool(temp_folders.stuck_files(environment.get("TMPDIR") or "/tmp"))
-        self._has_started = False
 
     def __call__(self) -> bool:
         stats = self._scratch.stats()
-        self._has_started = self._has_started or os.path.exists(
-            f"{self._scratch.path}/{WORKLOAD_ENVIRONMENT}"
-        )
-        ticks = sum(int(stat[12]) + int(stat[13]) for stat in stats)
+        ticks = sum(int(stat[12]) + int(stat[13]) for stat in stats)  # utime and stime
         is_busy = ticks - self._ticks > MAX_IDLE_TICKS or any(stat[1] == "D" for stat in stats)
         is_alone = {stat[0] for stat in stats} == {"nsys"}
-        if self._has_started or not is_alone or (is_busy and not self._has_stuck_file):
+        if self._scratch.workload_has_ended() or not is_alone or (is_busy and not self._has_stuck_file):
             self._since, self._ticks = time.monotonic(), ticks
         return time.monotonic() - self._since > IDLE_SECONDS
 
 
 class StallWatch:
-    """On a busy machine nsys 2022.4 often hangs for good between the workload's end and the import."""
+    """Detects a hang between the workload's end and the import, as nsys 2022.4 has on a busy machine."""
 
     def __init__(self, scratch: Scratch, earlier_stalls: int) -> None:
         self._scratch, self._started = scratch, time.monotonic()
@@ -45,10 +44,10 @@ class StallWatch:
 
     def __call__(self) -> bool:
         now, files = time.monotonic(), os.listdir(self._scratch.path)
-        if self._importing or WORKLOAD_ENVIRONMENT not in files:
+        if self._importing or not self._scratch.workload_has_ended():
             return False
         self._limit = self._limit or now + self._patience * max(2, now - self._started)
         has_report = any(name.endswith(REPORT_SUFFIXES) for name in files)
-        self._importing = has_report or "QdstrmImporter" in self._scratch.programs()
+        self._importing = has_report or any(stat[0] == "QdstrmImporter" for stat in self._scratch.stats())
         self.stalled = not self._importing and now > self._limit
         return self.stalled

@@ -1,4 +1,4 @@
-"""The program that the GPU proofs run. It needs the driver and Python, and no compiler or toolkit.
+"""A tiny CUDA program on which the profilers are tested. It needs the driver and Python, and no toolkit.
 
 It is passed to ``python -c``, so it imports nothing of ours. Its argument is one of:
 ``launch``: run one kernel of 32 threads; ``overrun``: the same, writing past the buffer's end;
@@ -50,7 +50,7 @@ class Library:
 
 
 def launch(offset: int) -> bool:
-    """Whether the kernel wrote what it should."""
+    """Run the kernel, and say whether it wrote what it should."""
     cuda, by_reference = Library("libcuda.so.1", "cuGetErrorName"), ctypes.byref
     context, module, kernel = ctypes.c_void_p(), ctypes.c_void_p(), ctypes.c_void_p()
     on_device, on_host = ctypes.c_uint64(), (ctypes.c_uint32 * THREADS)()
@@ -80,9 +80,10 @@ def subscribe(library: str) -> Dict[str, Any]:
 
 def main(mode: str, library: str = "") -> None:
     result: Dict[str, Any]
+    # One word too far is still inside the driver's page, so only the sanitizer notices.
+    offset = 1 if mode == "overrun" else 0
     try:
-        # One word too far is still inside the driver's page, so only the sanitizer notices.
-        result = subscribe(library) if mode == "subscribe" else {"computed": launch(int(mode == "overrun"))}
+        result = subscribe(library) if mode == "subscribe" else {"computed": launch(offset)}
     except (OSError, AttributeError) as error:
         result = {"error": str(error)}
     sys.stdout.write(f"{MARK}{json.dumps(result)}\n")

@@ -1,15 +1,10 @@
-"""What a proof is asked to do. The ``tool_proof`` module documents each field."""
+"""The parameters of one proof, a test run of a tool as a user. The ``tool_proof`` module documents them."""
 
 import pwd
-import time
-from typing import Any, Callable, NamedTuple, Optional, Sequence, cast
+from typing import Any, Mapping, NamedTuple, Optional, Sequence
 
-from ..._common import as_user, limits, shells
+from ..._common import limits, shells
 from ..._common.shells import ShellKind
-from ..types.measurements import Measured
-
-# For the login shell, nvidia-smi, nsys status and cleaning up.
-SPARE_SECONDS = 120
 
 
 class Request(NamedTuple):
@@ -24,29 +19,14 @@ class Request(NamedTuple):
     shared_files: bool = False
     shell: ShellKind = "site"
     # The rest are no options of the module.
-    at_login: Optional[limits.Limits] = None
+    at_login: Optional[limits.Limits] = None  # the limits that PAM gives the user
     session: Optional[shells.Session] = None
-    converts_timestamps: bool = False
+    converts_timestamps: bool = False  # run nsys with the setting that WSL2 needs
 
     @classmethod
-    def checked(cls, user: str, **fields: Any) -> "Request":
-        account = as_user.account_to_run(user, fields.get("program"))
-        return cls(account, at_login=limits.at_login([account]).get(user), **fields)
-
-    def run(self, work: Callable[[], Measured], more_seconds: int = 0) -> Measured:
-        """What the work measured as the user."""
-        # A scheduler is asked for two jobs: one to see where they land, and the work.
-        seconds = self.timeout * (2 if self.prefix else 1) + more_seconds + SPARE_SECONDS
-        (measured,) = as_user.run_jobs([(self.account, work)], seconds)
-        return self.stamped(measured)
-
-    def stamped(self, measured: as_user.Result) -> Measured:
-        """With who made it and when."""
-        return {
-            **cast(Measured, measured),
-            "user": self.account.pw_name,
-            "ran_at": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
-        }
+    def from_options(cls, account: pwd.struct_passwd, options: Mapping[str, Any]) -> "Request":
+        return cls(account, **{name: value for name, value in options.items() if name in cls._fields})
 
     def in_session(self) -> shells.Session:
+        """Return the environment and limits that the tool gets, starting the user's shell if need be."""
         return self.session or shells.session(self.account, self.shell, self.shell_setup, self.at_login)

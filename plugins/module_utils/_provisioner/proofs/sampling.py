@@ -1,4 +1,4 @@
-"""Capture a short workload with nsys and measure what the report holds. Runs as the user."""
+"""Test nsys's CPU sampling: profile a short shell loop as the user, and count the samples and call stacks."""
 
 import os
 import re
@@ -24,7 +24,8 @@ STATUS_SECONDS = 30
 PROGRESS = re.compile(r"(?m)^(.*\d+%.*|Collecting data\.*|Generat(ed:|ing ).*|\s+/\S+/proof\.\S+)$")
 
 
-def capture(request: Request) -> Measured:
+def run(request: Request) -> Measured:
+    """Profile the workload, and try again while nsys stalls after it and there is time left."""
     session = request.in_session()
     nsys = session.require("nsys", request.program)
     deadline, stalls = time.monotonic() + request.timeout, 0
@@ -32,7 +33,7 @@ def capture(request: Request) -> Measured:
         with Scratch() as scratch:
             watch = StallWatch(scratch, stalls)
             seconds = max(1, round(deadline - time.monotonic()))
-            environment = scratch.environment(session.environment, request.shared_files)
+            environment = scratch.environment(session.environment, shared_files=request.shared_files)
             measured = _measure(nsys, scratch, session._replace(environment=environment), seconds, watch)
         stalls += watch.stalled
         if not watch.stalled or time.monotonic() >= deadline:
@@ -40,12 +41,12 @@ def capture(request: Request) -> Measured:
 
 
 def ran_to_its_end(measured: Measured) -> bool:
-    """Proofs that earlier releases stored did not look."""
+    """Whether the workload succeeded under nsys. Results that an earlier release saved lack ``finished``."""
     return measured.get("finished", True) and not measured.get("exit_status")
 
 
 def works(measured: Measured) -> bool:
-    """Samples that the kernel refuses are nothing to experiment on."""
+    """Whether nsys did all that it could. If the kernel refuses samples, the environment is not at fault."""
     is_refused = "nsys_status" in measured and not all(measured["nsys_status"].values())
     return measured["exported"] and ran_to_its_end(measured) and bool(measured["samples"] or is_refused)
 
@@ -55,18 +56,18 @@ def _measure(nsys: str, scratch: Scratch, session: Session, timeout: int, watch:
     # What is traced and sampled is left to nsys's defaults, as a user would leave it.
     options = ["--backtrace=dwarf", "--export=sqlite", f"--output={stem}"]
     argv = [nsys, "profile", *options, "/bin/sh", "-c", f"{WORKLOAD}; export -p >{WORKLOAD_ENVIRONMENT}"]
-    waits = StartWatch(scratch, environment)
-    output = session.run(argv, timeout, environment, scratch.path, lambda: watch() or waits())
-    said = output.so_far + output.stdout + output.stderr
+    start_watch = StartWatch(scratch, environment)
+    output = session.run(argv, timeout, environment, scratch.path, lambda: watch() or start_watch())
+    printed = output.so_far + output.stdout + output.stderr
     reports = [stem + suffix for suffix in REPORT_SUFFIXES if os.path.isfile(stem + suffix)]
     measured: Measured = {
         "program": os.path.realpath(nsys),
         "report": os.path.basename(reports[0]) if reports else None,
         "report_bytes": os.path.getsize(reports[0]) if reports else 0,
         "exported": os.path.isfile(stem + ".sqlite"),
-        "said": commands.excerpt(PROGRESS.sub("", said.replace("\r", "\n"))),
+        "said": commands.excerpt(PROGRESS.sub("", printed.replace("\r", "\n"))),
         "exit_status": output.status,
-        "finished": os.path.exists(os.path.join(scratch.path, WORKLOAD_ENVIRONMENT)),
+        "finished": scratch.workload_has_ended(),
         "diagnostics": diagnostics(stem + ".sqlite"),
         "timed_out": output.timed_out,
         **count_samples(stem + ".sqlite"),
@@ -87,7 +88,7 @@ def count_samples(export: str) -> Measured:
 
 
 def parse_status(text: str) -> NsysStatus:
-    """The lines of ``nsys status -e`` that explain a capture without samples."""
+    """Read the lines of ``nsys status -e`` that explain a report without samples."""
 
     def passed(label: str) -> Optional[bool]:
         verdict = re.search(rf"(?:{label}): (OK|Fail)", text)

@@ -1,4 +1,4 @@
-"""A folder for one run of an NVIDIA tool, and all that the tool keeps going outside it."""
+"""Give one test run of an NVIDIA tool a temporary folder, and clean up its processes and files afterwards."""
 
 import contextlib
 import glob
@@ -9,17 +9,17 @@ import tempfile
 import time
 from typing import Dict, List, Optional, Set
 
-from ..._common import leftover_files, temp_folders
+from ..._common import descendants, leftover_files, temp_folders
 from ..._common.files import read_text
 
-MARK = "GPULAB_PROFILING_SCRATCH"
+MARK = "GPULAB_PROFILING_SCRATCH"  # a variable that each process of the run inherits
 # A workload's last act is to write its environment here, which names the files that nsys made for it.
 WORKLOAD_ENVIRONMENT = "workload.env"
 GRACE_SECONDS = 2
 
 
 class Scratch:
-    """Node-local, and standing in for the home too: the tools leave files in both."""
+    """A context manager for the folder, which stands in for the home too: the tools leave files in both."""
 
     def __enter__(self) -> "Scratch":
         self._shared_before = set(glob.glob(f"{temp_folders.SHARED_MEMORY}/*"))
@@ -29,7 +29,7 @@ class Scratch:
 
     def __exit__(self, *_exception: object) -> None:
         # nsys starts its agent in a session of its own, which survives a capture that was given up.
-        left = self._left_by(self._processes())
+        left = self._files_of(self._pids())
         self._end_processes(signal.SIGTERM)  # killed at once, it could leave a shared lock taken
         self._end_processes(signal.SIGKILL)
         leftover_files.remove_all(left)
@@ -37,35 +37,30 @@ class Scratch:
             self._leftovers.remove()
         leftover_files.remove_all([self.path])
 
-    def environment(self, users: Dict[str, str], shared_files: bool = False) -> Dict[str, str]:
-        """With ``shared_files`` the tool keeps its temporary files where the user's own runs would."""
+    def environment(self, users: Dict[str, str], *, shared_files: bool) -> Dict[str, str]:
+        """Return the user's variables, with HOME and, unless ``shared_files``, TMPDIR in this folder."""
         home = os.path.join(self.path, "home")
         os.mkdir(home, 0o700)
         # Through links the tool finds all that the home holds, and what it adds there lands here.
         with contextlib.suppress(OSError):
             for name in set(os.listdir(users.get("HOME", ""))) - {"Documents"}:
                 os.symlink(os.path.join(users["HOME"], name), os.path.join(home, name))
-        return self.marked({**users, "HOME": home, **({} if shared_files else {"TMPDIR": self.path})})
-
-    def marked(self, environment: Dict[str, str]) -> Dict[str, str]:
-        """What starts with this environment is ended with the folder."""
+        environment = {**users, "HOME": home, MARK: self.path}
         # Any user can plant links in the tools' shared folders, so root's tools keep out of them.
-        marked = {**environment, MARK: self.path, **({"TMPDIR": self.path} if os.geteuid() == 0 else {})}
-        self._leftovers = leftover_files.Leftovers(marked.get("TMPDIR") or "/tmp")
-        return marked
+        if not shared_files or os.geteuid() == 0:
+            environment["TMPDIR"] = self.path
+        self._leftovers = leftover_files.Leftovers(environment.get("TMPDIR") or "/tmp")
+        return environment
 
-    def programs(self) -> List[str]:
-        """The names of those that are running with this folder."""
-        return [stat[0] for stat in self.stats()]
+    def workload_has_ended(self) -> bool:
+        return os.path.exists(f"{self.path}/{WORKLOAD_ENVIRONMENT}")
 
     def stats(self) -> List[List[str]]:
-        """For each, the fields of /proc/PID/stat from its name on."""
-        texts = [
-            read_text(f"/proc/{pid}/stat").partition("(")[2].rpartition(")") for pid in self._processes()
-        ]
-        return [[name, *rest.split()] for name, _bracket, rest in texts if rest]
+        """Return the fields of /proc/PID/stat, from the name on, for each process of this run."""
+        found = (re.search(r"(?s)\((.*)\) (.+)", read_text(f"/proc/{pid}/stat")) for pid in self._pids())
+        return [[stat[1], *stat[2].split()] for stat in found if stat]
 
-    def _processes(self) -> List[int]:
+    def _pids(self) -> List[int]:
         return [
             int(environ.split("/")[2])
             for environ in glob.glob("/proc/[0-9]*/environ")
@@ -73,20 +68,15 @@ class Scratch:
         ]
 
     def _end_processes(self, signal_number: int) -> None:
-        deadline, strays = time.monotonic() + GRACE_SECONDS, self._processes()
-        for pid in strays:
-            with contextlib.suppress(ProcessLookupError):
-                os.kill(pid, signal_number)
+        deadline, strays = time.monotonic() + GRACE_SECONDS, self._pids()
+        descendants.send(strays, signal_number)
         while any(read_text(f"/proc/{pid}/cmdline") for pid in strays) and time.monotonic() < deadline:
             time.sleep(0.02)
 
-    def _left_by(self, strays: List[int]) -> Set[str]:
-        """What a clean exit would have removed. Shared memory that was there before is others' too."""
+    def _files_of(self, strays: List[int]) -> Set[str]:
+        """List what these processes would remove at a clean exit. Older shared memory is others' too."""
         maps = "".join(read_text(f"/proc/{pid}/maps") for pid in strays)
         shared = set(re.findall(rf"(?m) ({temp_folders.SHARED_MEMORY}/\S+)$", maps)) - self._shared_before
-        environments = [
-            os.path.join(self.path, WORKLOAD_ENVIRONMENT),
-            *(f"/proc/{p}/environ" for p in strays),
-        ]
+        environments = [f"{self.path}/{WORKLOAD_ENVIRONMENT}", *(f"/proc/{pid}/environ" for pid in strays)]
         named = re.findall(r"/tmp/injection_config_\w+", "".join(map(read_text, environments)))
         return shared | set(named)

@@ -1,4 +1,4 @@
-"""The proofs that need no GPU, but for nsys's sampling. They run as the user."""
+"""Test, as the user, what needs no GPU: the GUIs, launcher scripts, VS Code, and access for a remote GUI."""
 
 import contextlib
 import os
@@ -21,19 +21,20 @@ NETWORK_SECONDS = 10
 
 
 def gui(name: ToolName, request: Request) -> Measured:
+    """Check with ldd that every library and symbol of the GUI resolves, which needs no display."""
     layout, session = LAYOUTS[name], request.in_session()
     path = str(launcher_script.resolve(session.require(layout.commands[0], request.program)))
     programs = tools.programs_of(layout, path)
     environment = commands.with_library_path(session.environment, tools.bundled_folders(layout, programs))
-    return {"program": path, **_linked(programs, environment)}
+    linked = [libraries.link(program, environment, symbols=True) for program in programs]
+    return {"program": path, **_summarize(linked)}
 
 
 def resolves(measured: Measured) -> bool:
     return bool(measured["libraries"]) and not measured["missing"] and not measured["undefined"]
 
 
-def _linked(programs: List[str], environment: Dict[str, str]) -> Measured:
-    linked = [libraries.link(program, environment, symbols=True) for program in programs]
+def _summarize(linked: List[libraries.Linkage]) -> Measured:
     return {
         "libraries": len({name for linkage in linked for name in linkage.loaded}),
         "missing": sorted({name for linkage in linked for name in linkage.missing}),
@@ -42,7 +43,7 @@ def _linked(programs: List[str], environment: Dict[str, str]) -> Measured:
 
 
 def launcher(request: Request) -> Measured:
-    """The launcher starts the program, and the loader binds every symbol but stops before ``main``."""
+    """Run a launcher script so that the loader binds its program's symbols, but stops before ``main``."""
     path, environment = str(request.program), request.in_session().environment
     program, text = launcher_script.resolve(path), launcher_script.read(path)
     if not program or not text or not elf.identify(program):
@@ -50,16 +51,11 @@ def launcher(request: Request) -> Measured:
     # Set from within the script, or the loader would stop at /bin/sh.
     tracing = 'export LD_TRACE_LOADED_OBJECTS=1 LD_BIND_NOW=1 LD_WARN=1; . "$0"'
     output = commands.run(["/bin/sh", "-c", tracing, path], request.timeout, environment)
-    linkage = libraries.parse_ldd(output.stdout + output.stderr)
-    return {
-        "program": program,
-        "libraries": len(linkage.loaded),
-        "missing": linkage.missing,
-        "undefined": linkage.undefined,
-    }
+    return {"program": program, **_summarize([libraries.parse_ldd(output.stdout + output.stderr)])}
 
 
 def vscode(request: Request) -> Measured:
+    """Check that each VS Code lists NVIDIA's extension, and that the project's files and programs exist."""
     home, environment = request.account.pw_dir, request.in_session().environment
     listings = {
         editor["command"]: commands.run(
@@ -82,6 +78,7 @@ def vscode(request: Request) -> Measured:
 
 
 def remote_target(request: Request) -> Measured:
+    """Check that nc and SFTP, which a GUI on another machine uses over SSH, both work."""
     session = shells.session(request.account, "ssh" if request.shell in shells.PERSONAL else "site_ssh")
     session = session.for_tools()
     return {"nc": _nc_carries_data(session.environment), "sftp": _sftp_answers(request, session)}
@@ -104,7 +101,7 @@ def _nc_carries_data(environment: Dict[str, str]) -> bool:
 
 
 def _sftp_answers(request: Request, session: shells.Session) -> bool:
-    """sshd starts it through the user's shell, so a word from a start-up file spoils the answer."""
+    """Greet the SFTP server. sshd starts it through a shell, so a start-up file's output spoils it."""
     if not request.path or request.path.startswith("internal-sftp"):
         return bool(request.path)
     argv = ["/bin/sh", "-c", f"exec {request.path}"]

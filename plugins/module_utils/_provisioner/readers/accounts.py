@@ -1,10 +1,10 @@
-"""Users and groups, through NSS, so that directory accounts are seen like local ones."""
+"""Look up users and groups through NSS, so that accounts from LDAP or the like are seen as local ones are."""
 
 import grp
 import os
 import pwd
 import time
-from typing import Dict, List, Optional, Sequence, Set, Tuple
+from typing import Dict, List, Optional, Sequence, Tuple
 
 from ..._common import shells
 from ..._common.errors import TooManyUsers
@@ -16,7 +16,7 @@ MAX_USERS = 1000
 
 
 def calling_user(login_hint: Optional[str]) -> str:
-    """The person behind this run: whoever called sudo, else whoever logged in."""
+    """Name the person behind this run: whoever called sudo, else whoever logged in."""
     own_name = pwd.getpwuid(os.geteuid()).pw_name
     if os.geteuid() != 0:
         return own_name
@@ -27,36 +27,38 @@ def exists(name: str) -> bool:
     return bool(resolve([name])[0])
 
 
-def resolve(names: Sequence[str], given: Sequence[str] = ()) -> Tuple[List[pwd.struct_passwd], List[str]]:
-    """The accounts that the names stand for, and the names that stand for nothing.
+def resolve(names: Sequence[str], earlier: Sequence[str] = ()) -> Tuple[List[pwd.struct_passwd], List[str]]:
+    """Return the accounts that the names stand for, and the unknown names. ``%name`` is a group's members.
 
-    ``given`` are those who got access before. They are looked for even if a group does not list them.
+    ``earlier`` are those who got access before. They are looked for even if a group does not list them.
     """
     accounts: Dict[str, pwd.struct_passwd] = {}
     unknown = []
     for name in names:
         try:
-            found = _members(grp.getgrnam(name[1:]), given) if name.startswith("%") else [pwd.getpwnam(name)]
+            found = (
+                _members(grp.getgrnam(name[1:]), earlier) if name.startswith("%") else [pwd.getpwnam(name)]
+            )
         except KeyError:
             unknown.append(name)
         else:
             accounts.update({account.pw_name: account for account in found})
-    _refuse_crowd(len(accounts), "the list of users")
+    _check_count(len(accounts), "the list of users")
     return list(accounts.values()), unknown
 
 
-def _members(group: grp.struct_group, given: Sequence[str]) -> List[pwd.struct_passwd]:
-    _refuse_crowd(len(group.gr_mem), f"the group {group.gr_name}")
+def _members(group: grp.struct_group, earlier: Sequence[str]) -> List[pwd.struct_passwd]:
+    _check_count(len(group.gr_mem), f"the group {group.gr_name}")
     named = resolve([name for name in group.gr_mem if not name.startswith("%")])[0]
     # A group's own list leaves out those whose primary group it is.
-    everybody = [*pwd.getpwall(), *user_directory.accounts_seen_here(named, given)]
+    everybody = [*pwd.getpwall(), *user_directory.accounts_seen_here(named, earlier)]
     # A directory may hide a group's members, and still tell each account's groups.
-    earlier = [account for account in everybody if not group.gr_mem and account.pw_name in given]
-    hidden = [user for user in earlier if group.gr_gid in os.getgrouplist(user.pw_name, user.pw_gid)]
+    unlisted = [account for account in everybody if not group.gr_mem and account.pw_name in earlier]
+    hidden = [user for user in unlisted if group.gr_gid in os.getgrouplist(user.pw_name, user.pw_gid)]
     return named + hidden + [account for account in everybody if account.pw_gid == group.gr_gid]
 
 
-def _refuse_crowd(count: int, what: str) -> None:
+def _check_count(count: int, what: str) -> None:
     if count > MAX_USERS:
         raise TooManyUsers(f"{what} has {count} accounts, and the limit is {MAX_USERS}")
 
@@ -72,12 +74,8 @@ def group_name(gid: int) -> str:
         return str(gid)
 
 
-def local_names(database: str) -> Set[str]:
-    return {line.partition(":")[0] for line in read_text(database).splitlines()}
-
-
 def describe_users(accounts: Sequence[pwd.struct_passwd]) -> List[User]:
-    local = local_names("/etc/passwd")
+    local = user_directory.names_in(read_text("/etc/passwd"))
     return [
         {
             "name": account.pw_name,
@@ -90,7 +88,7 @@ def describe_users(accounts: Sequence[pwd.struct_passwd]) -> List[User]:
 
 
 def closed(accounts: Sequence[pwd.struct_passwd]) -> Dict[str, Closure]:
-    """Why some of them cannot log in. Only root can see that a local account has expired."""
+    """Say which of the accounts cannot log in, and why. Only root can see that a local one has expired."""
     shadow = {line.partition(":")[0]: line.split(":") for line in read_text("/etc/shadow").splitlines()}
     found: Dict[str, Closure] = {}
     for account in accounts:
@@ -102,16 +100,16 @@ def closed(accounts: Sequence[pwd.struct_passwd]) -> Dict[str, Closure]:
 
 
 def has_expired(shadow_entry: Sequence[str], today: int) -> bool:
-    """As pam_unix reads shadow(5): the account's last day, or a password that is past its days of grace."""
+    """Whether pam_unix refuses the account: past its last day, or past its password's days of grace."""
     days = [int(field) if field.isdigit() else None for field in [*shadow_entry, *[""] * 8][2:8]]
-    changed, _least, most, _warning, grace, end = days
+    changed, _min_age, max_age, _warning, grace, end = days
     if end is not None and today >= end:
         return True
-    return bool(changed and most is not None and grace is not None and today - changed > most + grace)
+    return bool(changed and max_age is not None and grace is not None and today - changed > max_age + grace)
 
 
-def empty_groups(names: Sequence[str], given: Sequence[str]) -> List[str]:
-    return [name for name in names if name.startswith("%") and resolve([name], given) == ([], [])]
+def empty_groups(names: Sequence[str], earlier: Sequence[str]) -> List[str]:
+    return [name for name in names if name.startswith("%") and resolve([name], earlier) == ([], [])]
 
 
 def describe_group(name: str) -> Optional[Group]:
@@ -119,4 +117,5 @@ def describe_group(name: str) -> Optional[Group]:
         group = grp.getgrnam(name)
     except KeyError:
         return None
-    return {"gid": group.gr_gid, "local": name in local_names("/etc/group"), "members": list(group.gr_mem)}
+    is_local = name in user_directory.names_in(read_text("/etc/group"))
+    return {"gid": group.gr_gid, "local": is_local, "members": list(group.gr_mem)}

@@ -1,4 +1,7 @@
-"""Who may read the GPU's performance counters, now and after the next boot."""
+"""Read who may use the GPU's performance counters, and give the text of the files that open them.
+
+An option of the driver opens them to everybody. From driver R610, a device node can open them to one group.
+"""
 
 import os
 import re
@@ -10,6 +13,7 @@ from ..._common.files import ROOT, read_text
 from ..types.machine import Counters, Node, OptionAssignment
 from . import initramfs
 from .accounts import group_name
+from .sysctl import drop_in_files
 
 OPTION = "NVreg_RestrictProfilingToAdminUsers"
 # modprobe passes options on in the order of the files' names, and the kernel keeps the last value.
@@ -31,7 +35,7 @@ def option_file(modules: List[str], value: int) -> str:
 
 
 def grant_files(group: str) -> Dict[str, str]:
-    """The node is lost with the module, and its number is the driver's to choose, so a boot looks it up."""
+    """Return a script and a unit that give the group the node at each boot, as its number can change."""
     script = f"""\
 #!/bin/sh -e
 # Written by gpulab.profiling: opens the GPU's counters to one group.
@@ -83,22 +87,18 @@ def describe(root: Path = ROOT) -> Counters:
 
 
 def module_names(root: Path = ROOT) -> List[str]:
-    """For every kernel, as the next boot may be into another. Before any driver, NVIDIA's own name."""
+    """List the driver module's names in every kernel, as any may boot next. Without a driver: nvidia."""
     lists = "\n".join(map(read_text, root.glob("lib/modules/*/modules.dep")))
     return sorted(set(MODULE_FILE.findall(lists))) or ["nvidia"]
 
 
 def assignments(modules: List[str], root: Path = ROOT) -> List[OptionAssignment]:
-    """What sets the option, in order of application. One for another module's name has no effect."""
-    by_name: Dict[str, str] = {}
-    for folder in MODPROBE_FOLDERS:
-        for path in (root / folder).glob("[!.]*.conf"):
-            by_name.setdefault(path.name, f"/{folder}/{path.name}")
+    """List what sets the option, in order of application. One for another module's name has no effect."""
     found = []
-    for name in sorted(by_name, key=os.fsencode):
-        text = read_text(root / by_name[name][1:]).replace("\\\n", "")
+    for file in drop_in_files(MODPROBE_FOLDERS, root):
+        text = read_text(root / file[1:]).replace("\\\n", "")
         for module, options in re.findall(r"^[ \t]*options[ \t]+(nvidia\S*)(.*)", text, re.MULTILINE):
-            found += [(by_name[name], module, value) for value in _values(options)]
+            found += [(file, module, value) for value in _values(options)]
     for module, option in re.findall(r"(?:^|\s)(nvidia[\w-]*)\.(\S+)", read_text(root / COMMAND_LINE[1:])):
         found += [(COMMAND_LINE, module, value) for value in _values(option)]
     real = {module.replace("-", "_") for module in modules}
@@ -110,11 +110,11 @@ def assignments(modules: List[str], root: Path = ROOT) -> List[OptionAssignment]
 
 def _values(options: str) -> List[int]:
     written = re.findall(rf"""(?:^|[\s"']){OPTION}=["']?(?:0[xX])?([0-9a-fA-F]+)""", options)
-    return [int(bool(int(digits, 16))) for digits in written]
+    return [min(int(digits, 16), 1) for digits in written]
 
 
 def grant_node(root: Path = ROOT) -> Optional[Node]:
-    """None on a driver before R610, which has no such node. Until it is made, it has no group or mode."""
+    """Describe the node that opens the counters, or None before R610. Until it is made, it has no group."""
     minor = re.search(r"^DeviceFileMinor: (\d+)", read_text(root / CAPABILITY[1:]), re.MULTILINE)
     if not minor:
         return None

@@ -1,21 +1,19 @@
-"""Whether a CUPTI on a user's LD_LIBRARY_PATH takes the place of a Python wheel's. Call this as the user."""
+"""Find copies of CUPTI, CUDA's profiling library, on a user's LD_LIBRARY_PATH. Call this as that user.
+
+The loader prefers such a copy to the one in a Python wheel, so an older one can break PyTorch's profiler.
+"""
 
 import glob
 import os
-import sys
-from typing import List, Optional
+import pwd
+from typing import List
 
 from ..._common import commands, shells
 from ..types.users import CuptiOnPath
-
-PRINT_VERSION = (
-    "import ctypes, sys; version = ctypes.c_uint32(); "
-    "ctypes.CDLL(sys.argv[1]).cuptiGetVersion(ctypes.byref(version)); print(version.value)"
-)
+from .libraries import api_version
 
 
 def on_library_path(session: shells.Session) -> List[CuptiOnPath]:
-    """A wheel finds its own through RUNPATH, which the loader searches after LD_LIBRARY_PATH."""
     folders = filter(None, session.environment.get("LD_LIBRARY_PATH", "").split(":"))
     files = [
         path for folder in folders for path in glob.glob(f"{glob.escape(folder)}/libcupti.so.[0-9][0-9]")
@@ -32,12 +30,10 @@ def on_library_path(session: shells.Session) -> List[CuptiOnPath]:
 
 
 def _package_folders(session: shells.Session) -> List[str]:
-    python: Optional[str] = session.find("python3") or session.find("python")
+    python = session.find("python3") or session.find("python")
     script = "import sys; print('\\n'.join(filter(None, sys.path)))"
     return commands.run([python, "-c", script], env=session.environment).stdout.splitlines() if python else []
 
 
 def _api_version(library: str) -> int:
-    argv = [commands.find("python3") or sys.executable, "-I", "-S", "-c", PRINT_VERSION, library]
-    said = commands.run(argv, env=shells.bare_environment()).stdout.strip()
-    return int(said) if said.isdigit() else 0
+    return api_version(library, "cuptiGetVersion", pwd.getpwuid(os.geteuid()))

@@ -1,4 +1,7 @@
-"""A checksum of all in a session that can bear on a tool. Users who share it share one proof."""
+"""Make a checksum of a user's variables, limits, umask and groups, with their own name and home left out.
+
+A profiler behaves alike for users with the same checksum, so it need be tested as only one of them.
+"""
 
 import hashlib
 import os
@@ -19,32 +22,35 @@ IGNORED_VARIABLES = re.compile(
 )
 
 
-def of(session: Session, account: pwd.struct_passwd) -> str:
+def of_session(session: Session, account: pwd.struct_passwd) -> str:
     own = re.compile(rf"\b({re.escape(account.pw_name)}|{account.pw_uid})\b")
 
-    def for_anybody(name: str, part: str) -> object:
-        """A path of the user's own counts by its state, and a folder of their own libraries as it is."""
+    def anonymous(name: str, part: str) -> object:
+        """Drop the user's name from a value, unless that is a folder of their own libraries."""
         plain = own.sub("USER", re.sub(rf"^{re.escape(account.pw_dir)}(?=/|$)", "~", part))
         if plain == part or not part.startswith("/"):
             return plain
-        return part if name.startswith("LD_") and os.path.exists(part) else (plain, state_of(part))
+        return part if name.startswith("LD_") and os.path.exists(part) else (plain, access_to(part))
 
     variables = [
-        (name, [for_anybody(name, part) for part in value.split(":")])
+        (name, [anonymous(name, part) for part in value.split(":")])
         for name, value in sorted(session.environment.items())
         if not IGNORED_VARIABLES.fullmatch(name)
     ]
     groups = [name for name in accounts.group_names(account) if name != account.pw_name]
     settings = read_text(os.path.join(account.pw_dir, NSYS_CONFIGURATION))
-    traits = [variables, sorted(session.limits.items()), session.umask, groups, settings]
-    return hashlib.sha256(ascii(traits).encode()).hexdigest()[:16]
+    return checksum([variables, sorted(session.limits.items()), session.umask, groups, settings])
+
+
+def checksum(parts: object) -> str:
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]
 
 
 def paths_in(session: Session) -> List[str]:
-    """Those whose state the checksum can depend on."""
+    """List the paths in the variables. The checksum can depend on the user's access to them."""
     values = [value for name, value in session.environment.items() if not IGNORED_VARIABLES.fullmatch(name)]
     return sorted({part for value in values for part in value.split(":") if part.startswith("/")})
 
 
-def state_of(path: str) -> List[bool]:
+def access_to(path: str) -> List[bool]:
     return [os.path.isdir(path), os.access(path, os.R_OK), os.access(path, os.W_OK)]

@@ -1,6 +1,5 @@
-"""NVIDIA GPUs and their driver."""
+"""Describe the host's NVIDIA GPUs and their driver, from the PCI bus, /proc and nvidia-smi."""
 
-import ctypes
 import glob
 import os
 import re
@@ -10,6 +9,7 @@ from typing import Any, Dict, List, Optional, Tuple
 from ..._common import as_user, commands
 from ..._common.files import ROOT, only_root_can_change, read_text
 from ..types.machine import Driver, Gpu
+from .libraries import api_version
 
 NVIDIA_VENDOR = "0x10de"
 DISPLAY_CLASS = "0x03"
@@ -42,7 +42,7 @@ def find_smi() -> Optional[str]:
 
 
 def run_smi(smi: str, *arguments: str) -> commands.Output:
-    """Not as root, if an ordinary user can change it."""
+    """Run nvidia-smi, but not as root if an ordinary user can change the file."""
 
     def ask() -> Dict[str, Any]:
         return dict(commands.run([smi, *arguments], SMI_SECONDS)._asdict())
@@ -58,11 +58,12 @@ def describe() -> Tuple[Driver, List[Gpu]]:
     listing = _query(smi) if smi else None
     smis_version, seen = parse_smi(listing.stdout if listing and listing.status == 0 else "")
     version = loaded_driver() or smis_version
+    under_wsl = ["/dev/dxg"] if os.path.exists(WSL_LIBCUDA) else []  # WSL2 has that node with any GPU
     driver: Driver = {
         "version": version,
         "cuda": _drivers_cuda() if version else None,
         "loaded": bool(version),
-        "device": _device(),
+        "device": next(filter(os.path.exists, (*DEVICES, *under_wsl)), None),
         "marks": driver_marks(),
         "smi_error": listing.problem if listing and listing.status != 0 else None,
     }
@@ -70,22 +71,10 @@ def describe() -> Tuple[Driver, List[Gpu]]:
 
 
 def _drivers_cuda() -> Optional[str]:
-    """From the library that programs get. This call needs no cuInit, and so wakes no GPU."""
-
-    def ask() -> Dict[str, Any]:
-        number = ctypes.c_int()
-        ctypes.CDLL("libcuda.so.1").cuDriverGetVersion(ctypes.byref(number))
-        return {"number": number.value}
-
-    (answer,) = as_user.run_jobs([(as_user.unprivileged_account(), ask)], SMI_SECONDS)
-    major, rest = divmod(answer.get("number", 0), 1000)
+    """Ask libcuda for the newest CUDA that the driver supports. That needs no cuInit, and so wakes no GPU."""
+    number = api_version("libcuda.so.1", "cuDriverGetVersion", as_user.unprivileged_account())
+    major, rest = divmod(number, 1000)
     return f"{major}.{rest // 10}" if major else None
-
-
-def _device() -> Optional[str]:
-    # WSL2 has its node whoever made the GPU.
-    under_wsl = ["/dev/dxg"] if os.path.exists(WSL_LIBCUDA) else []
-    return next(filter(os.path.exists, (*DEVICES, *under_wsl)), None)
 
 
 def _query(smi: str) -> commands.Output:
@@ -97,7 +86,7 @@ def _query(smi: str) -> commands.Output:
 
 
 def parse_smi(text: str) -> Tuple[Optional[str], List[Gpu]]:
-    """The driver's version, and the GPUs."""
+    """Return the driver's version and the GPUs from nvidia-smi's CSV."""
     rows = re.findall(r"^\w*(\w{4}:\w\w:\w\w\.\w), ([\d.]+), ([^,\n]+)(?:, (\d+\.\d+))?", text, re.MULTILINE)
     return rows[0][1] if rows else None, [
         Gpu(
@@ -133,7 +122,7 @@ def on_the_bus(root: Path = ROOT) -> List[Gpu]:
 
 
 def merge(on_bus: List[Gpu], seen_by_smi: List[Gpu]) -> List[Gpu]:
-    """WSL2 shows its GPU to nvidia-smi only, and a host without a driver on the bus only."""
+    """Join both lists: WSL2 shows its GPU to nvidia-smi only, and a host without a driver on the bus only."""
     gpus = {gpu["bus"]: gpu for gpu in on_bus}
     for gpu in seen_by_smi:
         known = gpus.get(gpu["bus"], gpu)

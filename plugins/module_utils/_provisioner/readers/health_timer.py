@@ -1,4 +1,4 @@
-"""The systemd timer that checks a host unattended, and the file of metrics that it writes."""
+"""The systemd timer that runs ``gpulab-profiling monitor`` every hour: its units' text, and its state."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""Whether users' homes work, and what they hold of nsys and VS Code. Only the user looks inside."""
+"""Check that users' homes work, and read their settings for nsys and VS Code, each with its user's rights."""
 
 import glob
 import hashlib
@@ -9,7 +9,7 @@ from typing import Any, Dict, List, Optional, Sequence, cast
 
 from ..._common import as_user
 from ..._common.files import read_text
-from ..types.users import Editor, Home, HomeTrouble, ProjectFile
+from ..types.users import Editor, Home, HomeProblem, ProjectFile
 
 HOME_SECONDS = 10
 NSYS_CONFIGURATION = ".config/NVIDIA Corporation/nsys-config.ini"
@@ -29,23 +29,21 @@ PROJECT_FILES = ("launch.json", "tasks.json", "c_cpp_properties.json")
 PATH_KEYS = "debuggerPath|miDebuggerPath|compilerPath|command"
 
 
-def trouble(accounts: Sequence[pwd.struct_passwd]) -> Dict[str, HomeTrouble]:
-    """By user, each home that is ``absent``, ``closed`` to its user, ``hung`` or ``closed_to_root``."""
+def problems(accounts: Sequence[pwd.struct_passwd]) -> Dict[str, HomeProblem]:
+    """Report each home that is ``absent``, ``closed`` to its user, ``hung`` or ``closed_to_root``."""
     asked = [account for account in accounts if as_user.can_act_as(account)]
-    states = as_user.for_each(asked, lambda account: _try_home(account.pw_dir), HOME_SECONDS)
-    usable = [account for account in asked if states[account.pw_name] == {"state": None}]
+    answers = as_user.for_each(asked, lambda account: _try_home(account.pw_dir), HOME_SECONDS)
+    states = {name: answer.get("state", "hung") for name, answer in answers.items()}
+    usable = [account for account in asked if not states[account.pw_name]]
     if os.geteuid() == 0 and usable:
         # Asked once its user has had an answer from it; root opens nothing there.
         def closed() -> Dict[str, Any]:
             return {"users": [found.pw_name for found in usable if not os.access(found.pw_dir, os.W_OK)]}
 
         (answer,) = as_user.run_jobs([(pwd.getpwuid(0), closed)], HOME_SECONDS)
-        states.update({name: {"state": "closed_to_root"} for name in answer.get("users", [])})
-    return {
-        account.pw_name: {"path": account.pw_dir, "state": states[account.pw_name].get("state", "hung")}
-        for account in asked
-        if states[account.pw_name] != {"state": None}
-    }
+        states.update(dict.fromkeys(answer.get("users", []), "closed_to_root"))
+    homes = {account.pw_name: account.pw_dir for account in asked}
+    return {name: {"path": homes[name], "state": state} for name, state in states.items() if state}
 
 
 def _try_home(home: str) -> Dict[str, Any]:
@@ -57,7 +55,7 @@ def _try_home(home: str) -> Dict[str, Any]:
 
 
 def describe(accounts: Sequence[pwd.struct_passwd], project: Optional[str]) -> Dict[str, Home]:
-    """``project`` is VS Code's folder, relative to a home. Without it, VS Code is not looked for."""
+    """Read each home's settings, and with ``project``, a folder relative to the home, VS Code's too."""
     asked = [account for account in accounts if as_user.can_act_as(account)]
     found = as_user.for_each(asked, lambda account: _describe_home(account.pw_dir, project), HOME_SECONDS)
     return cast(Dict[str, Home], found)
@@ -93,7 +91,7 @@ def project_files(home: str, project: str) -> Dict[str, ProjectFile]:
 
 
 def _describe_file(path: str) -> ProjectFile:
-    """No more of the text than this: a user's launch.json may hold secrets."""
+    """Extract a project file's programs and modes, and no more: a launch.json may hold secrets."""
     text = re.sub(r"(?m)^\s*//.*", "", read_text(path))
     programs = re.findall(rf'"(?:{PATH_KEYS})"\s*:\s*"(/[^"\s$]+)"', text)
     return {

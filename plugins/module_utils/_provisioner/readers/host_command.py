@@ -1,4 +1,4 @@
-"""Where the command ``gpulab-profiling`` lies, and whether a Python here can run it."""
+"""Describe the host's installed ``gpulab-profiling`` command, and find a Python that can run it."""
 
 import contextlib
 import glob

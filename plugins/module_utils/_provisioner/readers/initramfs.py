@@ -1,4 +1,4 @@
-"""The initramfs holds a copy of modprobe.d, and can load the driver with the options in that copy."""
+"""List and rebuild the initramfs images. Each holds a copy of modprobe.d, and so of the driver's options."""
 
 import os
 from pathlib import Path
@@ -15,7 +15,7 @@ BUILD_SECONDS = 1800
 
 
 def images(root: Path = ROOT) -> List[Path]:
-    """Those that can boot. The builders pass over an image that has outlived its kernel or its modules."""
+    """List those that can boot. The builders pass over an image that has outlived its kernel or modules."""
     with_modules = [index.parent.name for index in root.glob("lib/modules/*/modules.dep")]
     kernels = [
         kernel

@@ -1,4 +1,4 @@
-"""What the package database says is installed."""
+"""Ask dpkg or rpm which packages are installed, held or half installed, and which package owns a file."""
 
 import fnmatch
 import functools
@@ -10,6 +10,7 @@ from ..._common.files import read_text
 from . import rpm_locks
 
 DPKG_FORMAT = "${db:Status-Status}\t${binary:Package}\t${Version}\t${db:Status-Want}\n"
+DPKG_QUERY = ("dpkg-query", "--show", "--showformat", DPKG_FORMAT)
 # Somebody's broken source list then does not matter, and no cache is written.
 NO_SOURCES = [
     f"-o{option}"
@@ -32,10 +33,9 @@ class Package(NamedTuple):
 
 def packages(manager: Optional[str]) -> Dict[str, Package]:
     if manager == "apt":
-        rows = _rows(["dpkg-query", "--show", "--showformat", DPKG_FORMAT])
         return {
             name: Package(version, want == "hold")
-            for state, name, version, want in rows
+            for state, name, version, want in _rows(DPKG_QUERY)
             if state not in ("not-installed", "config-files")
         }
     return rpm_packages() if manager else {}
@@ -47,19 +47,18 @@ def dpkg_architecture() -> str:
 
 
 def dpkg_states() -> Dict[str, str]:
-    """By the names that apt uses, which carry a foreign architecture only."""
+    """Map each package to dpkg's state for it. As in apt, a name carries only a foreign architecture."""
     native = dpkg_architecture()
-    rows = _rows(["dpkg-query", "--show", "--showformat", DPKG_FORMAT])
-    return {re.sub(f":{native}$", "", name): state for state, name, _version, _want in rows}
+    return {re.sub(f":{native}$", "", name): state for state, name, _version, _want in _rows(DPKG_QUERY)}
 
 
 def automatic() -> Set[str]:
-    """What apt has only because something else needs it."""
+    """List the packages that apt keeps only because something else needs them."""
     return set(commands.output_of(["apt-mark", *NO_SOURCES, "showauto"], 60).split())
 
 
 def unfinished(manager: Optional[str]) -> List[str]:
-    """What dpkg began and did not end. rpm keeps no such state."""
+    """List the packages that dpkg began and did not finish. rpm keeps no such state."""
     states = dpkg_states() if manager == "apt" else {}
     return sorted(name for name, state in states.items() if state in UNFINISHED)
 
@@ -79,7 +78,7 @@ def rpm_architecture() -> str:
 
 
 def rpm_name(name: str, arch: str, native: str) -> str:
-    """glibc.i686 is not glibc: who adds the one must never be taken to own the other."""
+    """Add a foreign architecture to the name, so that glibc.i686 is never taken for the host's glibc."""
     return name if arch in (native, "noarch") else f"{name}.{arch}"
 
 
@@ -88,7 +87,7 @@ def _rows(query: Sequence[str]) -> List[List[str]]:
 
 
 def owners(manager: Optional[str], paths: Sequence[str]) -> Dict[str, str]:
-    """The package that each path belongs to, for those that belong to one."""
+    """Map each path that belongs to a package to that package."""
     if not paths or not manager:
         return {}
     if manager == "apt":

@@ -1,14 +1,17 @@
-"""What the dynamic loader makes of a program, and which libraries it knows by name."""
+"""Ask ldd and ldconfig about shared libraries: which a program loads or lacks, and where CUDA's are."""
 
+import ctypes
 import os
+import pwd
 import re
 from typing import Dict, List, NamedTuple, Sequence
 
-from ..._common import commands
+from ..._common import as_user, commands
 from ..._common.files import stamp
 from ..types.tools import LauncherFacts
 
 LDD_SECONDS = 30
+LOAD_SECONDS = 15
 LDCONFIG_SECONDS = 120
 CUPTI_LINKS = "/usr/local/lib/gpulab-profiling/cupti"
 # It sorts before the toolkits' own files, so that the plain libcupti.so is the chosen one.
@@ -25,8 +28,8 @@ class Linkage(NamedTuple):
     undefined: List[str]  # symbols and symbol versions
 
 
-def link(program: str, environment: Dict[str, str], symbols: bool = False) -> Linkage:
-    """The loader may run code of the program's to answer, so call this as an ordinary user."""
+def link(program: str, environment: Dict[str, str], *, symbols: bool = False) -> Linkage:
+    """Run ldd on the program. The loader may run the program's code, so call this as an ordinary user."""
     # Given a link, ldd would look for the bundled libraries beside the link.
     argv = [commands.find("ldd") or "ldd", *(["-r"] if symbols else []), os.path.realpath(program)]
     output = commands.run(argv, LDD_SECONDS, env={**environment, "LC_ALL": "C"})
@@ -44,7 +47,7 @@ def parse_ldd(text: str) -> Linkage:
 
 
 def describe_clash(program: str, folders: Sequence[str], environment: Dict[str, str]) -> LauncherFacts:
-    """How a program fares without its own library folders, and which libraries then take their place."""
+    """Say what a program lacks without its own library folders, and which libraries replace its own."""
     absent = [path for path in (program, *folders) if not os.path.exists(path)]
     if absent:
         return {"error": f"{absent[0]} does not exist"}
@@ -62,12 +65,24 @@ def describe_clash(program: str, folders: Sequence[str], environment: Dict[str, 
     }
 
 
+def api_version(library: str, function: str, account: pwd.struct_passwd) -> int:
+    """Load the library in a process of that account's, and call its version function. 0 if that fails."""
+
+    def ask() -> Dict[str, int]:
+        number = ctypes.c_int()
+        getattr(ctypes.CDLL(library), function)(ctypes.byref(number))
+        return {"number": number.value}
+
+    (answer,) = as_user.run_jobs([(account, ask)], LOAD_SECONDS)
+    return int(answer.get("number", 0))
+
+
 def cache() -> str:
     return commands.run(["ldconfig", "--print-cache"]).stdout
 
 
 def cached(listing: str) -> Dict[str, str]:
-    """The real file that each of CUDA's libraries leads to with no LD_LIBRARY_PATH."""
+    """Map each of CUDA's libraries in ldconfig's listing to the real file that the loader would take."""
     # Of two entries with one name, the loader takes the first.
     entries = reversed(CACHED.findall(listing))
     return {name: os.path.realpath(path) for name, path in entries if os.path.exists(path)}

@@ -1,4 +1,4 @@
-"""What kind of machine this is, and whether we see it from a container, WSL or a chroot."""
+"""Detect the kind of machine (PC, Arm server, Jetson or DriveOS), and any container, WSL or chroot."""
 
 import os
 import re
@@ -9,14 +9,15 @@ from ..._common.files import ROOT, read_text
 from ..types.machine import Platform, PlatformKind
 from .system import parse_os_release
 
+CONTAINER_FILES = {"run/.containerenv": "podman", ".dockerenv": "docker", ".singularity.d": "apptainer"}
+
 
 def describe(arch: str, kernel_release: str, root: Path = ROOT) -> Platform:
     model = read_text(root / "proc/device-tree/model").strip("\0\n ")
     model = model or read_text(root / "sys/class/dmi/id/product_name").strip()
     soc = re.search(r"nvidia,(tegra\d+)", read_text(root / "proc/device-tree/compatible"))
-    l4t = l4t_release(read_text(root / "etc/nv_tegra_release"))
+    l4t = re.match(r"\W*R(\d+)\b.*?REVISION: *([\d.]*\d)", read_text(root / "etc/nv_tegra_release"))
     driveos = _driveos_release(root, model)
-    container = _container(root)
 
     if driveos is not None:
         kind: PlatformKind = "driveos"
@@ -32,18 +33,13 @@ def describe(arch: str, kernel_release: str, root: Path = ROOT) -> Platform:
         "arch": arch,
         "model": model or None,
         "soc": soc.group(1) if soc else None,
-        "l4t": l4t,
+        "l4t": ".".join(l4t.groups()) if l4t else None,
         "driveos": driveos,
-        "container": container,
+        "container": _container(root),
         "wsl2": wsl2_kernel or os.path.isdir(root / "run/WSL"),
         "wsl1": kernel_release.endswith("-Microsoft"),
         "chroot": _in_chroot(root),
     }
-
-
-def l4t_release(text: str) -> Optional[str]:
-    found = re.match(r"\W*R(\d+)\b.*?REVISION: *([\d.]*\d)", text)
-    return f"{found.group(1)}.{found.group(2)}" if found else None
 
 
 def _driveos_release(root: Path, model: str) -> Optional[str]:
@@ -58,12 +54,8 @@ def _driveos_release(root: Path, model: str) -> Optional[str]:
 
 
 def _container(root: Path) -> Optional[str]:
-    """The container engine's name. The marks are those that systemd-detect-virt goes by."""
-    for mark, engine in (
-        ("run/.containerenv", "podman"),
-        (".dockerenv", "docker"),
-        (".singularity.d", "apptainer"),
-    ):
+    """Name the container engine, by the same signs as systemd-detect-virt."""
+    for mark, engine in CONTAINER_FILES.items():
         if os.path.exists(root / mark):
             return engine
     init_environment = read_text(root / "proc/1/environ")

@@ -1,4 +1,4 @@
-"""What is running that bears on profiling: logins with old groups, DCGM, a package manager."""
+"""Find running processes that bear on profiling or set-up: DCGM, MPS, a package manager, and old logins."""
 
 import os
 import pwd
@@ -22,7 +22,7 @@ def describe(accounts: Sequence[pwd.struct_passwd], groups: Dict[str, Optional[G
     found = list(running())
     gids = {name: group["gid"] for name, group in groups.items() if group}
     return {
-        "stale_logins": [stale for account in accounts for stale in _stale(account, gids, found)],
+        "stale_logins": [stale for account in accounts for stale in _stale_logins(account, gids, found)],
         "dcgm": sorted({process.name for process in found if process.name in DCGM}),
         "mps": any(process.name.startswith(MPS) for process in found),
         "kubelet": any(KUBELET.fullmatch(process.name) for process in found),
@@ -30,7 +30,10 @@ def describe(accounts: Sequence[pwd.struct_passwd], groups: Dict[str, Optional[G
     }
 
 
-def _stale(account: pwd.struct_passwd, gids: Dict[str, int], every: List[Process]) -> Iterator[StaleLogin]:
+def _stale_logins(
+    account: pwd.struct_passwd, gids: Dict[str, int], every: List[Process]
+) -> Iterator[StaleLogin]:
+    """Find the user's processes that began before they joined a group, and so still lack its rights."""
     own = [process for process in every if process.uid == account.pw_uid != 0]
     member_of = os.getgrouplist(account.pw_name, account.pw_gid) if own else []
     for name, gid in gids.items():

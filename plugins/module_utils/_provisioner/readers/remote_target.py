@@ -1,4 +1,4 @@
-"""What a GUI on another machine needs of this one."""
+"""Check what an Nsight GUI on another machine needs here (sshd, SFTP, nc, a port), and open that port."""
 
 import os
 import re
@@ -26,7 +26,7 @@ def describe() -> RemoteTarget:
 
 
 def firewall() -> Optional[Firewall]:
-    """The one that is active, of the two that we can drive."""
+    """Describe firewalld or ufw, whichever is active."""
     if commands.run(["firewall-cmd", "--state"]).status == 0:
         query = f"--query-port={GUI_PORT}/tcp"
         answers = [commands.run(["firewall-cmd", *when, query]).status for when in ([], ["--permanent"])]

@@ -1,4 +1,4 @@
-"""The version locks of dnf's versionlock plugin and of zypper."""
+"""Parse the version locks of dnf's versionlock plugin and of zypper, so that set-up respects them."""
 
 import fnmatch
 import re
@@ -41,7 +41,7 @@ def dnf_allows(locks: Sequence[DnfLock], name: str, version: str) -> bool:
 
 
 def held_names(dnf_text: str, zypper_text: str) -> List[str]:
-    """Globs for the packages that must stay as they are."""
+    """Return globs for the packages that must stay as they are."""
     held = [lock.name for lock in dnf_locks(dnf_text) if not lock.excludes]
     for stanza in re.split(r"\n\s*\n", zypper_text):
         fields = dict(re.findall(r"^(\w+):[ \t]*(.*\S)", stanza, re.MULTILINE))

@@ -1,4 +1,7 @@
-"""The files under /tmp that the tools share among users, and that otherwise belong to the first of them."""
+"""Check the folders and locks under /tmp that NVIDIA's tools share among users.
+
+By default each belongs to the first user and shuts out the next. So set-up opens them if that is safe.
+"""
 
 import contextlib
 import itertools
@@ -12,7 +15,7 @@ from ..._common.files import read_text
 from ..types.machine import SharedFiles, SharedState
 
 BOOT_FILE = "/etc/tmpfiles.d/gpulab-profiling.conf"
-# A link or the like, and one that holds somebody's files.
+# The states of a path that is never opened: a link or the like, and one that holds somebody's files.
 LEFT_ALONE = ("foreign", "occupied")
 OPEN_FOLDER = stat.S_IROTH | stat.S_IXOTH
 MAX_FILES = 10_000
@@ -49,31 +52,31 @@ def state_of(path: str) -> SharedState:
             return "foreign"
         if (status.st_uid, stat.S_IMODE(status.st_mode)) == (0, SHARED[path].mode):
             return "shared"
-        return "occupied" if _is_somebodys_own(path) or _hides_data(path, status) else "private"
+        return "occupied" if _holds_other_files(path) or _hides_data(path, status) else "private"
     except FileNotFoundError:
         return "absent"
     except PermissionError:
         return "private"
 
 
-def _is_somebodys_own(path: str) -> bool:
-    """In the folder above their own, the tools make nothing else."""
+def _holds_other_files(path: str) -> bool:
+    """Whether a parent such as /tmp/nvidia holds anything but the tools' own nsight* folders."""
     is_parent = any(os.path.dirname(other) == path for other in SHARED)
     return is_parent and not all(name.startswith("nsight") for name in os.listdir(path))
 
 
 def _hides_data(path: str, status: os.stat_result) -> bool:
-    """Whether opening it would let others read what they now cannot. The tools' locks are empty."""
+    """Whether opening the path would let others read what they now cannot. The tools' locks are empty."""
     if not stat.S_ISDIR(status.st_mode):
         return status.st_size > 0 and not status.st_mode & stat.S_IROTH
     if status.st_mode & OPEN_FOLDER == OPEN_FOLDER:
         return False
-    found = list(itertools.islice(_within_others_reach(path), MAX_FILES))
+    found = list(itertools.islice(_reachable_by_others(path), MAX_FILES))
     files = [item for item in found if stat.S_ISREG(item.st_mode)]
     return len(found) == MAX_FILES or any(item.st_size and item.st_mode & stat.S_IROTH for item in files)
 
 
-def _within_others_reach(top: str) -> Iterator[os.stat_result]:
+def _reachable_by_others(top: str) -> Iterator[os.stat_result]:
     pending = [top]
     while pending:
         with contextlib.suppress(FileNotFoundError, NotADirectoryError):  # a tool is at work there

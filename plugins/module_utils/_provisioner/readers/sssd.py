@@ -1,4 +1,4 @@
-"""Whether SSSD reaches its servers.
+"""Check whether SSSD, which fetches accounts from LDAP or Active Directory, reaches its servers.
 
 Offline, it answers from its cache and says of every other name that there is none. Its own word, sssctl
 domain-status, needs sssd-tools and D-Bus. So this looks for the connection that each back end keeps open.
@@ -9,7 +9,7 @@ import os
 import socket
 import uuid
 from pathlib import Path
-from typing import Dict, List, Optional, Set
+from typing import Dict, List, Optional
 
 from ..._common import commands
 from ..._common.files import ROOT, read_text
@@ -49,7 +49,7 @@ def hides_members(root: Path) -> bool:
 
 
 def _domains(root: Path) -> Dict[str, configparser.SectionProxy]:
-    """Each domain's settings. Only root can read them."""
+    """Return each domain's settings. Only root can read them."""
     settings = configparser.ConfigParser(interpolation=None, strict=False)
     try:
         for path in (root / "etc/sssd/sssd.conf", *sorted(root.glob("etc/sssd/conf.d/*.conf"))):
@@ -61,23 +61,15 @@ def _domains(root: Path) -> Dict[str, configparser.SectionProxy]:
 
 
 def is_connected(domain: str, root: Path) -> Optional[bool]:
-    """None when the domain has no back end that we may look at, as when it is not enabled."""
+    """Whether the domain's back end has a TCP connection. None if we can see no such back end."""
     for process in root.glob("proc/[0-9]*"):
         words = read_text(process / "cmdline").split("\0")
         if words[0].endswith("/sssd_be") and ("--domain", domain) in zip(words, words[1:]):
+            table = read_text(process / "net/tcp") + read_text(process / "net/tcp6")
+            rows = map(str.split, table.splitlines())
+            connections = {f"socket:[{row[9]}]" for row in rows if row[3] == ESTABLISHED}
             try:
-                return bool(_open_files(process) & _connections(process))
+                return any(os.readlink(str(file)) in connections for file in (process / "fd").iterdir())
             except OSError:
                 return None
     return None
-
-
-def _open_files(process: Path) -> Set[str]:
-    return {os.readlink(str(descriptor)) for descriptor in (process / "fd").iterdir()}
-
-
-def _connections(process: Path) -> Set[str]:
-    rows = [
-        line.split() for name in ("tcp", "tcp6") for line in read_text(process / "net" / name).splitlines()
-    ]
-    return {f"socket:[{row[9]}]" for row in rows if row[3] == ESTABLISHED}

@@ -1,4 +1,4 @@
-"""The files that the site's login environment rests on, as far as their own text tells."""
+"""List the files that shape a login's environment. A change in one makes a cached copy of it out of date."""
 
 import glob
 import os
@@ -16,15 +16,15 @@ MAX_FILES = 500
 
 
 def of_the_host() -> List[str]:
-    return _followed([*OF_THE_HOST, *limits.files()])
+    return _with_sourced([*OF_THE_HOST, *limits.files()])
 
 
 def of_a_home(home: str) -> List[str]:
-    return _followed(os.path.join(home, name) for name in OF_A_HOME)
+    return _with_sourced(os.path.join(home, name) for name in OF_A_HOME)
 
 
-def _followed(first: Iterable[str]) -> List[str]:
-    """With the files in each folder, and those that a file sources by a plain path."""
+def _with_sourced(first: Iterable[str]) -> List[str]:
+    """Add the files in each folder, and those that a file sources by a plain path."""
     found: Set[str] = set()
     pending = list(first)
     while pending and len(found) < MAX_FILES:

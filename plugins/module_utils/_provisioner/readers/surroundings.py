@@ -1,12 +1,14 @@
-"""What the tools depend on beside their own files: the CUDA toolkit, a scheduler, an X display."""
+"""Describe three things on the host that profilers work with: the CUDA toolkit, Slurm, and an X display."""
 
+import functools
 import os
 import re
 from typing import Any, Dict, Optional
 
-from ..._common import as_user, commands, shells
+from ..._common import as_user, commands
 from ..._common.files import read_text
 from ..types.machine import Display, Slurm, Toolkit
+from .tools import ask_version
 
 COMPILERS = ("/usr/local/cuda/bin/nvcc", "/usr/bin/nvcc")
 SLURM_FOLDERS = ("/usr/sbin", "/usr/local/sbin", "/opt/slurm/sbin", "/cm/shared/apps/slurm/current/sbin")
@@ -15,21 +17,17 @@ X_SOCKETS = "/tmp/.X11-unix"
 
 
 def cuda() -> Optional[Toolkit]:
-    """The toolkit that programs are built with. A folder that holds only a debugger is none."""
+    """Describe the toolkit that programs are built with. A folder that holds only a debugger is none."""
     nvcc = next(filter(os.path.isfile, COMPILERS), None)
     if not nvcc:
         return None
-
-    def ask() -> Dict[str, Any]:
-        return {"said": commands.run([str(nvcc), "--version"], env=shells.bare_environment()).stdout}
-
+    ask = functools.partial(ask_version, nvcc, r"release (\d+\.\d+)")
     (answer,) = as_user.run_jobs([(as_user.unprivileged_account(), ask)], timeout=40)
-    version = re.search(r"release (\d+\.\d+)", answer.get("said", ""))
-    return {"nvcc": nvcc, "version": version.group(1) if version else None}
+    return {"nvcc": nvcc, "version": answer.get("version")}
 
 
 def slurm() -> Optional[Slurm]:
-    """None unless this is a compute node. Its state is None when the controller does not answer."""
+    """Describe this compute node, if it is one. Its state is None when the controller does not answer."""
     daemons = [folder for folder in SLURM_FOLDERS if os.path.isfile(f"{folder}/slurmd")]
     if not daemons:
         return None
@@ -43,17 +41,13 @@ def slurm() -> Optional[Slurm]:
         return {"state": ",".join(sorted(states)) or None}
 
     (answer,) = as_user.run_jobs([(as_user.unprivileged_account(), ask)], timeout=3 * SLURM_SECONDS)
-    return {
-        "state": answer.get("state"),
-        "in_job": bool({"SLURM_JOB_GPUS", "SLURM_STEP_GPUS"} & {*os.environ}),
-    }
+    in_job = "SLURM_JOB_GPUS" in os.environ or "SLURM_STEP_GPUS" in os.environ
+    return {"state": answer.get("state"), "in_job": in_job}
 
 
 def display() -> Display:
-    """What a container was started with, which its first process still shows."""
-    started_with = dict(
-        entry.split("=", 1) for entry in read_text("/proc/1/environ").split("\0") if "=" in entry
-    )
+    """Describe the X display. A container's first process shows the one that it was started with."""
+    started_with = dict(re.findall(r"([^\0=]+)=([^\0]*)", read_text("/proc/1/environ")))
     variables = {**started_with, **os.environ}
     name = variables.get("DISPLAY", "")
     local = re.match(r"(?:unix)?:(\d+)", name)

@@ -1,4 +1,4 @@
-"""The distribution, the architectures of kernel and user space, and the program loaders."""
+"""Describe the operating system: distribution, package manager, architectures, glibc and ELF loaders."""
 
 import os
 import platform
@@ -30,7 +30,7 @@ PACKAGE_MANAGERS: Sequence[Tuple[PackageManager, str, Set[str]]] = (
 
 
 def parse_os_release(text: str) -> Dict[str, str]:
-    """As a shell reads it, which shlex does not. An unclosed quote spoils its own line only."""
+    """Read the variables as a shell does, which shlex does not. An unclosed quote spoils one line only."""
     lines = (
         re.fullmatch(rf"\s*(\w+)=((?:{SHELL_PIECE})*?)(?:\s+#.*|\s*)", line) for line in text.splitlines()
     )
@@ -97,7 +97,7 @@ def _glibc() -> Optional[str]:
 
 
 def loaders() -> Dict[str, Loader]:
-    """A loader counts as present only when it is a real one of its architecture."""
+    """Describe each architecture's loader. It is present only if the file really has that architecture."""
     found: Dict[str, Loader] = {}
     for arch, path in LOADER_PATHS.items():
         header = elf.identify(path)

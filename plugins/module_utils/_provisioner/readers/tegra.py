@@ -1,4 +1,4 @@
-"""The device nodes through which Tegra's GPU is debugged and profiled."""
+"""Read who may use the debug and profiler nodes of a Jetson's GPU, and give the udev rules that open them."""
 
 import glob
 import os

@@ -1,4 +1,4 @@
-"""The CUDA toolkit's ``bin/nsys`` is a script that starts one release of nsys, which is often absent."""
+"""Find the release of nsys that the CUDA toolkit's script ``bin/nsys`` wants, which is often absent."""
 
 import os
 import re
@@ -10,7 +10,7 @@ TRACE_SECONDS = 20
 
 
 def awaited_folder(script: str) -> Optional[str]:
-    """The folder of Nsight Systems that the script looks for in vain. It runs, so call this as a user."""
+    """Trace the script, and return the folder that it looks for in vain. Call this as an ordinary user."""
     trace = commands.run(["bash", "-x", script, "--version"], TRACE_SECONDS, shells.bare_environment()).stderr
     toolkit = os.path.dirname(os.path.dirname(script))
     tried = [os.path.normpath(path) for path in re.findall(r"/[^\s'\"]+", trace)]

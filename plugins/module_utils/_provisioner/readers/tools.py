@@ -1,4 +1,4 @@
-"""Every copy of a tool on the host, and which one each user gets."""
+"""Find every copy of NVIDIA's tools on the host: its version, origin and damage, and which users get it."""
 
 import functools
 import glob
@@ -24,8 +24,6 @@ ORIGINS: Sequence[Tuple[Origin, str]] = (
 )
 VERSION_IN_PATH = (r".*[/-](20\d\d\.\d+(?:\.\d+)*)/", r"/cuda-(\d+\.\d+)/")
 
-Runners = Dict[str, pwd.struct_passwd]
-
 
 def commands_of(names: Sequence[ToolName]) -> List[str]:
     return [command for name in names for command in LAYOUTS[name].commands[:1]]
@@ -33,13 +31,13 @@ def commands_of(names: Sequence[ToolName]) -> List[str]:
 
 def describe(
     names: Sequence[ToolName],
-    seen_by_user: Dict[str, Dict[str, Lookup]],
+    lookups: Dict[str, Dict[str, Lookup]],
     manager: Optional[str],
     trees: Sequence[str],
 ) -> Dict[str, ToolFacts]:
-    """``seen_by_user`` is where each command leads. ``trees`` are the archives that we unpacked."""
-    described: Dict[str, ToolFacts] = {name: _presence(LAYOUTS[name], seen_by_user) for name in names}
-    runners = {name: _runners(LAYOUTS[name], described[name]["by_user"]) for name in names}
+    """Describe the tools. ``lookups`` are each user's commands, and ``trees`` the archives we unpacked."""
+    described: Dict[str, ToolFacts] = {name: _describe_commands(LAYOUTS[name], lookups) for name in names}
+    runners = {name: _copies_and_runners(LAYOUTS[name], described[name]["by_user"]) for name in names}
     found = [(name, path) for name in names for path in sorted(runners[name])]
     examined = as_user.run_jobs(
         [(runners[name][path], functools.partial(_examine, name, path)) for name, path in found],
@@ -50,20 +48,21 @@ def describe(
     by_bare_name = {name.partition(":")[0]: package for name, package in packages.items()}
     for (name, path), details in zip(found, examined):
         owner = owners.get(path)
-        copy = _unexamined(LAYOUTS[name], path, owner, by_bare_name.get(owner or ""))
+        copy = _describe_path(LAYOUTS[name], path, owner, by_bare_name.get(owner or ""))
         copy.update(cast(Copy, details))
         described[name]["copies"].append({**copy, "damaged": _damaged(LAYOUTS[name], copy, manager, trees)})
     return described
 
 
 def _damaged(layout: Layout, copy: Copy, manager: Optional[str], trees: Sequence[str]) -> List[str]:
+    """List the copy's files that are gone or altered, if a package or one of our archives brought it."""
     path = copy["path"]
     fails = bool(copy["error"] and not copy["missing_libraries"] and copy["origin"] != "wrapper")
     if copy["package"]:
         # A folder that is gone must count too, so these go by the patterns and not by what is there.
         patterns = [os.path.basename(path), *layout.programs, *filter(None, [layout.helper])]
         folders = [os.path.normpath(os.path.join(os.path.dirname(path), part, "..")) for part in patterns]
-        return package_integrity.in_folders(manager, copy["package"], folders, fails)
+        return package_integrity.in_folders(manager, copy["package"], folders, fails=fails)
     is_ours = any(path.startswith(f"{tree}/") for tree in trees)
     return [path] if is_ours and (fails or (layout.helper and not copy["helper"])) else []
 
@@ -72,36 +71,35 @@ def _command_paths(layout: Layout) -> List[str]:
     return [f"{folder}/{command}" for command in layout.commands for folder in COMMAND_FOLDERS]
 
 
-def _presence(layout: Layout, seen_by_user: Dict[str, Dict[str, Lookup]]) -> ToolFacts:
+def _describe_commands(layout: Layout, lookups: Dict[str, Dict[str, Lookup]]) -> ToolFacts:
     paths = _command_paths(layout)
     return {
         "copies": [],
-        "by_user": {
-            user: seen[command] for user, seen in seen_by_user.items() for command in layout.commands[:1]
-        },
+        "by_user": {user: seen[command] for user, seen in lookups.items() for command in layout.commands[:1]},
         "commands": {path: launcher_script.resolve(path) for path in paths},
         "launchers": {path: text for path, text in zip(paths, map(launcher_script.read, paths)) if text},
         "closed_folder": closed_folder(launcher_script.target(paths[0])) if paths else None,
     }
 
 
-def _runners(layout: Layout, by_user: Dict[str, Lookup]) -> Runners:
-    """A copy is run by somebody who has it on PATH or else by nobody; as root, never."""
-    stranger = as_user.unprivileged_account()
+def _copies_and_runners(layout: Layout, by_user: Dict[str, Lookup]) -> Dict[str, pwd.struct_passwd]:
+    """Map each copy to the account that runs it: nobody, or a user who has it on PATH, but never root."""
+    nobody = as_user.unprivileged_account()
     places = (*_command_paths(layout)[: len(COMMAND_FOLDERS)], *layout.places)
     real_paths = {launcher_script.resolve(path) for place in places for path in glob.glob(place)}
-    runners = {path: stranger for path in real_paths if path and os.path.isfile(path)}
+    runners = {path: nobody for path in real_paths if path and os.path.isfile(path)}
     for user, lookup in by_user.items():
         account = pwd.getpwnam(user)
         for found in lookup.values():
             if isinstance(found, dict):
-                runners.setdefault(found["real_path"], account if account.pw_uid else stranger)
+                runners.setdefault(found["real_path"], account if account.pw_uid else nobody)
     return runners
 
 
-def _unexamined(
+def _describe_path(
     layout: Layout, path: str, owner: Optional[str], package: Optional[installed_packages.Package]
 ) -> Copy:
+    """Describe what a copy's path and package tell. ``_examine`` fills in the rest, unless it hangs."""
     return {
         "path": path,
         "origin": _origin(layout, path),
@@ -131,7 +129,7 @@ def _origin(layout: Layout, path: str) -> Origin:
 
 
 def build_of(path: str) -> Optional[str]:
-    """NVIDIA's name for the platform that a copy of nsys was built for, such as ``tegra-armv8``."""
+    """Return NVIDIA's name for the platform that a copy of nsys was built for, such as ``tegra-armv8``."""
     folder = re.search(r"/target-linux-([^/]+)/nsys$", path)
     return folder.group(1) if folder else None
 
@@ -143,17 +141,18 @@ def stated_version(path: str, package_version: str) -> Optional[str]:
 
 
 def ask_version(path: str, pattern: str) -> Dict[str, str]:
-    """Either the version or the error."""
-    with tempfile.TemporaryDirectory(prefix="gpulab-profiling-", dir=temp_folders.own_place()) as litter:
-        environment = {**shells.bare_environment(), "TMPDIR": litter}  # cuda-gdb leaves files there
+    """Run ``--version``, and return either ``version`` or ``error``."""
+    with tempfile.TemporaryDirectory(prefix="gpulab-profiling-", dir=temp_folders.own_place()) as temporary:
+        environment = {**shells.bare_environment(), "TMPDIR": temporary}  # cuda-gdb leaves files there
         output = commands.run([path, "--version"], VERSION_SECONDS, environment)
     version = re.search(pattern, output.stdout)
     return {"version": version.group(1)} if version else {"error": output.problem}
 
 
 def _examine(name: ToolName, path: str) -> Dict[str, Any]:
+    """Run the copy and ldd, to learn whether it works. Call this as an ordinary user."""
     layout, folder = LAYOUTS[name], os.path.dirname(path)
-    helper = min(_beside(path, layout.helper), default=None) if layout.helper else None
+    helper = min(_glob_beside(path, layout.helper), default=None) if layout.helper else None
     is_stray = layout.stray_helper and not helper and path.startswith(("/usr/lib/", "/usr/bin/"))
     stray = min(glob.glob(str(layout.stray_helper)), default=None) if is_stray else None
     programs, helpers = programs_of(layout, path), [found for found in (helper or stray,) if found]
@@ -175,18 +174,18 @@ def _examine(name: ToolName, path: str) -> Dict[str, Any]:
         "beside": [name for name in layout.commands[1:] if os.path.exists(os.path.join(folder, name))],
         "missing_libraries": sorted({name for linkage in linked for name in linkage.missing}),
         "root_owned": only_root_can_change(path),
-        "stamp": stamp([path, *programs, *helpers, *loaded, *_parts(layout, programs)]),
+        "stamp": stamp([path, *programs, *helpers, *loaded, *_own_files(layout, programs)]),
     }
 
 
-def _parts(layout: Layout, programs: Sequence[str]) -> List[str]:
-    """What lies in the tool's own folders, and which it may load at any time."""
+def _own_files(layout: Layout, programs: Sequence[str]) -> List[str]:
+    """List the files in the tool's own folders, any of which it may load later."""
     folders = {os.path.dirname(program) for program in programs} if layout.programs or layout.helper else ()
     own = [folder for folder in folders if os.path.basename(folder) != "bin"]
     return [path for folder in own for path in glob.glob(f"{glob.escape(folder)}/*") if os.path.isfile(path)]
 
 
-def _abilities(name: ToolName, path: str, starts: bool) -> Dict[str, Any]:
+def _abilities(name: ToolName, path: str, *, starts: bool) -> Dict[str, Any]:
     origin = _origin(LAYOUTS[name], path)
     if name == "ncu" and starts and origin != "wrapper":
         return {"chips": tool_capabilities.chips(path)}
@@ -198,14 +197,14 @@ def _abilities(name: ToolName, path: str, starts: bool) -> Dict[str, Any]:
     return {}
 
 
-def _beside(path: str, pattern: str) -> List[str]:
+def _glob_beside(path: str, pattern: str) -> List[str]:
     return sorted(map(os.path.normpath, glob.glob(os.path.join(glob.escape(os.path.dirname(path)), pattern))))
 
 
 def programs_of(layout: Layout, path: str, with_helper: bool = False) -> List[str]:
-    """The copy's ELF files for this machine; NVIDIA's packages also hold those for others."""
+    """List the copy's ELF files for this machine. NVIDIA's packages also hold those for others."""
     patterns = [*layout.programs, *([layout.helper] if with_helper and layout.helper else [])]
-    files = [path, *(found for pattern in patterns for found in _beside(path, pattern))]
+    files = [path, *(found for pattern in patterns for found in _glob_beside(path, pattern))]
     return [file for file in files if elf.identify(file) == elf.native()]
 
 

@@ -1,4 +1,4 @@
-"""What TuneD does to kernel settings at boot. It starts after systemd-sysctl, so it has the last word."""
+"""Read the kernel settings that TuneD applies at boot. It starts after systemd-sysctl, and so wins."""
 
 import configparser
 import os
@@ -16,7 +16,7 @@ Section = Tuple[str, Dict[str, str]]  # a profile's file, and the settings in on
 
 
 def sysctl_sections(root: Path) -> List[Section]:
-    """Those of the active profiles, in order of application. Without one, TuneD sets and reapplies none."""
+    """List the active profiles' sysctl sections in order. Without one, TuneD sets and reapplies nothing."""
     if not os.path.lexists(root / ENABLED):
         return []
     names = [name for file in ACTIVE for name in read_text(root / file).split()]

@@ -1,6 +1,7 @@
-"""What NSS does not say of a directory of accounts: who is in it, and whether it is answering."""
+"""Learn what NSS does not say of a directory such as LDAP: whether it answers, and who may be in a group."""
 
 import contextlib
+import ctypes
 import functools
 import grp
 import os
@@ -28,7 +29,7 @@ def services() -> List[str]:
 def answers(
     users: Sequence[User], groups: Dict[str, Optional[Group]], unknown: Sequence[str]
 ) -> Optional[bool]:
-    """None without a directory. To NSS, a name that does not exist and an outage look alike."""
+    """Whether the directory answers, or None without one. To NSS, an outage looks like an unknown name."""
     used = services()
     if not used:
         return None
@@ -38,12 +39,10 @@ def answers(
 
 
 def _nslcd_answers() -> bool:
-    """Its NSS module tells an outage from an unknown name. The C library drops that difference."""
+    """Ask nslcd's NSS module directly. Unlike the C library, it tells an outage from an unknown name."""
     try:
-        import ctypes  # a minimal Python lacks it
-
         look_up = ctypes.CDLL("libnss_ldap.so.2")._nss_ldap_getgrnam_r
-    except (ImportError, OSError, AttributeError):
+    except (OSError, AttributeError):
         return True
     group, strings, error = ctypes.create_string_buffer(64), ctypes.create_string_buffer(4096), ctypes.c_int()
     status = look_up(
@@ -53,7 +52,7 @@ def _nslcd_answers() -> bool:
 
 
 def incomplete_groups(names: Sequence[str], found: Sequence[pwd.struct_passwd]) -> List[str]:
-    """Those of the ``%group`` names that may have more members than the accounts that were ``found``.
+    """List the ``%group`` names that may have more members than the accounts that were ``found``.
 
     A group lists nobody whose primary group it is. Only a list of all accounts shows those.
     """
@@ -69,7 +68,7 @@ def incomplete_groups(names: Sequence[str], found: Sequence[pwd.struct_passwd]) 
     lists_all = not unlisted and all(map(_lists_accounts, used))
     # winbind names no members unless "winbind expand groups" is raised.
     hides_members = "winbind" in used or ("sss" in used and sssd.hides_members(ROOT))
-    local = _names_in(read_text("/etc/group"))
+    local = names_in(read_text("/etc/group"))
 
     def is_incomplete(group: grp.struct_group) -> bool:
         if group.gr_name in local:
@@ -82,26 +81,26 @@ def incomplete_groups(names: Sequence[str], found: Sequence[pwd.struct_passwd]) 
 def _lists_accounts(service: str) -> bool:
     """Whether it enumerates. SSSD may list the local accounts, and no others."""
     listing = commands.run(["getent", f"--service={service}", "passwd"], LOOKUP_SECONDS).stdout
-    return bool(_names_in(listing) - _names_in(read_text("/etc/passwd")))
+    return bool(names_in(listing) - names_in(read_text("/etc/passwd")))
 
 
-def _names_in(database: str) -> Set[str]:
+def names_in(database: str) -> Set[str]:
     return {line.partition(":")[0] for line in database.splitlines()}
 
 
-def accounts_seen_here(known: Sequence[pwd.struct_passwd], given: Sequence[str]) -> List[pwd.struct_passwd]:
-    """With enumeration off, a directory lists nobody. These had access, a login or a home here."""
+def accounts_seen_here(known: Sequence[pwd.struct_passwd], earlier: Sequence[str]) -> List[pwd.struct_passwd]:
+    """Find accounts that had access, a login or a home here, as a directory may refuse to list any."""
     if not services():
         return []
     folders = {"/home", *(os.path.dirname(account.pw_dir) for account in known)}
-    job = (as_user.unprivileged_account(), functools.partial(_look_up, given, sorted(folders)))
+    job = (as_user.unprivileged_account(), functools.partial(_look_up, earlier, sorted(folders)))
     (answer,) = as_user.run_jobs([job], LOOKUP_SECONDS)  # the homes' server may hang
     return [pwd.struct_passwd(fields) for fields in answer.get("accounts", [])]
 
 
-def _look_up(given: Sequence[str], folders: Sequence[str]) -> Dict[str, Any]:
+def _look_up(earlier: Sequence[str], folders: Sequence[str]) -> Dict[str, Any]:
     logins = commands.run(["last", "-w", "-n", str(MAX_NAMES)]).stdout
-    names = [*given, *re.findall(r"^\S+", logins, re.MULTILINE)]
+    names = [*earlier, *re.findall(r"^\S+", logins, re.MULTILINE)]
     for folder in folders:
         with contextlib.suppress(OSError):
             names += sorted(os.listdir(folder))

@@ -1,4 +1,4 @@
-"""What ``host_facts`` returns. ``make generate`` puts the comments that start with #: into the manual.
+"""The types of the facts that ``host_facts`` returns. ``make generate`` puts #: comments into the manual.
 
 Saved facts must replay in every later release. So a new field is a list, a mapping, a bool or Optional, which
 an older file gets as empty, false or None.
@@ -11,7 +11,7 @@ from . import machine
 from .ledger import LedgerKind
 from .measurements import StoredProof
 from .tools import LauncherFacts, RemoteTarget, ToolFacts
-from .users import Closure, Group, Home, HomeTrouble, ShellFacts, StaleLogin, User
+from .users import Closure, Group, Home, HomeProblem, ShellFacts, StaleLogin, User
 
 
 class LibraryFolders(TypedDict):
@@ -83,14 +83,14 @@ class HostFacts(TypedDict):
     launchers: Dict[str, LauncherFacts]  #: Each entry of the option `launchers`, by path.
     remote_target: Optional[RemoteTarget]  #: What a remote GUI needs, if that tool was asked for.
     prover: User  #: The account that makes the first proof.
-    shells: Dict[str, ShellFacts]  #: What the shells of each user who was looked at hand to a tool.
+    shells: Dict[str, ShellFacts]  #: What the shells of each user who was inspected hand to a tool.
     closed_accounts: Dict[str, Closure]  #: The accounts that have `expired` or have `no_shell`.
     empty_groups: List[str]  #: The listed groups that have no members.
     incomplete_groups: List[str]  #: The listed groups whose members the directory does not list in full.
     command: Optional[machine.OwnCommand]  #: The command `gpulab-profiling`.
     health_timer: Optional[machine.HealthTimer]  #: The timer that `profiling_monitoring` asks for.
     groups: Dict[str, Optional[Group]]  #: Each group by name, or null if it does not exist.
-    home_trouble: Dict[str, HomeTrouble]  #: The homes that do not work, by user.
+    home_trouble: Dict[str, HomeProblem]  #: The homes that do not work, by user.
     homes: Dict[str, Home]  #: Under WSL2 or with `vscode`, what each user's home holds.
     users: List[User]  #: The accounts that were asked for.
     unknown_users: List[str]  #: The names that stand for no account or group.
@@ -102,7 +102,7 @@ class HostFacts(TypedDict):
 
 
 class Facts(HostFacts):
-    """With what only the controller can know."""
+    """The host's facts, and what only the controller can know."""
 
     clock_offset: Optional[int]  # the seconds that the host's clock is ahead of the controller's
     is_controller: bool

@@ -1,4 +1,4 @@
-"""The facts about the machine. ``make generate`` puts the comments that start with #: into the manual."""
+"""The types of the facts about the system and GPUs. ``make generate`` puts #: comments into the manual."""
 
 from typing import Dict, List, Optional
 

@@ -1,16 +1,16 @@
-"""What a proof or a capture measured. The host only counts; the rules judge."""
+"""The result of a proof, a test run of one tool as a real user. The host counts; the controller judges."""
 
 from typing import Dict, List, Optional
 
 from ..._common.temp_folders import TemporaryState
 from ..._common.typing_compat import Literal, TypedDict
 
-Declined = Literal["busy", "display"]
+Declined = Literal["busy", "display"]  # why a GPU was not used
 CulpritKind = Literal["variable", "limit", "login_limit", "umask", "home", "copy", "temporary_folder"]
 
 
 class Probe(TypedDict, total=False):
-    """What the program that runs on the GPU said of itself."""
+    """What our test program on the GPU reported."""
 
     computed: bool
     callbacks: int
@@ -31,7 +31,7 @@ class Culprit(TypedDict):
 
 
 class Experiment(TypedDict):
-    works_clean: bool
+    works_clean: bool  # whether the tool works in a clean environment
     culprits: List[Culprit]  # together they make the tool fail
     temporary_folders: Dict[str, TemporaryState]
     stuck_files: List[str]
@@ -42,7 +42,7 @@ class Measured(TypedDict, total=False):
     user: str
     ran_at: str
     program: str
-    said: str
+    said: str  # the end of what the tool printed
     timed_out: bool
     error: str  # the tool did not start, and nothing was measured
     not_run: str  # the proof was not tried

@@ -1,4 +1,4 @@
-"""The facts about each tool. ``make generate`` puts the comments that start with #: into the manual."""
+"""The types of the facts about each installed tool. ``make generate`` puts #: comments into the manual."""
 
 from typing import Dict, List, Optional
 
@@ -34,7 +34,7 @@ class OnPath(TypedDict):
 
 
 class Lookup(TypedDict, total=False):
-    site: Optional[OnPath]  #: In the site's login environment. A shell that was not looked at is left out.
+    site: Optional[OnPath]  #: In the site's login environment. A shell that was not started is left out.
     site_ssh: Optional[OnPath]  #: Under `ssh host command`, without the user's own start-up files.
     terminal: Optional[OnPath]  #: In an interactive login shell, with the user's own start-up files.
     login: Optional[OnPath]  #: With those files, in a login shell that is not interactive.

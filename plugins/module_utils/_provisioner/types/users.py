@@ -1,4 +1,4 @@
-"""The facts about accounts. ``make generate`` puts the comments that start with #: into the manual."""
+"""The types of the facts about users and their homes. ``make generate`` puts #: comments in the manual."""
 
 from typing import Dict, List, Optional
 
@@ -18,7 +18,7 @@ class CuptiOnPath(TypedDict):
 class ShellFacts(TypedDict):
     #: By kind of shell, a checksum of the variables, limits and groups that can bear on a tool.
     likeness: Dict[ShellKind, str]
-    error: Optional[str]  #: Why the user's environment could not be looked at.
+    error: Optional[str]  #: Why the user's environment could not be inspected.
     is_sites_error: bool  #: Whether that happened without the user's own start-up files.
     cuptis: List[CuptiOnPath]  #: Each CUPTI on the user's `LD_LIBRARY_PATH`.
 
@@ -36,7 +36,7 @@ class Group(TypedDict):
     members: List[str]  #: The members that it lists.
 
 
-class HomeTrouble(TypedDict):
+class HomeProblem(TypedDict):
     path: str  #: The home.
     state: HomeState  #: What is wrong with it.
 

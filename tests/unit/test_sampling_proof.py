@@ -1,4 +1,4 @@
-"""The capture's own handling of an nsys that misbehaves. Shell scripts stand in for nsys here."""
+"""The sampling proof's handling of an nsys that misbehaves. Shell scripts stand in for nsys here."""
 
 import os
 import shlex
@@ -30,7 +30,7 @@ def test_a_stall_is_tried_again_and_leaves_nothing(script, tmp_path):
     stall = f"pwd >{folder}; setsid sleep 600 & echo $! >{agent}; wait"
     nsys = script(f"{RUN_WORKLOAD}; if [ -e {agent} ]; then {WRITE_REPORT}; else {stall}; fi")
 
-    measured = sampling.capture(Request(ME, 120, nsys))
+    measured = sampling.run(Request(ME, 120, nsys))
 
     assert (measured["report"], measured["stalls"]) == ("proof.nsys-rep", 1)
     assert read_text(f"/proc/{agent.read_text().strip()}/cmdline") == ""
@@ -48,19 +48,19 @@ def test_a_crash_of_the_agent_gets_three_tries(script, tmp_path, said, crashes, 
 
 
 def test_a_hang_before_the_workload_is_a_timeout_and_no_stall(script):
-    measured = sampling.capture(Request(ME, 1, script("sleep 600")))
+    measured = sampling.run(Request(ME, 1, script("sleep 600")))
     assert (measured["report"], measured["stalls"]) == (None, 0)
     assert "no answer within 1 s" in measured["said"]
 
 
 def test_a_slow_import_is_no_stall(script):
     importer = script("sleep 7", "QdstrmImporter")
-    measured = sampling.capture(Request(ME, 120, script(f"{RUN_WORKLOAD}; {importer}; {WRITE_REPORT}")))
+    measured = sampling.run(Request(ME, 120, script(f"{RUN_WORKLOAD}; {importer}; {WRITE_REPORT}")))
     assert (measured["report"], measured["stalls"]) == ("proof.nsys-rep", 0)
 
 
 def test_an_nsys_that_sleeps_before_its_workload_is_given_up_early(script, tmp_path, monkeypatch):
     monkeypatch.setattr(hangs, "IDLE_SECONDS", 1)
     shutil.copy("/bin/sleep", tmp_path / "nsys")
-    measured = sampling.capture(Request(ME, 600, script(f"exec {tmp_path}/nsys 600")))
+    measured = sampling.run(Request(ME, 600, script(f"exec {tmp_path}/nsys 600")))
     assert (measured["timed_out"], "within 600 s" in measured["said"]) == (True, False)
