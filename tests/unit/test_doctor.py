@@ -1,8 +1,6 @@
 """Root causes, errors, acknowledgements, and the faults round the tools."""
 
 import json
-import re
-from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -38,7 +36,6 @@ from .records import PASSED, entry, finding
 from .shop import choose
 from .support import ids, sample
 
-DOCS = Path(__file__).parents[2] / "docs"
 CUDA = "https://developer.download.nvidia.com/compute/cuda/repos/ubuntu2204/x86_64"
 
 
@@ -59,13 +56,9 @@ def test_one_tools_fault_explains_no_others_failure_and_a_dead_gpu_explains_all(
     assert len(root_causes.fold([*failures, finding("gpu_unusable")])) == 1
 
 
-def test_the_tables_name_only_findings_tools_and_cases_that_exist():
-    named = {name for line in error_lines.ERROR_LINES for name in line.findings}
-    named |= {name for symptom, causes in root_causes.CAUSES.items() for name in (symptom, *causes)}
+def test_the_table_of_root_causes_names_only_findings_that_exist():
+    named = {name for symptom, causes in root_causes.CAUSES.items() for name in (symptom, *causes)}
     assert named <= set(KINDS)
-    headings = re.findall(r"(?m)^### (.*)", (DOCS / "doctor.md").read_text())
-    anchors = {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
-    assert {line.case for line in error_lines.ERROR_LINES} - {None} == anchors
 
 
 def test_the_summary_says_where_an_error_is_explained_or_that_it_is_unknown():

@@ -1,4 +1,6 @@
-"""The errors that users see, and the findings that explain each: the source of docs/findings.md."""
+"""Recognise known error messages in pasted text, for `gpulab-profiling explain` and the doctor playbook.
+The table of those errors is also the source of docs/errors.md.
+"""
 
 from __future__ import annotations
 
@@ -38,7 +40,7 @@ ERROR_LINES: tuple[ErrorLine, ...] = (
 
 
 def recognise(text: str) -> list[ErrorLine]:
-    """Gives the rows that explain the text, the most telling first. `Scope` says which rows give way."""
+    """Return the rows that match the text, the most telling first. ``Scope`` says which rows give way."""
     pasted = PastedText(text)
     taken = bytearray(len(pasted.plain))  # 1 for each character that a specific row has matched
 

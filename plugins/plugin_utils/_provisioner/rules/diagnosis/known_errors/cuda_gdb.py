@@ -1,18 +1,17 @@
-"""Errors of cuda-gdb, in a terminal or under VS Code."""
+"""Errors of cuda-gdb, in a terminal or under VS Code.
+A row has a sample line, a regular expression, what it means, and the problems on a host that can cause it.
+"""
 
-from __future__ import annotations
+from .row import DEBUG_NODES, MISFIT, ErrorLine, errors_of
 
-from .causes import DEBUG_NODES, MISFIT
-from .row import ErrorLine
-
-ROWS = (
+ROWS = errors_of(
+    "cuda_gdb",
     ErrorLine(
         "CUDBG_ERROR_INVALID_DEVICE(0xb)",
         r"CUDBG_ERROR_INVALID_DEVICE|One or more CUDA devices cannot be used for debugging",
         "The debugger cannot use the GPU. On a Jetson, the user cannot open the GPU's debug nodes. "
         "Elsewhere, this cuda-gdb may not support the GPU.",
         (*DEBUG_NODES, "gpu_unsupported"),
-        "cuda_gdb",
         case="b-cuda-gdb-on-a-jetson-says-cudbg_error_invalid_device",
         advice="On a Jetson, join the group `debug` and log in again.",
     ),
@@ -21,7 +20,6 @@ ROWS = (
         r"GPU debugging features are disabled",
         "A vGPU's hypervisor, or Windows under WSL2, forbids debugging.",
         ("debugging_forbidden",),
-        "cuda_gdb",
         advice="Ask the hypervisor's administrator to enable debugging for the virtual machine. Under "
         "WSL2, enable the debugger interface in Windows.",
     ),
@@ -37,7 +35,6 @@ ROWS = (
             "ptrace_overridden",
             "debugging_forbidden",
         ),
-        "cuda_gdb",
         advice="Start the program from the debugger instead of attaching to it. Start a container with "
         "`--cap-add SYS_PTRACE`.",
     ),
@@ -47,7 +44,6 @@ ROWS = (
         r"|Could not find CUDA Debugger back-?end",
         "The debugger's back end, a library of the driver, is missing or cannot be loaded.",
         ("debugger_back_end_missing", "tmp_noexec"),
-        "cuda_gdb",
         advice="Have the driver's libcudadebugger installed. A container must get it from its host.",
     ),
     ErrorLine(
@@ -58,7 +54,6 @@ ROWS = (
         "The driver's side of the debugger did not start. The GPU may be unusable or closed to you, the "
         "back end may be missing, or /tmp may not allow programs to run.",
         ("gpu_unusable", "debugger_back_end_missing", "tmp_noexec", "debugging_forbidden", *DEBUG_NODES),
-        "cuda_gdb",
         advice="Check that the program runs without the debugger.",
     ),
     ErrorLine(
@@ -70,7 +65,6 @@ ROWS = (
         "that does not fit the driver, a defect of the driver, as some have under WSL2, and a back end "
         "that cannot start.",
         ("debugger_back_end_missing", "tmp_noexec", "debugging_forbidden", *MISFIT),
-        "cuda_gdb",
         advice="Try the cuda-gdb of the CUDA version that `nvidia-smi` shows, or another driver.",
     ),
     ErrorLine(
@@ -80,7 +74,6 @@ ROWS = (
         "The tool and the driver do not fit each other. Usually the driver is older than the tool needs. "
         "nvprof also says this of a program that uses CUPTI itself.",
         MISFIT,
-        "cuda_gdb",
         advice="Use the tool of a CUDA toolkit that is no newer than the CUDA version that `nvidia-smi` "
         "shows.",
     ),
@@ -102,7 +95,6 @@ ROWS = (
         "cuda-gdb could not attach to the GPU side of a running process. The process may not have started "
         "CUDA yet, MPS may be running, or the driver may not support attaching.",
         ("mps_running", "debugger_back_end_missing"),
-        "cuda_gdb",
         advice="Start the program from cuda-gdb instead.",
     ),
     ErrorLine(
@@ -119,7 +111,6 @@ ROWS = (
         "The driver refused a request of cuda-gdb, for the reason that the code names. Such requests are "
         "cuda-gdb's own, so the cause is often a defect or a cuda-gdb that does not fit the driver.",
         (*MISFIT, "proof_failed"),
-        "cuda_gdb",
         advice="Try the cuda-gdb of the CUDA version that `nvidia-smi` shows.",
         scope="general",
     ),
@@ -129,7 +120,6 @@ ROWS = (
         "The debugger needs a library that the distribution does not install, often an old ncurses or a "
         "certain Python.",
         ("tool_library_missing", "own_copy_fails"),
-        "cuda_gdb",
     ),
     ErrorLine(
         "Error while creating variable object for watch: Error: Python not initialized",
@@ -138,7 +128,6 @@ ROWS = (
         "cuda-gdb could not start its Python, which VS Code needs to show variables. Releases before 11.5 "
         "have this defect, and later ones need a Python library that they support.",
         ("tool_known_bad", "tool_discouraged", "tool_library_missing"),
-        "cuda_gdb",
         advice="Use cuda-gdb 11.5 or newer.",
     ),
     ErrorLine(
@@ -147,7 +136,6 @@ ROWS = (
         "cuda-gdb's Python support failed while VS Code asked for the call stack or the variables. People "
         "have met this with old releases of cuda-gdb.",
         ("tool_discouraged",),
-        "cuda_gdb",
         advice="Try a newer cuda-gdb.",
     ),
     ErrorLine(
@@ -155,7 +143,6 @@ ROWS = (
         r"cuda-gdb\S{1,100} internal-error:|cuda-[\w-]{1,30}\.[ch]:\d+: internal-error:|cuda-state error:",
         "cuda-gdb has met a defect of its own.",
         ("tool_known_bad", "tool_discouraged"),
-        "cuda_gdb",
         advice="Try a newer cuda-gdb.",
     ),
     ErrorLine(
@@ -171,7 +158,6 @@ ROWS = (
         r"|An instance of cuda-gdb is already using device",
         "Another cuda-gdb is running, or an earlier one left its files in the temporary folder.",
         ("shared_files_closed", "shared_lock_refused"),
-        "cuda_gdb",
         advice="End the other debugger, or set TMPDIR to a folder of your own.",
     ),
     ErrorLine(

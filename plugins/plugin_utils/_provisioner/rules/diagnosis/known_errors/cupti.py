@@ -1,11 +1,11 @@
-"""Errors of CUPTI, also as PyTorch, TensorFlow, JAX and Triton print them."""
+"""Errors of CUPTI, also as PyTorch, TensorFlow, JAX and Triton print them.
+A row has a sample line, a regular expression, what it means, and the problems on a host that can cause it.
+"""
 
-from __future__ import annotations
+from .row import COUNTERS, MISFIT, ErrorLine, errors_of
 
-from .causes import COUNTERS, MISFIT
-from .row import ErrorLine
-
-ROWS = (
+ROWS = errors_of(
+    "cupti",
     ErrorLine(
         "libcupti.so.12: cannot open shared object file",
         r"libcupti\.so[.\d]*'?[:;].{0,80}cannot open"
@@ -13,7 +13,6 @@ ROWS = (
         r"|libcupti\.so[.\d]* (=> )?not found|Unable to load cuPTI",
         "CUPTI of this version is not installed, or lies outside the loader's path.",
         ("tool_missing", "tool_not_on_path"),
-        "cupti",
         advice="Add the folder of that libcupti.so, often the toolkit's extras/CUPTI/lib64, to "
         "LD_LIBRARY_PATH.",
     ),
@@ -23,7 +22,6 @@ ROWS = (
         "An older CUPTI on LD_LIBRARY_PATH is loaded in place of the one that the program was built for, "
         "such as the one in PyTorch's wheels.",
         ("cupti_shadowed",),
-        "cupti",
         advice="Take the CUDA toolkit's folders off LD_LIBRARY_PATH, or put the wheel's "
         "nvidia/cuda_cupti/lib first.",
     ),
@@ -33,7 +31,6 @@ ROWS = (
         "The compiler does not find CUPTI's headers or library. CUPTI is not installed, or lies in the "
         "toolkit's extras/CUPTI folder.",
         ("tool_missing",),
-        "cupti",
         advice="Pass the folder of cupti.h with `-I`, and that of libcupti.so with `-L`.",
     ),
     ErrorLine(
@@ -58,7 +55,6 @@ ROWS = (
         "CUPTI could not connect to the driver. This CUPTI may not fit the driver or the GPU, no GPU may "
         "be usable, or CUPTI's libnvperf libraries may be missing.",
         (*MISFIT, "gpu_unusable", "cupti_shadowed"),
-        "cupti",
         advice="Use a CUPTI, or a build of your framework, for a CUDA version that both the driver and the "
         "GPU support.",
     ),
@@ -67,7 +63,6 @@ ROWS = (
         r"CUPTI_ERROR_INVALID_(DEVICE|CHIP_NAME)|cupti(?<!\wcupti)\w{1,40}:? (with )?error 2\b",
         "CUPTI does not accept the GPU. Usually this CUPTI is older than the GPU.",
         (*MISFIT, "cupti_shadowed"),
-        "cupti",
         advice="Use a newer CUPTI, or a build of your framework for a newer CUDA.",
     ),
     ErrorLine(
@@ -99,7 +94,6 @@ ROWS = (
         r"CUPTI_ERROR_(NOT_SUPPORTED|API_NOT_IMPLEMENTED|CDP_TRACING_NOT_SUPPORTED)",
         "This CUPTI does not offer the requested function on this GPU or system.",
         MISFIT,
-        "cupti",
         advice="Turn that feature of the profiler off, or try a CUPTI that fits the driver and the GPU.",
     ),
     ErrorLine(
@@ -115,7 +109,6 @@ ROWS = (
         "CUPTI failed without naming a cause. TensorFlow and JAX also give the code 999 when they cannot "
         "load CUPTI at all.",
         ("tool_missing", "tool_not_on_path", "cupti_shadowed", *MISFIT, "proof_failed"),
-        "cupti",
         advice="Check that the CUPTI of your framework's CUDA version is installed, and that it is not too "
         "old or too new for the driver.",
     ),
@@ -125,7 +118,6 @@ ROWS = (
         "CUPTI refused a call, for the reason that the code names. The profiler used CUPTI wrongly, or was "
         "built for another CUPTI than the one that was loaded.",
         ("cupti_shadowed", "tool_unfit"),
-        "cupti",
         advice="Check that LD_LIBRARY_PATH leads to no other CUPTI, and update the profiler or framework.",
         scope="general",
     ),
@@ -135,7 +127,6 @@ ROWS = (
         "TensorFlow or JAX could not use CUPTI. Usually the CUPTI of the CUDA version that it was built "
         "for is not on the loader's path, but other failures of CUPTI are shown in the same words.",
         ("tool_missing", "tool_not_on_path", "cupti_shadowed", *COUNTERS),
-        "cupti",
         advice="Look for an earlier line about libcupti, and add that library's folder to LD_LIBRARY_PATH.",
         scope="vague",
     ),
@@ -147,7 +138,6 @@ ROWS = (
         "The framework's profiler could not start CUPTI, so its trace will lack the GPU's work. The cause "
         "is in the first line that gives a CUPTI error.",
         ("tool_missing", "cupti_shadowed", "gpu_unusable", *MISFIT, *COUNTERS),
-        "cupti",
         advice="Paste the lines before this one too.",
         scope="vague",
     ),

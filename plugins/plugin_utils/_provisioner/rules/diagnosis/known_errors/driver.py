@@ -1,6 +1,6 @@
-"""Errors of the NVIDIA driver, of NVML and of CUDA itself, which stop every tool."""
-
-from __future__ import annotations
+"""Errors of the NVIDIA driver, of NVML and of CUDA itself, which stop every tool.
+A row has a sample line, a regular expression, what it means, and the problems on a host that can cause it.
+"""
 
 from .row import ErrorLine
 

@@ -1,6 +1,6 @@
-"""Errors of the Nsight GUIs, on their own machine and towards a remote target."""
-
-from __future__ import annotations
+"""Errors of the Nsight GUIs, on their own machine and towards a remote target.
+A row has a sample line, a regular expression, what it means, and the problems on a host that can cause it.
+"""
 
 from .row import ErrorLine
 

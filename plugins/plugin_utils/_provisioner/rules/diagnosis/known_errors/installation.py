@@ -1,9 +1,8 @@
-"""Errors of a tool that is missing or does not start, and of the files that the tools share."""
+"""Errors of a tool that is missing or does not start, and of the files that the tools share.
+A row has a sample line, a regular expression, what it means, and the problems on a host that can cause it.
+"""
 
-from __future__ import annotations
-
-from .causes import ABSENT
-from .row import ErrorLine
+from .row import ABSENT, ErrorLine
 
 ROWS = (
     ErrorLine(

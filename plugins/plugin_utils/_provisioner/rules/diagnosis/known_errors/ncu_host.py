@@ -1,11 +1,11 @@
-"""Errors of ncu that come from the GPU, the driver or the host's settings."""
+"""Errors of ncu that come from the GPU, the driver or the host's settings.
+A row has a sample line, a regular expression, what it means, and the problems on a host that can cause it.
+"""
 
-from __future__ import annotations
+from .row import COUNTERS, MISFIT, ErrorLine, errors_of
 
-from .causes import COUNTERS, MISFIT
-from .row import ErrorLine
-
-ROWS = (
+ROWS = errors_of(
+    "ncu",
     ErrorLine(
         "==ERROR== ERR_NVGPUCTRPERM - The user does not have permission to access NVIDIA GPU Performance "
         "Counters",
@@ -16,7 +16,6 @@ ROWS = (
         "The driver keeps the GPU's performance counters for administrators. In a container even root "
         "needs the capability CAP_SYS_ADMIN, and under WSL2 the setting is in Windows.",
         COUNTERS,
-        "ncu",
         advice="Run the tool as root, or ask the administrator to open the counters. nsys traces kernels "
         "without them.",
         scope="general",
@@ -29,7 +28,6 @@ ROWS = (
         "The GPU is virtual, and its hypervisor does not allow this profiling. Nothing inside the virtual "
         "machine can change that.",
         ("counters_closed_outside", "counters_closed", "gpu_without_counters"),
-        "ncu",
         advice="Ask the hypervisor's administrator to enable profiling for this virtual machine.",
     ),
     ErrorLine(
@@ -37,7 +35,6 @@ ROWS = (
         r"Insufficient privileges to launch app",
         "On Tegra, which includes Jetson, ncu needs root, and exits 0 without it.",
         ("tegra_needs_root", "tegra_root_for_gpu"),
-        "ncu",
         advice="Run `sudo $(which ncu)` with the same arguments.",
     ),
     ErrorLine(
@@ -47,7 +44,6 @@ ROWS = (
         "Another program, usually DCGM or a second profiler, holds the counters. Counters that are closed "
         "to you are another possible cause.",
         ("dcgm_running", "counters_in_use", *COUNTERS),
-        "ncu",
         advice="End the other profiler. An administrator can pause DCGM with `dcgmi profile --pause`.",
     ),
     ErrorLine(
@@ -56,7 +52,6 @@ ROWS = (
         r"|NVPA_STATUS_INSUFFICIENT_DRIVER_VERSION",
         "The driver is older than this ncu needs.",
         MISFIT,
-        "ncu",
         advice="Use the ncu of a CUDA toolkit that is no newer than the CUDA version that `nvidia-smi` "
         "shows.",
     ),
@@ -66,7 +61,6 @@ ROWS = (
         "ncu could not use the CUDA driver. This ncu may be too new for the driver, the driver may be "
         "absent, or LD_LIBRARY_PATH may lead to the toolkit's stub of libcuda.",
         (*MISFIT, "gpu_unusable", "variable_breaks_tool"),
-        "ncu",
         advice="Check that `nvidia-smi` works, and take any `stubs` folder off LD_LIBRARY_PATH. Then try "
         "an ncu that is no newer than the driver.",
     ),
@@ -78,7 +72,6 @@ ROWS = (
         "ncu's counter library could not work with the driver. The release of ncu may not fit the driver "
         "or the GPU, or a sandbox such as gVisor may keep profiling from the program.",
         (*MISFIT, "gpu_unusable", "counters_closed_outside"),
-        "ncu",
         advice="Try the ncu of the CUDA version that `nvidia-smi` shows. In a cloud sandbox, ask the "
         "provider whether profiling is possible.",
     ),
@@ -90,7 +83,6 @@ ROWS = (
         "This ncu does not know the GPU. The ncu may be older than the GPU, or may have dropped it. Under "
         "sudo, PATH can lead to another ncu than your own.",
         (*MISFIT, "tool_shadowed"),
-        "ncu",
         advice="Compare `ncu --list-chips` with your GPU, and `sudo ncu --version` with `ncu --version`.",
         scope="general",
     ),
@@ -101,7 +93,6 @@ ROWS = (
         "This release of the tool cannot profile under WSL with this driver and this Windows. Newer "
         "releases can.",
         MISFIT,
-        "ncu",
         advice="Use a newer release of the tool, and update the NVIDIA driver in Windows.",
     ),
     ErrorLine(
@@ -119,7 +110,6 @@ ROWS = (
         "NVIDIA allows no profiling on this model of GPU, as on its mining cards (CMP). No setting changes "
         "that.",
         ("gpu_without_counters",),
-        "ncu",
         advice="Use another GPU, or time your kernels with CUDA events.",
     ),
     ErrorLine(
@@ -136,7 +126,6 @@ ROWS = (
         r"Cannot lock GPU clock frequencies on MIG",
         "ncu locks the GPU's clocks by default, which it may not do from a MIG instance.",
         ("mig_needs_option",),
-        "ncu",
         advice="Pass `--clock-control none`.",
     ),
     ErrorLine(
@@ -167,7 +156,6 @@ ROWS = (
         "NVIDIA's Multi-Process Service (MPS) is running, and the tool does not profile its clients this "
         "way.",
         ("mps_running",),
-        "ncu",
         advice="If the service is yours, stop it with `echo quit | nvidia-cuda-mps-control`. Recent "
         "releases of ncu have an `--mps` option.",
     ),
@@ -177,7 +165,6 @@ ROWS = (
         "ncu's counter library failed without naming a cause. People have met this with an ncu that does "
         "not fit the driver, under WSL2, and in containers and sandboxes that withhold the counters.",
         (*MISFIT, *COUNTERS, "counters_in_use", "proof_failed"),
-        "ncu",
         advice="Try the ncu of the CUDA version that `nvidia-smi` shows, on a small program.",
     ),
     ErrorLine(
@@ -187,7 +174,6 @@ ROWS = (
         "ncu cannot write to your home folder, and uses the section files of its installation. The profile "
         "is not harmed.",
         ("home_unusable",),
-        "ncu",
         advice="To silence the warning, set HOME to a folder that you can write to.",
         scope="harmless",
     ),
@@ -198,7 +184,6 @@ ROWS = (
         "ncu cannot load the files that define its sections. The installation is incomplete, or the copies "
         "in your home folder are damaged.",
         ("tool_damaged", "own_settings_break_tool", "home_unusable"),
-        "ncu",
         advice="Run `ncu --section-folder-restore`, or name the installation's folder with "
         "`--section-folder`.",
     ),

@@ -1,11 +1,11 @@
-"""Errors of ncu that come from its command line or from the profiled program."""
+"""Errors of ncu that come from its command line or from the profiled program.
+A row has a sample line, a regular expression, what it means, and the problems on a host that can cause it.
+"""
 
-from __future__ import annotations
+from .row import COUNTERS, MISFIT, ErrorLine, errors_of
 
-from .causes import COUNTERS, MISFIT
-from .row import ErrorLine
-
-ROWS = (
+ROWS = errors_of(
+    "ncu",
     ErrorLine(
         "==ERROR== LaunchFailed",
         r"==ERROR== ?(Error: )?Launch(Failed|Timeout)",
@@ -132,7 +132,6 @@ ROWS = (
         "The tool could not reach the program that it is to examine. The program may have ended at once, "
         "or the local connection between the two may be blocked.",
         ("tmp_closed", "variable_breaks_tool", "proof_failed"),
-        "ncu",
         advice="Check that the program runs without the tool, and that the temporary folder is writable.",
     ),
     ErrorLine(
@@ -152,7 +151,6 @@ ROWS = (
         "ncu could not profile a kernel. This line does not say why, and the cause is in another ==ERROR== "
         "line near it.",
         (*MISFIT, *COUNTERS, "counters_in_use", "proof_failed"),
-        "ncu",
         advice="Paste all of ncu's output.",
         scope="vague",
     ),
@@ -170,7 +168,6 @@ ROWS = (
         "The profiler saw no kernel. The program launched none, a filter matched none, the kernels ran in "
         "a child process, or the profiler does not support the GPU.",
         ("gpu_unusable", "gpu_unsupported"),
-        "ncu",
         advice="Check that the program's CUDA calls succeed. With ncu, pass `--target-processes all` and "
         "drop filters such as `--kernel-name` and `--launch-skip`.",
         scope="vague",

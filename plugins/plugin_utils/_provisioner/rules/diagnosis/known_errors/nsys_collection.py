@@ -1,11 +1,11 @@
-"""Errors that nsys prints while it records a program."""
+"""Errors that nsys prints while it records a program.
+A row has a sample line, a regular expression, what it means, and the problems on a host that can cause it.
+"""
 
-from __future__ import annotations
+from .row import COUNTERS, SAMPLING, SURROUNDINGS, ErrorLine, errors_of
 
-from .causes import COUNTERS, SAMPLING, SURROUNDINGS
-from .row import ErrorLine
-
-ROWS = (
+ROWS = errors_of(
+    "nsys",
     ErrorLine(
         "WARNING: CPU IP/backtrace sampling not supported, disabling.",
         r"backtrace sampling (is )?not supported|CPU sampling (is )?not supported"
@@ -16,7 +16,6 @@ ROWS = (
         r"|IP/backtrace sampling will be disabled|CPU sampling requires (root|administrative)",
         "The kernel or a container refuses CPU sampling. nsys goes on without samples, and exits 0.",
         (*SAMPLING, "no_samples", "tegra_needs_root"),
-        "nsys",
         advice="If you need only the GPU's timeline, pass `--sample=none --cpuctxsw=none`.",
     ),
     ErrorLine(
@@ -25,7 +24,6 @@ ROWS = (
         "The kernel's `perf_event_paranoid` is too strict for this feature. Samples inside the kernel need "
         "level 1 or lower, and system-wide sampling needs level 0 or lower.",
         SAMPLING,
-        "nsys",
         advice="Your own code can still be sampled. For more, run nsys as root or ask the administrator "
         "for a lower level.",
     ),
@@ -35,7 +33,6 @@ ROWS = (
         "The call stacks cannot be unwound. If the host is not the cause, the program lacks frame pointers "
         "or unwind tables.",
         ("tool_known_bad", "no_call_stacks", "tegra_needs_root", *SAMPLING),
-        "nsys",
         case="c-backtraces-are-broken-on-jetpack-451",
         advice="Compile with `-g -fno-omit-frame-pointer`, or pass `--backtrace=dwarf`.",
     ),
@@ -65,7 +62,6 @@ ROWS = (
             "gpu_unusable",
             "proof_failed",
         ),
-        "nsys",
         advice="Check that `--trace` includes `cuda`, and that the program's CUDA calls succeed without "
         "nsys.",
     ),
@@ -76,7 +72,6 @@ ROWS = (
         r"|Could not parse \d+ CUPTI activity records",
         "nsys is older than the driver. It traces CUDA with older libraries, and may record no kernels.",
         ("tool_discouraged", "tool_unfit", "gpu_unsupported"),
-        "nsys",
         advice="Use a newer release of nsys.",
     ),
     ErrorLine(
@@ -84,7 +79,6 @@ ROWS = (
         r"CUDA driver version \(\S{1,12}\) is no longer supported",
         "The driver is too old for this nsys, which therefore cannot trace CUDA.",
         ("tool_unfit", "gpu_unsupported"),
-        "nsys",
         advice="Use an older release of nsys, or have the driver upgraded.",
     ),
     ErrorLine(
@@ -103,7 +97,6 @@ ROWS = (
         "nsys cannot convert the GPU's raw timestamps to the host's time. This happens in some cloud "
         "sandboxes and under WSL2.",
         ("raw_timestamps_fail", "wsl_timestamps"),
-        "nsys",
         advice="Add the line `CuptiUseRawGpuTimestamps=false` to the file that `nsys -z` names.",
     ),
     ErrorLine(
@@ -119,7 +112,6 @@ ROWS = (
         "A process that nsys started did not answer in time. Known causes are a library in LD_PRELOAD, "
         "such as jemalloc or a cluster's XALT, and a very slow host.",
         ("variable_breaks_tool", "limit_breaks_tool", "no_report"),
-        "nsys",
         advice="Run `unset LD_PRELOAD`, and try again.",
     ),
     ErrorLine(
@@ -133,7 +125,6 @@ ROWS = (
         "a full temporary folder, files left by an earlier run, a limit of the shell and a defect of nsys "
         "are all possible.",
         SURROUNDINGS,
-        "nsys",
         advice="Try again with TMPDIR set to an empty folder on a local disk.",
     ),
     ErrorLine(
@@ -152,7 +143,6 @@ ROWS = (
         r"|Another system-wide CUDA trace session might already be running",
         "An earlier nsys session still exists, or its files were left behind.",
         ("session_files_stuck",),
-        "nsys",
         advice="Find it with `nsys sessions list`, and end it with `nsys shutdown --session=NAME`.",
     ),
     ErrorLine(
@@ -161,7 +151,6 @@ ROWS = (
         "nsys recorded nothing. Usually the capture range never began, or the program ended before "
         "`--delay` had passed.",
         ("no_report",),
-        "nsys",
         advice="Try without `--capture-range` and `--delay`. For an NVTX range with a plain name, set "
         "`NSYS_NVTX_PROFILER_REGISTER_ONLY=0`.",
     ),
@@ -177,7 +166,6 @@ ROWS = (
         "The program failed in or under nsys's tracing library, which hooks the loading of libraries. Some "
         "releases of nsys clash with libraries such as NCCL in this way.",
         ("program_fails_under_tool", "tool_known_bad"),
-        "nsys",
         advice="Try a newer nsys, and trace fewer APIs, as in `--trace=cuda,nvtx`.",
         scope="vague",
     ),
@@ -193,7 +181,6 @@ ROWS = (
         r"target application returned non-zero exit code|target application terminated with signal",
         "The profiled program itself failed or was killed.",
         ("program_fails_under_tool",),
-        "nsys",
         advice="Run the program without nsys. If it then works, trace fewer APIs, as in `--trace=cuda,nvtx`.",
         scope="vague",
     ),
@@ -206,7 +193,6 @@ ROWS = (
         "installation may be incomplete or hidden from the program, as in a container, or the release may "
         "not fit the driver.",
         ("tool_damaged", "tool_discouraged", "gpu_unsupported", "variable_breaks_tool"),
-        "nsys",
         advice="Run nsys inside the same container as the program, and try a release that is at least as "
         "new as the driver.",
         scope="vague",
@@ -239,7 +225,6 @@ ROWS = (
         "nsys cannot sample this GPU's metrics. The counters may be closed to you or in use, or this nsys "
         "may not support the GPU or find it.",
         (*COUNTERS, "counters_in_use", "gpu_without_counters", "gpu_unsupported", "gpu_unusable"),
-        "nsys",
         advice="`nsys profile --gpu-metrics-devices=help` gives the reason for each GPU. Tracing works "
         "without the option.",
         scope="vague",
@@ -250,7 +235,6 @@ ROWS = (
         "The sampling of GPU metrics failed, so the report lacks some or all of them. Another user of the "
         "counters and too high a sampling rate are possible causes.",
         ("dcgm_running", "counters_in_use", "tool_discouraged"),
-        "nsys",
         advice="Lower `--gpu-metrics-frequency`, or record for a shorter time.",
     ),
 )

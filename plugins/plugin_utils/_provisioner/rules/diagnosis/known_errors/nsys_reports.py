@@ -1,18 +1,17 @@
-"""Errors of nsys's command line, its importer, `nsys export` and `nsys stats`."""
+"""Errors of nsys's command line, its importer, `nsys export` and `nsys stats`.
+A row has a sample line, a regular expression, what it means, and the problems on a host that can cause it.
+"""
 
-from __future__ import annotations
+from .row import SAMPLING, SURROUNDINGS, ErrorLine, errors_of
 
-from .causes import SAMPLING, SURROUNDINGS
-from .row import ErrorLine
-
-ROWS = (
+ROWS = errors_of(
+    "nsys",
     ErrorLine(
         "Importer error status: The importer binary and its dependencies were not found.",
         r"importer binary and its dependencies|Unable to retrieve the importer version",
         "nsys leaves a .qdstrm file and no report, as it cannot find or start its importer. Debian's and "
         "Ubuntu's package puts the importer where nsys does not look, and `nsys --version` still passes.",
         ("nsys_importer_missing", "tool_library_missing", "tool_damaged", "tool_broken", "own_copy_fails"),
-        "nsys",
         advice="Keep the .qdstrm file: `QdstrmImporter -i FILE.qdstrm` of the same release turns it into a "
         "report.",
     ),
@@ -22,7 +21,6 @@ ROWS = (
         "nsys is older than the CUDA runtime or driver that it traced, and its importer does not know one "
         "of their functions.",
         ("tool_discouraged", "tool_unfit", "tool_fallback", "gpu_unsupported", "own_copy_fails"),
-        "nsys",
         advice="Record again with a newer nsys.",
     ),
     ErrorLine(
@@ -30,7 +28,6 @@ ROWS = (
         r"Wrong event order has been detected",
         "The importer found events out of order. This is a defect of nsys, known from 2023.4 and older.",
         ("tool_known_bad", "tool_discouraged", "tool_fallback"),
-        "nsys",
         advice="Record again with a newer nsys.",
     ),
     ErrorLine(
@@ -39,7 +36,6 @@ ROWS = (
         r"|Qdstrm file does not have valid time conversion factors",
         "The recording was not finished, usually because nsys was killed or the disk filled up.",
         ("tmp_full",),
-        "nsys",
         advice="Record again and let nsys end by itself. `--duration` ends a recording before a job's time "
         "limit does.",
     ),
@@ -55,7 +51,6 @@ ROWS = (
         r"Invalid version prefix|Version tag (is not found in the stream|does not contain a)",
         "The file is not an nsys report. Usually it is a raw .qdstrm file that was never imported.",
         ("nsys_importer_missing",),
-        "nsys",
         advice="Run `QdstrmImporter -i FILE.qdstrm` of the release that recorded the file, and use the "
         ".nsys-rep file that it writes.",
     ),
@@ -75,7 +70,6 @@ ROWS = (
         r"Importation succeeded with non-fatal errors",
         "nsys wrote a report, but could not read a part of the recording, so some events may be missing.",
         ("tool_discouraged",),
-        "nsys",
         advice="The lines after this one, and the report's Diagnostics Summary, name the part. A newer "
         "nsys may read it.",
         scope="vague",
@@ -87,7 +81,6 @@ ROWS = (
         "nsys could not turn its recording into a report. Common causes are an nsys that is older than the "
         "driver, a recording that was cut short, and a full disk.",
         ("no_report", "tool_discouraged", "nsys_importer_missing", "tmp_full"),
-        "nsys",
         advice="Look for the ErrorText in the lines that follow, and try a newer nsys.",
         scope="vague",
     ),
@@ -104,7 +97,6 @@ ROWS = (
         r"QuadD\w{0,20}::\w{1,40}Exception|/QuadD/\S{1,150}\(\d+\): Throw in function",
         "nsys stopped with an internal error, and these words do not name the cause.",
         (*SURROUNDINGS, "tool_discouraged"),
-        "nsys",
         advice="Look for a message in the lines that follow. Try a newer nsys, or fewer traced APIs, as in "
         "`--trace=cuda,nvtx`.",
         scope="vague",
@@ -153,7 +145,6 @@ ROWS = (
         "A script of `nsys stats` failed. The installation may be incomplete, or the SQLite file may come "
         "from another release.",
         ("tool_damaged", "variable_breaks_tool"),
-        "nsys",
         advice="Pass `--force-export=true`, and try with PYTHONPATH and PYTHONHOME unset.",
     ),
     ErrorLine(
@@ -198,7 +189,6 @@ ROWS = (
         "One option needs another that is off. Backtraces need CPU sampling, and every CUDA option needs "
         "`--trace=cuda`.",
         SAMPLING,
-        "nsys",
         scope="harmless",
     ),
 )

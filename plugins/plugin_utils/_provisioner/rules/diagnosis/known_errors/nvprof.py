@@ -1,9 +1,8 @@
-"""Errors of nvprof and the Visual Profiler, which came before nsys and ncu."""
+"""Errors of nvprof and the Visual Profiler, which came before nsys and ncu.
+A row has a sample line, a regular expression, what it means, and the problems on a host that can cause it.
+"""
 
-from __future__ import annotations
-
-from .causes import COUNTERS
-from .row import ErrorLine
+from .row import COUNTERS, ErrorLine
 
 ROWS = (
     ErrorLine(

@@ -1,6 +1,6 @@
-"""Errors of apt, dnf and Ansible that stop the tools from being installed."""
-
-from __future__ import annotations
+"""Errors of apt, dnf and Ansible that stop the tools from being installed.
+A row has a sample line, a regular expression, what it means, and the problems on a host that can cause it.
+"""
 
 from .row import ErrorLine
 

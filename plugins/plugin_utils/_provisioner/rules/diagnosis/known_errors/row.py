@@ -1,4 +1,4 @@
-"""One row of the table of known errors."""
+"""The type of a known error message, and groups of findings (problems on a host) that cause such errors."""
 
 from __future__ import annotations
 
@@ -16,9 +16,31 @@ from ....._common.finding_kinds import FindingId
 Scope = Literal["specific", "general", "vague", "harmless"]
 
 # fmt: off
+# These explain an error only if they are about the same tool.
 OF_ONE_TOOL: tuple[FindingId, ...] = (
     "tool_missing", "tool_broken", "tool_damaged", "tool_not_on_path", "tool_shadowed", "proof_failed",
     "own_copy_fails", "variable_breaks_tool", "limit_breaks_tool", "gpu_unsupported", "no_report",
+)
+ABSENT: tuple[FindingId, ...] = ("tool_missing", "tool_not_on_path", "tool_shadowed")
+SAMPLING: tuple[FindingId, ...] = (
+    "paranoid_too_strict", "paranoid_in_container", "paranoid_overridden", "container_blocks_sampling",
+)
+COUNTERS: tuple[FindingId, ...] = (
+    "counters_closed", "counters_closed_outside", "counters_await_reboot", "counters_overridden",
+    "counters_not_live", "counters_unset", "login_needed",
+)
+# The release of the tool does not fit the GPU or its driver.
+MISFIT: tuple[FindingId, ...] = (
+    "gpu_unsupported", "tool_unfit", "tool_discouraged", "tool_unavailable", "own_copy_fails",
+)
+# The user cannot open a Jetson's debug device nodes.
+DEBUG_NODES: tuple[FindingId, ...] = (
+    "group_missing", "group_in_directory", "debug_nodes_closed", "login_needed", "login_predates_group",
+)
+# The tool is sound, and the user's shell, home or temporary folder stops it.
+SURROUNDINGS: tuple[FindingId, ...] = (
+    "tmp_full", "tmp_closed", "session_files_stuck", "variable_breaks_tool", "limit_breaks_tool",
+    "login_limit_breaks_tool", "own_settings_break_tool", "own_copy_fails", "no_report",
 )
 # fmt: on
 
@@ -34,5 +56,10 @@ class ErrorLine(NamedTuple):
     scope: Scope = "specific"
 
     def explains(self, finding_id: FindingId, tool: str | None) -> bool:
-        """That ncu is missing explains no error of nsys's."""
+        """Whether the finding is a cause of this error. That ncu is missing explains no error of nsys's."""
         return finding_id in self.findings and (finding_id not in OF_ONE_TOOL or tool == self.tool)
+
+
+def errors_of(tool: ToolName, *rows: ErrorLine) -> list[ErrorLine]:
+    """Set the tool of each row that lists findings and names no other tool."""
+    return [row._replace(tool=row.tool or tool) if row.findings else row for row in rows]

@@ -1,18 +1,17 @@
-"""Compute Sanitizer's own errors, and the kinds of fault that it reports in a program."""
+"""Compute Sanitizer's own errors, and the kinds of fault that it reports in a program.
+A row has a sample line, a regular expression, what it means, and the problems on a host that can cause it.
+"""
 
-from __future__ import annotations
+from .row import DEBUG_NODES, MISFIT, ErrorLine, errors_of
 
-from .causes import DEBUG_NODES, MISFIT
-from .row import ErrorLine
-
-ROWS = (
+ROWS = errors_of(
+    "compute_sanitizer",
     ErrorLine(
         "Unable to find injection library libsanitizer-collection.so",
         r"Unable to find injection library|Sanitizer injection library failed to initialize",
         "Compute Sanitizer cannot find or load its own library. Debian's and Ubuntu's package does not "
         "look where that library is.",
         ("injection_library_missing", "tool_damaged", "own_copy_fails"),
-        "compute_sanitizer",
         advice="Name the folder of libsanitizer-collection.so with `--injection-path`.",
     ),
     ErrorLine(
@@ -20,7 +19,6 @@ ROWS = (
         r"Failed to initialize WDDM debugger interface|run EnableDebuggerInterface\.bat",
         "The GPU's debugger interface is turned off in Windows, which also holds under WSL2.",
         ("debugging_forbidden",),
-        "compute_sanitizer",
         advice="In Windows, run the CUDA toolkit's `EnableDebuggerInterface.bat` as an administrator.",
     ),
     ErrorLine(
@@ -28,7 +26,6 @@ ROWS = (
         r"Failed to initialize mobile debugger interface",
         "On a Jetson, the user cannot open the GPU's debug nodes under /dev.",
         DEBUG_NODES,
-        "compute_sanitizer",
         advice="Join the group `debug` and log in again, or run the tool as root.",
     ),
     ErrorLine(
@@ -38,7 +35,6 @@ ROWS = (
         "This Compute Sanitizer cannot work with the GPU or its driver. It may be older than the GPU, or "
         "debugging may be turned off, as under WSL2 or on a vGPU.",
         (*MISFIT, "debugging_forbidden"),
-        "compute_sanitizer",
         advice="Use the Compute Sanitizer of the CUDA version that `nvidia-smi` shows.",
         scope="vague",
     ),
@@ -49,7 +45,6 @@ ROWS = (
         "Compute Sanitizer saw no CUDA call, and so checked nothing. The program ended early, used CUDA "
         "only in a child process, or the tool does not fit the driver.",
         ("injection_library_missing", "gpu_unusable", *MISFIT),
-        "compute_sanitizer",
         advice="Check that the program runs by itself, and pass `--target-processes all`.",
     ),
     ErrorLine(
@@ -76,7 +71,6 @@ ROWS = (
         "The checker itself failed, so faults may go unreported. Often it ran out of GPU memory, or it "
         "does not fit the driver.",
         MISFIT,
-        "compute_sanitizer",
         advice="Check a smaller problem, pass `--force-synchronization-limit 1`, or use a release that "
         "fits the driver.",
     ),

@@ -1,4 +1,4 @@
-"""Finds the rows' patterns in a pasted text, quickly even if the text is a long log.
+"""Search a pasted text for the regular expressions of known errors, quickly even in a long log.
 
 Hundreds of regular expressions over megabytes would take many seconds. So each pattern is split into its
 alternatives, and an alternative is run only if the text holds every word that the alternative needs.
@@ -23,6 +23,7 @@ class _Alternative(NamedTuple):
 
 @lru_cache(maxsize=None)
 def _alternatives(pattern: str) -> list[_Alternative]:
+    """Split a pattern at each top-level ``|``, and list the words that each part needs."""
     found = []
     source, letters, depth = "", "", 0
     for written in [*_PIECE.findall(pattern), "|"]:
@@ -32,7 +33,7 @@ def _alternatives(pattern: str) -> list[_Alternative]:
             source = letters = ""
             continue
         source += piece
-        depth += (piece == "(") - (piece == ")")
+        depth += {"(": 1, ")": -1}.get(piece, 0)
         if piece[0] in "?*{":  # The piece before this one may be absent.
             letters = letters[:-1]
         letters += piece if depth == 0 and piece.isascii() and piece.isalpha() else " "
@@ -40,7 +41,7 @@ def _alternatives(pattern: str) -> list[_Alternative]:
 
 
 class PastedText:
-    """Terminals and chat programs colour and wrap what is pasted from them."""
+    """A text in lower case, without the colours and line breaks that terminals and chat programs add."""
 
     def __init__(self, text: str) -> None:
         self.plain = " ".join(_COLOUR.sub("", text).lower().split())
@@ -48,7 +49,7 @@ class PastedText:
         self._vocabulary = b" ".join(words).decode()
 
     def spans(self, pattern: str) -> list[tuple[int, int]]:
-        """Gives the start and the end of every match in the plain text."""
+        """Return the start and the end of every match in the plain text."""
         return [
             match.span()
             for alternative in _alternatives(pattern)
