@@ -1,15 +1,38 @@
-"""Each tool as the controller sees it: its packages, the releases to avoid, and the words for its proof.
-
-``module_utils/_catalog.py`` has the other half: where its files lie, and how to try it.
+"""The table of NVIDIA's tools: each one's packages and paths, and the releases to avoid on which hardware.
+module_utils/_common/catalog.py has the half that hosts need: where a tool's files lie, and how to test it.
 """
 
 from __future__ import annotations
 
-from dataclasses import replace
-
-from ..._common.release import Release
-from .release_rule import ANY, Limits, Rule, on_chip, on_driver, on_driver_cuda, on_gpu, since, too_old, until
+from ..._common.release import Release, numbers
+from .release_rule import ANY, Condition, Effect, Limits, Rule, Topic, since, until
 from .tool import GpuProof, Tool
+
+
+def on_gpu(*generations: str) -> Condition:
+    return lambda host: bool(set(host.gpu_generations) & set(generations))
+
+
+def on_chip(*names: str) -> Condition:
+    return lambda host: any(chips and set(chips) <= set(names) for chips in host.gpu_chips)
+
+
+def on_driver(first: int, below: int = 10_000) -> Condition:
+    return lambda host: first <= host.driver_series < below
+
+
+def on_driver_cuda(first: str, below: str = "1000") -> Condition:
+    return lambda host: numbers(first) <= (host.driver_cuda or ()) < numbers(below)
+
+
+def too_old(ampere: str, hopper: str, blackwell: str, effect: Effect, topic: Topic | None = None) -> Limits:
+    """Rule out the releases from before the first CUDA for each GPU generation: 11.0, 11.8 and 12.8."""
+    return (
+        (on_gpu("ampere"), until(ampere, "it predates Ampere GPUs", effect, topic)),
+        (on_gpu("ada", "hopper"), until(hopper, "it predates Ada and Hopper GPUs", effect, topic)),
+        (on_gpu("blackwell"), until(blackwell, "it predates Blackwell GPUs", effect, topic)),
+    )
+
 
 _VOLTA_OR_OLDER = on_gpu("kepler", "maxwell", "pascal", "volta")
 _POWER: Limits = ((lambda host: host.arch == "ppc64le", since("2024.2", "2024.2 drops IBM Power")),)
@@ -21,27 +44,29 @@ _CUDA: Limits = (
 )
 
 
-def _only(release: str, rule: Rule) -> Rule:
-    return replace(rule, first=Release.of(release), last=Release.of(release))
+def _between(first: str, last: str, reason: str, effect: Effect) -> Rule:
+    return Rule(reason, Release.of(first), Release.of(last), effect)
 
 
 def _lacks_cupti(last: str, cuda: str) -> Rule:
-    """An older nsys falls back on its newest CUPTI, and may then record no kernels."""
+    """Discourage an nsys older than the driver's CUDA: with its old CUPTI it may record no kernels."""
     return until(last, f"it predates CUDA {cuda}, which the driver has", topic="cupti")
 
 
 _BREAKS_BACKTRACES = Rule(
     "the 2020.5 CLI has a regression that breaks backtraces on Tegra; 2020.4 and 2021.1 do not",
+    first=Release.of("2020.5"),
+    last=Release.of("2020.5"),
     effect="known_bad",
     remedy="Download the Tegra edition of 2021.1 from NVIDIA, list it in profiling_files, and upgrade the "
     "GUI too. Or upgrade to JetPack 4.6.",
 )
 NSYS = Tool(
-    "nsys",
-    "nsys",
-    "nsight-systems(?:-cli)?",
-    "/opt/nvidia/{product}/{release}/target-linux-{target}/nsys",
-    debians_path="/usr/lib/{triplet}/nsight-systems/target-linux-{target}/nsys",
+    name="nsys",
+    label="nsys",
+    nvidia_package="nsight-systems(?:-cli)?",
+    usual_path="/opt/nvidia/{product}/{release}/target-linux-{target}/nsys",
+    debian_path="/usr/lib/{triplet}/nsight-systems/target-linux-{target}/nsys",
     aliases=("nsight_systems",),
     alternative=True,
     gpu_proof=GpuProof("the report holds the kernel", "no report holds the kernel"),
@@ -52,27 +77,24 @@ NSYS = Tool(
         # Installation Guide 2026.2, which names 410.48 as the oldest driver.
         (on_driver(1, below=410), since("2026", "releases from 2026 need driver 410.48")),
         # NVIDIA's answer in its developer forum, for JetPack 4.5.1.
-        (lambda host: host.is_tegra, _only("2020.5", _BREAKS_BACKTRACES)),
+        (lambda host: host.is_tegra, _BREAKS_BACKTRACES),
         # Seen in 6 of 9 captures on Debian 12 at a load of 9.
-        (lambda _host: True, _only("2022.4", Rule("it often hangs on a busy machine", effect="stopgap"))),
+        (lambda _host: True, _between("2022.4", "2022.4", "it often hangs on a busy machine", "stopgap")),
         *too_old("2020.2", "2022.3", "2024.5", "discourage"),
         (on_driver_cuda("11.8", below="12.4"), _lacks_cupti("2022.3", "11.8")),
         (on_driver_cuda("12.4", below="12.6"), _lacks_cupti("2023.3", "12.4")),
         (on_driver_cuda("12.6", below="12.8"), _lacks_cupti("2024.4", "12.6")),
         (on_driver_cuda("12.8", below="13"), _lacks_cupti("2024.5", "12.8")),
-        (
-            lambda host: on_driver_cuda("13")(host) or host.driver_series >= 580,
-            _lacks_cupti("2025.3.1", "13"),
-        ),
+        (lambda host: on_driver_cuda("13")(host) or on_driver(580)(host), _lacks_cupti("2025.3.1", "13")),
     ),
 )
 _TOOLS = (
     NSYS,
     Tool(
-        "ncu",
-        "ncu",
-        "nsight-compute",
-        "/opt/nvidia/nsight-compute/{release}/ncu",
+        name="ncu",
+        label="ncu",
+        nvidia_package="nsight-compute",
+        usual_path="/opt/nvidia/nsight-compute/{release}/ncu",
         aliases=("nsight_compute",),
         needs_counters=True,
         gpu_proof=GpuProof("counted {} instructions", "it read no counter", can_freeze_display=True),
@@ -89,20 +111,15 @@ _TOOLS = (
             (on_driver_cuda("11", "12"), since("2022.4", "releases from 2022.4 need a driver for CUDA 12")),
             (on_driver_cuda("12", "13"), since("2025.3", "releases from 2025.3 need a driver for CUDA 13")),
             (lambda host: host.glibc < (2, 28), since("2026", "2026.1 needs glibc 2.28")),
-            (
-                on_driver(460),
-                Rule(
-                    "it fails on cooperative launches", Release((2020, 1)), Release((2020, 2, 1)), "known_bad"
-                ),
-            ),
+            (on_driver(460), _between("2020.1", "2020.2.1", "it fails on cooperative launches", "known_bad")),
         ),
     ),
     Tool(
-        "cuda_gdb",
-        "cuda-gdb",
-        "cuda-gdb",
-        "/usr/local/cuda-{release}/bin/cuda-gdb",
-        debians="nvidia-cuda-gdb",
+        name="cuda_gdb",
+        label="cuda-gdb",
+        nvidia_package="cuda-gdb",
+        usual_path="/usr/local/cuda-{release}/bin/cuda-gdb",
+        debian_package="nvidia-cuda-gdb",
         aliases=("cuda_gdbserver",),
         follows_cuda=True,
         needs_launcher=True,
@@ -110,57 +127,57 @@ _TOOLS = (
         limits=_CUDA,
     ),
     Tool(
-        "compute_sanitizer",
-        "compute-sanitizer",
-        "cuda-sanitizer",
-        "/usr/local/cuda-{release}/compute-sanitizer/compute-sanitizer",
-        debians="nvidia-cuda-toolkit",
+        name="compute_sanitizer",
+        label="compute-sanitizer",
+        nvidia_package="cuda-sanitizer",
+        usual_path="/usr/local/cuda-{release}/compute-sanitizer/compute-sanitizer",
+        debian_package="nvidia-cuda-toolkit",
         follows_cuda=True,
         gpu_proof=GpuProof("caught the write out of bounds", "it missed the write out of bounds"),
         limits=_CUDA,
     ),
     Tool(
-        "cupti",
-        "CUPTI",
-        "cuda-cupti",
-        "/usr/local/cuda-{release}/extras/CUPTI/lib64/libcupti.so",
-        debians="libcupti-dev",
-        debians_path="/usr/lib/{triplet}/libcupti.so",
+        name="cupti",
+        label="CUPTI",
+        nvidia_package="cuda-cupti",
+        usual_path="/usr/local/cuda-{release}/extras/CUPTI/lib64/libcupti.so",
+        debian_package="libcupti-dev",
+        debian_path="/usr/lib/{triplet}/libcupti.so",
         follows_cuda=True,
         gpu_proof=GpuProof("a subscriber got {} callbacks", "a subscriber got no callback"),
         limits=_CUDA,
     ),
     # A GUI comes after the tool whose reports it opens, and is chosen after it.
     Tool(
-        "nsys_ui",
-        "nsys-ui",
-        "nsight-systems",
-        "/opt/nvidia/nsight-systems/{release}/host-linux-{host}/nsys-ui",
+        name="nsys_ui",
+        label="nsys-ui",
+        nvidia_package="nsight-systems",
+        usual_path="/opt/nvidia/nsight-systems/{release}/host-linux-{host}/nsys-ui",
         alternative=True,
         opens_reports_of="nsys",
         limits=_POWER,
     ),
     Tool(
-        "ncu_ui",
-        "ncu-ui",
-        "nsight-compute",
-        "/opt/nvidia/nsight-compute/{release}/ncu-ui",
+        name="ncu_ui",
+        label="ncu-ui",
+        nvidia_package="nsight-compute",
+        usual_path="/opt/nvidia/nsight-compute/{release}/ncu-ui",
         opens_reports_of="ncu",
     ),
     Tool(
-        "graphics",
-        "Nsight Graphics",
-        r"nsight-graphics-for-\w+",
-        "/opt/nvidia/{product}/{release}/host/linux-desktop-nomad-{host}/ngfx-ui",
+        name="graphics",
+        label="Nsight Graphics",
+        nvidia_package=r"nsight-graphics-for-\w+",
+        usual_path="/opt/nvidia/{product}/{release}/host/linux-desktop-nomad-{host}/ngfx-ui",
         aliases=("nsight_graphics",),
         needs_counters=True,
     ),
     Tool(
-        "nvvp",
-        "nvvp",
-        "cuda-nvvp",
-        "/usr/local/cuda-{release}/bin/nvvp",
-        debians="nvidia-visual-profiler",
+        name="nvvp",
+        label="nvvp",
+        nvidia_package="cuda-nvvp",
+        usual_path="/usr/local/cuda-{release}/bin/nvvp",
+        debian_package="nvidia-visual-profiler",
         aliases=("nvprof",),
         follows_cuda=True,
         is_discontinued=True,

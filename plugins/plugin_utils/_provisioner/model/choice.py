@@ -1,4 +1,4 @@
-"""The release of a tool that a host is to use."""
+"""Which release of a tool a host is to use, and why: a copy that it has, or a package to install."""
 
 from __future__ import annotations
 

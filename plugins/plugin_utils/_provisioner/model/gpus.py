@@ -1,4 +1,4 @@
-"""Which generation a GPU belongs to, and which chip it is."""
+"""Tell an NVIDIA GPU's generation (Volta ...) and chip (gv100 ...) from its compute capability or PCI id."""
 
 from __future__ import annotations
 
@@ -67,17 +67,15 @@ TEGRA = {
 
 
 def generation(gpu: Gpu) -> str | None:
-    if gpu["compute_capability"]:
-        reached = [
-            name for name, first in FIRST_CAPABILITY.items() if first <= numbers(gpu["compute_capability"])
-        ]
+    if capability := numbers(gpu["compute_capability"]):
+        reached = [name for name, first in FIRST_CAPABILITY.items() if first <= capability]
     else:
         reached = [name for first, name in FIRST_PCI_ID.items() if first <= int(gpu["pci_id"] or "0", 16)]
     return reached[-1] if reached else None
 
 
 def chips(gpu: Gpu) -> tuple[str, ...] | None:
-    """The chips that it may be. Empty for a GPU that is newer than our table, and None if we cannot tell."""
+    """List the chips that the GPU may be: empty if it is newer than the table, None if that is unknown."""
     exact = CHIP_BY_PCI_BLOCK.get(int(gpu["pci_id"] or "0", 16) & ~0x3F)
     capability = numbers(gpu["compute_capability"])
     if exact:

@@ -1,9 +1,10 @@
-"""What set-up is to do on a host. Each role's apply.yml carries out its steps."""
+"""The types of a plan: for each Ansible role, the steps that its tasks/apply.yml carries out on a host."""
 
 from __future__ import annotations
 
-from collections.abc import Collection
-from typing import Any, Dict, Literal, NamedTuple, TypedDict, cast, get_args
+from collections.abc import Collection, Iterable
+from itertools import chain
+from typing import Any, Dict, Iterator, Literal, NamedTuple, TypedDict, Union, cast, get_args
 
 from ....module_utils._common.catalog import ToolName
 from ..._common.findings import Finding
@@ -12,9 +13,9 @@ Role = Literal["nsight_systems", "tools", "kernel", "debug_access", "loaders", "
 ALL_ROLES: tuple[Role, ...] = get_args(Role)
 
 
-def has_role(concerns: Collection[Role], *roles: Role) -> bool:
-    """Any of them. Unlike ``in``, this lets mypy check the names."""
-    return any(role in concerns for role in roles)
+def has_role(in_run: Collection[Role], *roles: Role) -> bool:
+    """Whether any of the roles is in the run. Unlike ``in``, this lets mypy check the names."""
+    return any(role in in_run for role in roles)
 
 
 class KernelStep(TypedDict):
@@ -30,7 +31,7 @@ class Membership(TypedDict):
 
 
 class Grant(TypedDict):
-    """Of device nodes to a group. None takes an earlier grant back."""
+    """Opens device nodes to a group. A group of None takes an earlier grant back."""
 
     group: str | None
     live: bool
@@ -110,19 +111,28 @@ class Steps(TypedDict, total=False):
 
 
 Plan = Dict[Literal[Role, "take_back"], Steps]  # a role with nothing to do is left out
+# What a rule yields: each problem that it finds and, where set-up can fix one, the steps that do so.
+FindingsAndSteps = Iterator[Union[Finding, Steps]]
 
 
 class Outcome(NamedTuple):
-    """What the rules of one role conclude."""
+    """The problems that one role's rules found on a host, and the steps that fix them."""
 
     findings: list[Finding]
     plan: Steps
 
     @classmethod
-    def merged(cls, *parts: Outcome) -> Outcome:
-        """For plans that hold lists of steps. Two tools of one package may say the same thing."""
+    def of(cls, *rules: Iterable[Finding | Steps]) -> Outcome:
+        """Collect what the rules yield. Two tools of one package may repeat a finding, which is kept once."""
+        findings = []
         plan: dict[str, Any] = {}
-        for kind, steps in (item for part in parts for item in part.plan.items() if item[1]):
-            plan.setdefault(kind, []).extend(steps)
-        findings = dict.fromkeys(finding for part in parts for finding in part.findings)
-        return cls(list(findings), cast(Steps, plan))
+        for item in chain(*rules):
+            if isinstance(item, Finding):
+                findings.append(item)
+            else:
+                plan.update({kind: plan.get(kind, []) + steps for kind, steps in item.items() if steps})
+        return cls(list(dict.fromkeys(findings)), cast(Steps, plan))
+
+    @classmethod
+    def merged(cls, *parts: Outcome) -> Outcome:
+        return cls.of(*(part.findings for part in parts), [part.plan for part in parts])

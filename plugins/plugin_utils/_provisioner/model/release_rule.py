@@ -1,4 +1,6 @@
-"""A reason to avoid some releases of a tool, and the hosts on which it holds."""
+"""The type of a rule against a range of a tool's releases, such as "2025.4 drops Volta GPUs". The catalog of
+tools pairs each rule with a condition on the hardware. The choice of a release obeys those that hold.
+"""
 
 from __future__ import annotations
 
@@ -19,7 +21,7 @@ ANY = Release((0,))
 
 @dataclass(frozen=True)
 class Rule:
-    """Speaks against the releases from ``first`` to ``last``. A missing end is open."""
+    """A reason to avoid the releases from ``first`` to ``last``. A missing end is open."""
 
     reason: str
     first: Release | None = None
@@ -30,6 +32,7 @@ class Rule:
     remedy: str | None = None  # where the usual one for its effect does not help
 
     def as_list(self) -> list[Any]:
+        """Return the rule as JSON data, to pass it to the host that gathers an offline bundle."""
         return [self.reason, self.first and list(self.first), self.last and list(self.last), self.effect]
 
     @classmethod
@@ -61,28 +64,3 @@ def since(first: str, reason: str, topic: Topic | None = None) -> Rule:
 
 def until(last: str, reason: str, effect: Effect = "discourage", topic: Topic | None = None) -> Rule:
     return Rule(reason, last=Release(numbers(last)), effect=effect, topic=topic)
-
-
-def on_gpu(*generations: str) -> Condition:
-    return lambda host: bool(set(host.gpu_generations) & set(generations))
-
-
-def on_chip(*names: str) -> Condition:
-    return lambda host: any(chips and set(chips) <= set(names) for chips in host.gpu_chips)
-
-
-def on_driver(first: int, below: int = 10_000) -> Condition:
-    return lambda host: first <= host.driver_series < below
-
-
-def on_driver_cuda(first: str, below: str = "1000") -> Condition:
-    return lambda host: numbers(first) <= (host.driver_cuda or ()) < numbers(below)
-
-
-def too_old(ampere: str, hopper: str, blackwell: str, effect: Effect, topic: Topic | None = None) -> Limits:
-    """Inferred from the release that came with the first CUDA for each GPU: 11.0, 11.8 and 12.8."""
-    return (
-        (on_gpu("ampere"), until(ampere, "it predates Ampere GPUs", effect, topic)),
-        (on_gpu("ada", "hopper"), until(hopper, "it predates Ada and Hopper GPUs", effect, topic)),
-        (on_gpu("blackwell"), until(blackwell, "it predates Blackwell GPUs", effect, topic)),
-    )

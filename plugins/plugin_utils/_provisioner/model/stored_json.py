@@ -1,4 +1,6 @@
-"""Check stored JSON against its TypedDict, and fill in the fields that an earlier release did not save."""
+"""Check JSON data, such as a host's saved facts, against its TypedDict, and give absent fields an empty
+value. That is how files from an earlier release, which lack the newer fields, can still be read.
+"""
 
 from __future__ import annotations
 
@@ -9,7 +11,7 @@ _ABSENT = object()
 
 
 def completed(value: object, shape: type[T], name: str = "it") -> T:
-    """Raises ValueError, naming the field, for one of the wrong type or one that has no default."""
+    """Return the value with its absent fields empty. Raises ValueError for a wrong or a required one."""
     return cast(T, _completed(value, shape, name))
 
 

@@ -1,4 +1,6 @@
-"""What the controller knows of a tool. ``catalog.py`` has one of these for each."""
+"""The type that describes one of NVIDIA's tools, such as nsys: its packages, its paths, the releases to
+avoid, and the words for its test. catalog.py has one for each tool.
+"""
 
 from __future__ import annotations
 
@@ -13,12 +15,12 @@ from .release_rule import Limits
 
 
 def has_tool(names: Collection[str], *tools: ToolName) -> bool:
-    """Any of them. Unlike ``in``, this lets mypy check the names."""
+    """Whether any of the tools is among the names. Unlike ``in``, this lets mypy check them."""
     return any(tool in names for tool in tools)
 
 
 class GpuProof(NamedTuple):
-    """It passes when the count that the host's catalog names is above zero."""
+    """The words for the result of a tool's test on the GPU, which passes if it counts at least one event."""
 
     success: str  # {} stands for that count
     failure: str
@@ -29,10 +31,10 @@ class GpuProof(NamedTuple):
 class Tool:
     name: ToolName
     label: str
-    nvidias: str  # a pattern for the names of NVIDIA's packages, without the release at their end
+    nvidia_package: str  # a pattern for the names of NVIDIA's packages, without the release at their end
     usual_path: str  # where such a package puts it, for check mode's forecast
-    debians: str | None = None  # the package of Debian and Ubuntu, if it has another name
-    debians_path: str | None = None  # where that puts it, if not in /usr/bin
+    debian_package: str | None = None  # the package of Debian and Ubuntu, if it has another name
+    debian_path: str | None = None  # where that puts it, if not in /usr/bin
     aliases: tuple[str, ...] = ()  # other names for it in the settings
     follows_cuda: bool = False  # its releases are numbered as CUDA's are
     is_discontinued: bool = False  # so the distribution's package is no fallback
@@ -53,14 +55,19 @@ class Tool:
 
     @property
     def packages(self) -> str:
-        """A pattern for its packages' names."""
+        """A pattern for its packages' names. The group ``release`` has any release in such a name."""
         release = r"-(?P<release>\d+-\d+)" if self.follows_cuda else r"(?:-(?P<release>20\d\d(?:\.\d+)+))?"
-        return "|".join(filter(None, (self.nvidias + release, self.debians)))
+        return "|".join(filter(None, (self.nvidia_package + release, self.debian_package)))
+
+    def match(self, package_name: str) -> re.Match[str] | None:
+        return re.fullmatch(self.packages, package_name)
 
     @property
     def prefixes(self) -> list[str]:
-        """How those names start, for asking a source."""
-        return [re.split(r"[^a-z0-9-]", name)[0] for name in (self.nvidias, self.debians) if name]
+        """How the names of its packages start, for searching a repository."""
+        return [
+            re.split(r"[^a-z0-9-]", name)[0] for name in (self.nvidia_package, self.debian_package) if name
+        ]
 
     @property
     def version_setting(self) -> str:
@@ -71,6 +78,3 @@ class Tool:
             return (Release.of_cuda if self.follows_cuda else Release.of)(version or "")
         except ValueError:
             return None
-
-    def match(self, package_name: str) -> re.Match[str] | None:
-        return re.fullmatch(self.packages, package_name)

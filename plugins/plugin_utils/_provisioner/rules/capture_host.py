@@ -1,4 +1,6 @@
-"""Answer the profiler's questions about a host, so that it can explain a capture that fell short."""
+"""Tell the code behind `gpulab-profiling capture` what is known of the host, so that it can explain why a
+recording lacks samples or kernels, or failed.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,6 @@
-"""Facts and settings in, findings and a plan out. Nothing here touches a host."""
+"""Run the rules of each Ansible role over a host's facts and settings. The result is a list of findings (the
+problems found) and a plan (the steps that fix them). Nothing here touches a host.
+"""
 
 from __future__ import annotations
 
@@ -28,16 +30,16 @@ class Decision(NamedTuple):
     plan: Plan
 
 
-def wanted_tools(settings: Settings, concerns: Collection[Role]) -> list[ToolName]:
-    if not has_role(concerns, "tools"):
-        return ["nsys"] if has_role(concerns, "nsight_systems") else []
+def wanted_tools(settings: Settings, roles: Collection[Role]) -> list[ToolName]:
+    if not has_role(roles, "tools"):
+        return ["nsys"] if has_role(roles, "nsight_systems") else []
     # The extension is a front end to the debugger.
     implied: list[ToolName] = ["cuda_gdb"] if has_tool(settings.tools, "vscode") else []
     return list(dict.fromkeys([*settings.tools, *implied]))
 
 
 def admit(host: Host) -> None:
-    """Raises Stop for a host that must be left alone."""
+    """Raise Stop for a host that must be left alone."""
     systems.refuse_unsupported(host)
     if host.facts["ledger"]["error"]:
         raise Stop(failures.finding("ledger_unreadable", host.facts["ledger"]["error"]))
@@ -46,45 +48,39 @@ def admit(host: Host) -> None:
 
 def decide(
     host: Host,
-    concerns: Collection[Role],
+    roles: Collection[Role],
     choices: Mapping[str, Choice],
     libraries: Mapping[str, Holder] | None = None,
     command_sha256: str | None = None,
 ) -> Decision:
-    """Without ``command_sha256``, the command gpulab-profiling is left out."""
+    """Judge the host for these roles. Without ``command_sha256``, gpulab-profiling is left out."""
     outcomes: dict[Role, Outcome] = {}
     findings: list[Finding] = []
-    names = wanted_tools(host.settings, concerns)
-    if has_role(concerns, "kernel"):
+    names, all_tools = wanted_tools(host.settings, roles), has_role(roles, "tools")
+    if has_role(roles, "kernel"):
         outcomes["kernel"] = kernel.decide(host)
-    if has_role(concerns, "debug_access", "gpu_counters"):
-        outcomes["debug_access"] = debug_access.decide(host, concerns)
-    if has_role(concerns, "loaders"):
+    if has_role(roles, "debug_access", "gpu_counters"):
+        outcomes["debug_access"] = debug_access.decide(host, roles)
+    if has_role(roles, "loaders"):
         outcomes["loaders"] = loaders.decide(host, _copies_in_use(host, choices), libraries)
-    if names or has_role(concerns, "tools"):
-        outcomes["tools"] = tools.decide(host, names, choices, with_launchers=has_role(concerns, "tools"))
-    if command_sha256 and has_role(concerns, "tools"):
-        outcomes["tools"] = Outcome.merged(
-            outcomes["tools"], host_command.decide(host, command_sha256), monitoring.decide(host)
-        )
-    if has_role(concerns, "gpu_counters"):
+    if names or all_tools:
+        parts = [tools.decide(host, names, choices, with_launchers=all_tools)]
+        if command_sha256 and all_tools:
+            parts += [host_command.decide(host, command_sha256), monitoring.decide(host)]
+        outcomes["tools"] = Outcome.merged(*parts)
+        findings += systems.findings(host) + ([_tegra_note()] if host.is_tegra else [])
+        findings += machine.findings(host, names) + accounts.unchecked(host, names)
+        findings += repositories.findings(host)
+    if has_role(roles, "gpu_counters"):
         outcomes["gpu_counters"] = gpu_counters.decide(host)
-    if names or has_role(concerns, "tools"):
-        findings += systems.findings(host) + _tegra_note(host)
-        findings += (
-            machine.findings(host, names) + accounts.unchecked(host, names) + repositories.findings(host)
-        )
-    if names or has_role(concerns, "debug_access", "gpu_counters"):
+    if names or has_role(roles, "debug_access", "gpu_counters"):
         findings += accounts.findings(host)
-
-    plan: Plan = {role: outcome.plan for role, outcome in outcomes.items() if outcome.plan}
-    return Decision(
-        findings + [finding for outcome in outcomes.values() for finding in outcome.findings], plan
-    )
+    findings += [finding for outcome in outcomes.values() for finding in outcome.findings]
+    return Decision(findings, {role: outcome.plan for role, outcome in outcomes.items() if outcome.plan})
 
 
 def _copies_in_use(host: Host, choices: Mapping[str, Choice]) -> dict[str, Copy]:
-    """The loaders role, used alone, serves the copies that are on PATH."""
+    """Return each tool's chosen copy or, when the loaders role runs alone, the one on PATH."""
     copies = {}
     for name in host.facts["tools"]:
         present = host.tool(TOOLS[name])
@@ -92,8 +88,6 @@ def _copies_in_use(host: Host, choices: Mapping[str, Choice]) -> dict[str, Copy]
     return {name: copy for name, copy in copies.items() if copy}
 
 
-def _tegra_note(host: Host) -> list[Finding]:
-    if not host.is_tegra:
-        return []
+def _tegra_note() -> Finding:
     evidence = "NVIDIA's release notes ask for root to trace CUDA on Tegra, and ncu needs it there."
-    return [Finding("tegra_root_for_gpu", evidence, "If a report lacks CUDA events, run nsys with sudo.")]
+    return Finding("tegra_root_for_gpu", evidence, "If a report lacks CUDA events, run nsys with sudo.")

@@ -1,4 +1,4 @@
-"""From a step's failure to a finding that names its cause."""
+"""Turn the failure of an Ansible module, or an unexpected exception, into a finding: a cause and a remedy."""
 
 from __future__ import annotations
 
@@ -40,15 +40,12 @@ FOR_EVERY_SOURCE = set(REMEDIES) - {"step_failed", "source_unavailable", "driver
 
 
 def finding(cause: str | None, message: str) -> Finding:
-    said = next((name for name, words in CAUSES_BY_WORDS.items() if re.search(words, message)), None)
-    finding_id = said or next((name for name in REMEDIES if name == cause), "step_failed")
+    by_words = next((name for name, words in CAUSES_BY_WORDS.items() if re.search(words, message)), None)
+    finding_id = by_words or next((name for name in REMEDIES if name == cause), "step_failed")
     return Finding(finding_id, message, REMEDIES[finding_id])
 
 
 def crash(error: Exception) -> Finding:
-    evidence = without_secrets(
-        f"gpulab.profiling met an error that it did not expect: {type(error).__name__}: {error}"
-    )
-    return Finding(
-        "step_failed", evidence, "Run the playbook again with -vvv, and report the traceback as a bug."
-    )
+    evidence = f"gpulab.profiling met an error that it did not expect: {type(error).__name__}: {error}"
+    remedy = "Run the playbook again with -vvv, and report the traceback as a bug."
+    return Finding("step_failed", without_secrets(evidence), remedy)

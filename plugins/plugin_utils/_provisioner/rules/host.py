@@ -1,4 +1,6 @@
-"""One host as the rules see it: its facts, read in the light of its settings."""
+"""A read-only view of one host for the code that decides what to change: the facts gathered from it, its
+settings, and what follows from both, such as its GPU generations and which copy of a tool is on PATH.
+"""
 
 from __future__ import annotations
 
@@ -18,17 +20,17 @@ from ..settings.schema import Settings
 
 # From this L4T on, Jetson takes the same build of nsys as Arm servers do.
 FIRST_L4T_WITH_SERVER_BUILD = (38,)
-# For a driver that did not answer, and for facts that an earlier release saved (CUDA's release notes).
-CUDA_OF_DRIVER = {410: "10.0", 418: "10.1", 440: "10.2", 450: "11.0", 460: "11.2", 470: "11.4", 510: "11.6"}
-CUDA_OF_DRIVER.update({515: "11.7", 520: "11.8", 525: "12.0", 535: "12.2", 545: "12.3", 550: "12.4"})
-CUDA_OF_DRIVER.update(
-    {555: "12.5", 560: "12.6", 570: "12.8", 575: "12.9", 580: "13.0", 590: "13.1", 595: "13.2"}
-)
+# The CUDA of each driver series, for a driver that did not report its own (CUDA's release notes).
+CUDA_OF_DRIVER = {
+    410: "10.0", 418: "10.1", 440: "10.2", 450: "11.0", 460: "11.2", 470: "11.4", 510: "11.6",
+    515: "11.7", 520: "11.8", 525: "12.0", 535: "12.2", 545: "12.3", 550: "12.4", 555: "12.5",
+    560: "12.6", 570: "12.8", 575: "12.9", 580: "13.0", 590: "13.1", 595: "13.2",
+}  # fmt: skip
 
 
 @dataclass(frozen=True)
-class Presence:
-    """What a host has of one tool."""
+class InstalledTool:
+    """The copies of one tool on a host, and where its commands lead."""
 
     copies: list[Copy]
     by_user: Mapping[str, Lookup]
@@ -36,15 +38,15 @@ class Presence:
     launchers: Mapping[str, str]
     closed_folder: str | None
     default: str | None  # the copy that the system's own PATH, or its loader, leads to
-    provers: str | None  # the copy that the user who makes the proof types
+    for_user: str | None  # the copy on the PATH of the user as whom the tools are tested
 
     def copy(self, path: str | None) -> Copy | None:
         return next((copy for copy in self.copies if copy["path"] == path), None)
 
     @property
     def proved(self) -> Copy | None:
-        """The copy that a proof runs."""
-        return self.copy(self.provers or self.default)
+        """The copy that the tool's test runs."""
+        return self.copy(self.for_user or self.default)
 
 
 @dataclass(frozen=True)
@@ -58,8 +60,7 @@ class Host:
 
     @property
     def arch(self) -> Arch:
-        """A host of any other architecture is refused before the rules see it."""
-        return cast(Arch, self.platform["arch"])
+        return cast(Arch, self.platform["arch"])  # any other is refused before the rules see it
 
     @property
     def package_manager(self) -> PackageManager | None:
@@ -71,24 +72,22 @@ class Host:
 
     @property
     def needs_tegra_build(self) -> bool:
-        platform = self.facts["platform"]
+        platform = self.platform
         unified = platform["kind"] == "jetson" and numbers(platform["l4t"]) >= FIRST_L4T_WITH_SERVER_BUILD
         return self.is_tegra and not unified
 
     @property
     def in_chroot(self) -> bool:
-        return bool(
-            self.facts["platform"]["chroot"] if self.settings.chroot == "auto" else self.settings.chroot
-        )
+        """Whether this is an image being built, whose running kernel, driver and GPUs are the builder's."""
+        return bool(self.platform["chroot"] if self.settings.chroot == "auto" else self.settings.chroot)
 
     @property
     def in_container(self) -> bool:
-        """An image is often built inside a container, yet will boot its own kernel."""
+        """Whether this is a container. An image being built in one is not, as it will boot its own kernel."""
         return bool(self.facts["platform"]["container"]) and not self.in_chroot
 
     @property
     def gpu_generations(self) -> set[str]:
-        """What a chroot sees of GPUs and drivers is the builder's."""
         if self.settings.gpu or self.in_chroot:
             return set(self.settings.gpu)
         found = [*map(gpus.generation, self.facts["gpus"]), gpus.TEGRA.get(self.platform["soc"] or "")]
@@ -96,7 +95,7 @@ class Host:
 
     @property
     def gpu_chips(self) -> list[tuple[str, ...]]:
-        """For each kind of GPU whose chip can be told, what ``gpus.chips`` gives."""
+        """For each kind of GPU, the chips that it may be; left out where that cannot be told."""
         found = [] if self.settings.gpu or self.in_chroot else map(gpus.chips, self.facts["gpus"])
         return [names for names in dict.fromkeys(found) if names is not None]
 
@@ -106,7 +105,7 @@ class Host:
 
     @property
     def driver_series(self) -> int:
-        """0 when there is no driver to go by."""
+        """The driver's major version, such as 535; 0 without a driver."""
         return next(iter(numbers(self.driver_version)), 0)
 
     @property
@@ -128,13 +127,13 @@ class Host:
         gpu = self.gpu_generations, self.gpu_chips, self.driver_series, self.driver_cuda
         return Hardware(self.arch, self.is_tegra, glibc, *gpu, self.cuda)
 
-    def tool(self, tool: Tool) -> Presence:
+    def tool(self, tool: Tool) -> InstalledTool:
         found = self.facts["tools"][tool.name]
         if tool.commands:
             on_path = [found["commands"][f"{folder}/{tool.commands[0]}"] for folder in COMMAND_FOLDERS]
         else:
             on_path = [path for name, path in sorted(self.facts["libraries"].items()) if tool.name in name]
         lookup = found["by_user"].get(self.facts["prover"]["name"], {})
-        provers = lookup.get("present", lookup.get("terminal", lookup.get("login", lookup.get("site"))))
+        for_user = lookup.get("present", lookup.get("terminal", lookup.get("login", lookup.get("site"))))
         default = next(filter(None, on_path), None)
-        return Presence(**found, default=default, provers=provers["real_path"] if provers else None)
+        return InstalledTool(**found, default=default, for_user=for_user["real_path"] if for_user else None)

@@ -1,8 +1,10 @@
-"""Faults of the directory and of users' homes."""
+"""Report problems with the accounts in profiling_users: unknown names, a directory (such as LDAP) that does
+not answer, expired accounts, unusable homes, and users whose shell could not be checked.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from .....module_utils._provisioner.name_lists import some_of
 from .....module_utils._provisioner.types.users import Closure, HomeState
@@ -11,7 +13,7 @@ from ...._common.findings import Finding, Stop
 from ...settings.values import Doubtful
 from ..host import Host
 
-HOME_TROUBLE: dict[HomeState, tuple[str, str]] = {
+HOME_PROBLEMS: dict[HomeState, tuple[str, str]] = {
     "absent": ("does not exist", "Create or mount it. One that is made at the first login needs nothing."),
     "closed": ("cannot be written by its user", "Correct its owner or mode."),
     "hung": ("does not answer", "Repair the file server or the mount."),
@@ -29,11 +31,57 @@ PERSONAL_REMEDY = "Ask them to run `gpulab-profiling doctor` in their own termin
 
 
 def findings(host: Host) -> list[Finding]:
-    return _unknown(host) + _incomplete(host) + _closed(host) + _homes(host)
+    return [*_names(host), *_closed(host), *_homes(host)]
+
+
+def _names(host: Host) -> Iterator[Finding]:
+    for name in host.facts["unknown_users"]:
+        evidence = f"There is no {'group' if name.startswith('%') else 'account'} {name!r}."
+        remedy = (
+            "Correct profiling_users, where commas separate names and a group is written as %group. "
+            "If the name is right, create it and run set-up again, since set-up creates no account."
+        )
+        yield Finding("user_unknown", evidence, remedy)
+    if host.facts["directory_answers"] is False:
+        evidence = (
+            "This host's directory is out of reach, or gave no account or group. "
+            "No group is created, and no access taken."
+        )
+        remedy = "Repair the directory or its client, such as SSSD. If both work, correct profiling_users."
+        yield Finding("directory_unreachable", evidence, remedy)
+    elif groups := host.facts["incomplete_groups"]:
+        evidence = (
+            f"The list of members of {some_of(groups)} may be short, as this host's directory does not list "
+            "all of its accounts or members. Whoever was missed is neither set up nor checked."
+        )
+        remedy = (
+            "Compare users in report.json with the group, and name the others in profiling_users. Or have "
+            "the directory list them: for SSSD, with enumerate = true and without ignore_group_members."
+        )
+        yield Finding("group_incomplete", evidence, remedy)
+
+
+def _closed(host: Host) -> Iterator[Finding]:
+    for closure, (words, cure) in CLOSURES.items():
+        if users := tuple(user for user, why in host.facts["closed_accounts"].items() if why == closure):
+            remedy = f"{cure} Or take the account out of profiling_users."
+            evidence = f"{some_of(users)} cannot log in, as {words}."
+            yield Finding("account_closed", evidence, remedy, users=users)
+    for name in host.facts["empty_groups"]:
+        remedy = "Add its members, or take the group out of profiling_users."
+        yield Finding("group_empty", f"The group {name[1:]!r} has no members on this host.", remedy)
+
+
+def _homes(host: Host) -> Iterator[Finding]:
+    unusable = host.facts["home_trouble"].items()
+    for state, (words, remedy) in HOME_PROBLEMS.items():
+        if homes := [f"{user} ({home['path']})" for user, home in unusable if home["state"] == state]:
+            finding_id: FindingId = "home_closed_to_root" if state == "closed_to_root" else "home_unusable"
+            yield Finding(finding_id, f"The home of {some_of(homes)} {words}.", remedy)
 
 
 def unchecked(host: Host, tools: Collection[str]) -> list[Finding]:
-    """The listed users whose shell did not answer, or who could not be looked at."""
+    """Report the listed users whose shell did not answer or could not be started, grouped by reason."""
     facts = host.facts
     if not tools or not facts["shells"] or host.in_chroot or host.settings.prove == "never":
         return []
@@ -56,71 +104,9 @@ def not_checked(users: Sequence[str], why: str, remedy: str) -> Finding:
     return Finding("user_not_checked", evidence, remedy, users=tuple(users))
 
 
-def _closed(host: Host) -> list[Finding]:
-    found = []
-    for closure, (words, cure) in CLOSURES.items():
-        users = tuple(user for user, why in host.facts["closed_accounts"].items() if why == closure)
-        evidence = f"{some_of(users)} cannot log in, as {words}."
-        remedy = f"{cure} Or take the account out of profiling_users."
-        found += [Finding("account_closed", evidence, remedy, users=users)] if users else []
-    remedy = "Add its members, or take the group out of profiling_users."
-    for name in host.facts["empty_groups"]:
-        found.append(Finding("group_empty", f"The group {name[1:]!r} has no members on this host.", remedy))
-    return found
-
-
 def refuse_misread_names(host: Host) -> None:
-    """A name that can be read in two ways was read wrongly if the host knows no such name."""
+    """Raise Stop if a name in profiling_users could be read in two ways, and the host does not know it."""
     for name in host.settings.users if host.facts["directory_answers"] is not False else ():
         if isinstance(name, Doubtful) and name in host.facts["unknown_users"]:
             evidence = f"profiling_users: this host has no {name!r}, and {name.doubt}."
             raise Stop(Finding("bad_setting", evidence, "Write the setting as a YAML list, one name a line."))
-
-
-def _unknown(host: Host) -> list[Finding]:
-    names = host.facts["unknown_users"]
-    found = []
-    for name in names:
-        evidence = f"There is no {'group' if name.startswith('%') else 'account'} {name!r}."
-        remedy = (
-            "Correct profiling_users, where commas separate names and a group is written as %group. "
-            "If the name is right, create it and run set-up again, since set-up creates no account."
-        )
-        found.append(Finding("user_unknown", evidence, remedy))
-    if host.facts["directory_answers"] is False:
-        evidence = (
-            "This host's directory is out of reach, or gave no account or group. "
-            "No group is created, and no access taken."
-        )
-        remedy = "Repair the directory or its client, such as SSSD. If both work, correct profiling_users."
-        found.append(Finding("directory_unreachable", evidence, remedy))
-    return found
-
-
-def _incomplete(host: Host) -> list[Finding]:
-    names = host.facts["incomplete_groups"]
-    if not names or host.facts["directory_answers"] is False:
-        return []
-    evidence = (
-        f"The list of members of {some_of(names)} may be short, as this host's directory does not list all "
-        "of its accounts or members. Whoever was missed is neither set up nor checked."
-    )
-    remedy = (
-        "Compare users in report.json with the group, and name the others in profiling_users. Or have the "
-        "directory list them: for SSSD, with enumerate = true and without ignore_group_members."
-    )
-    return [Finding("group_incomplete", evidence, remedy)]
-
-
-def _homes(host: Host) -> list[Finding]:
-    found = []
-    for state, (words, remedy) in HOME_TROUBLE.items():
-        homes = [
-            f"{user} ({home['path']})"
-            for user, home in host.facts["home_trouble"].items()
-            if home["state"] == state
-        ]
-        evidence = f"The home of {some_of(homes)} {words}."
-        finding_id: FindingId = "home_closed_to_root" if state == "closed_to_root" else "home_unusable"
-        found += [Finding(finding_id, evidence, remedy)] if homes else []
-    return found

@@ -1,4 +1,4 @@
-"""Report a cause once, with the findings that are only its symptoms beneath it."""
+"""Group a host's findings (its problems) by root cause, so that reports show symptoms beneath their cause."""
 
 from __future__ import annotations
 
@@ -9,12 +9,10 @@ from ...._common.finding_kinds import SEVERITIES, FindingId, Severity
 from ...._common.findings import Finding
 from .error_lines import ErrorLine
 
-# fmt: off
 HALF_INSTALLED: tuple[FindingId, ...] = (
     "tool_missing", "tool_damaged", "tool_broken", "tool_library_missing", "nsys_importer_missing",
     "injection_library_missing", "toolkit_script_empty", "tool_not_on_path",
-)
-# fmt: on
+)  # fmt: skip
 CLOSED_DEVICE: tuple[FindingId, ...] = ("gpu_unusable", "debug_nodes_closed")
 # Each symptom's possible causes, the likeliest first.
 CAUSES: dict[FindingId, tuple[FindingId, ...]] = {
@@ -62,7 +60,7 @@ class Cause(NamedTuple):
 
 
 def fold(findings: Sequence[Finding]) -> list[Cause]:
-    """The gravest first."""
+    """Group the findings under their root causes, the gravest first."""
     causes: dict[Finding, Cause] = {}
     for finding in findings:
         root = finding
@@ -73,7 +71,7 @@ def fold(findings: Sequence[Finding]) -> list[Cause]:
 
 
 def _cause_of(symptom: Finding, findings: Sequence[Finding]) -> Finding | None:
-    """What is wrong for some users explains nothing for the others."""
+    """Find the finding that causes this one. What is wrong for some users explains nothing for others."""
     related = [
         found
         for found in findings

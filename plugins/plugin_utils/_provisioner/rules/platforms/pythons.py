@@ -1,4 +1,4 @@
-"""Which ansible-core can manage which Python, from ansible-core's support matrix."""
+"""Pick a Python on a host that this release of ansible-core supports, or explain why there is none."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from ...._common.findings import Finding
 from ...._common.release import numbers
 
-# The first core to need each Python on its targets.
+# The first core to need each Python on its targets, from ansible-core's support matrix.
 OLDEST_PYTHON = {(2, 16): (3, 6), (2, 17): (3, 7), (2, 18): (3, 8), (2, 20): (3, 9)}
 
 
@@ -16,7 +16,7 @@ def oldest_python(core: str) -> tuple[int, ...]:
 
 
 def usable(found: Mapping[str, str], core: str) -> list[str]:
-    """Of the interpreters found, by path with their versions, those that this core can use."""
+    """Return the paths that this core can use. ``found`` has each interpreter's version by its path."""
     return [path for path, version in found.items() if numbers(version) >= oldest_python(core)]
 
 
@@ -31,9 +31,7 @@ def explain(found: Mapping[str, str], core: str, configured: str | None) -> Find
     if newest is None or too_new[0] == min(OLDEST_PYTHON):
         evidence = f"This host has {f'only Python {newest}' if newest else 'no Python'}."
         return Finding("python_unusable", evidence, "Install its python3 package.")
-    last_core = f"{too_new[0][0]}.{too_new[0][1] - 1}"
-    evidence = (
-        f"This host's Python {newest} is too old for ansible-core {core}; use ansible-core {last_core}."
-    )
-    remedy = f"Run make provision ANSIBLE_CORE={last_core}. With --limit, the report keeps the other hosts."
+    last = f"{too_new[0][0]}.{too_new[0][1] - 1}"
+    evidence = f"This host's Python {newest} is too old for ansible-core {core}; use ansible-core {last}."
+    remedy = f"Run make provision ANSIBLE_CORE={last}. With --limit, the report keeps the other hosts."
     return Finding("python_unusable", evidence, remedy)

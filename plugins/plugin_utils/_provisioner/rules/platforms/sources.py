@@ -1,8 +1,11 @@
-"""Where the tools may come from on a host, in the order to try."""
+"""List the package sources that a host may take the tools from, in the order to try: the admin's files, the
+host's own repositories, NVIDIA's repositories for its platform, and the distribution's non-free packages.
+"""
 
 from __future__ import annotations
 
 import hashlib
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, TypedDict
 from urllib.parse import urlsplit
@@ -14,7 +17,7 @@ from ...settings.records import Repository, UserFile
 from ...settings.schema import NVIDIA_URL
 from ..host import Host
 from . import systems
-from .systems import Base, Family
+from .systems import Family
 
 JETSON_URL = "https://repo.download.nvidia.com"
 
@@ -22,8 +25,7 @@ JETSON_URL = "https://repo.download.nvidia.com"
 DEVTOOLS_KEY = "AE09FE4BBD223A84B2CCFCE3F60F4B3D7FA2AF80"
 # From third parties' install logs.
 JETSON_KEY = "3C6D1FF3100C8C3ABB0869C0E6543461A9996195"
-# NVIDIA's folder for each architecture (Installation Guide; HPC Container Maker).
-DEB_FOLDERS: dict[Arch, str] = {"x86_64": "amd64", "aarch64": "arm64", "ppc64le": "ppc64el"}
+# NVIDIA's folder for each architecture; for apt it is dpkg's name (Installation Guide; HPC Container Maker).
 RPM_FOLDERS: dict[Arch, str] = {"x86_64": "x86_64", "aarch64": "arm64", "ppc64le": "ppc64le"}
 CUDA_FOLDERS: dict[Arch, str] = {"x86_64": "x86_64", "aarch64": "sbsa"}
 # Debian's package is in non-free and depends on contrib.
@@ -58,16 +60,15 @@ HOST = Source("the host's repositories", {"kind": "host"})
 BUNDLE = Source("the bundle", {"kind": "bundle"})
 
 
-def for_host(host: Host, gathering_bundle: bool = False) -> list[Source]:
+def for_host(host: Host, *, gathering_bundle: bool = False) -> list[Source]:
     wanted = host.settings.source
     if wanted == "bundle" and not gathering_bundle:
         return [BUNDLE]
     if wanted == "file" or host.package_manager is None:
         return _files(host)
-    nvidia = [_repository(entry) for entry in host.settings.repositories] + _nvidia(host)
-    if wanted in ("host", "nvidia", "distro"):
-        return [HOST] if wanted == "host" else nvidia if wanted == "nvidia" else _distro(host)
-    return [*_files(host), HOST, *nvidia, *_distro(host)]
+    nvidia = [_repository(entry) for entry in (*host.settings.repositories, *_nvidia(host))]
+    only = {"host": [HOST], "nvidia": nvidia, "distro": _distro(host)}
+    return only.get(wanted, [*_files(host), HOST, *nvidia, *_distro(host)])
 
 
 def _files(host: Host) -> list[Source]:
@@ -86,64 +87,38 @@ def _distro(host: Host) -> list[Source]:
     return [Source("the distribution", {"kind": "distro", "components": list(components)})]
 
 
-def _nvidia(host: Host) -> list[Source]:
+def _nvidia(host: Host) -> Iterator[Repository]:
+    """Yield NVIDIA's repositories that suit the host: for Jetson, for the developer tools, and for CUDA."""
+    root, own_keys = host.settings.nvidia_url, host.settings.nvidia_fingerprints
+    l4t, is_apt = numbers(host.platform["l4t"]), host.package_manager == "apt"
+    if host.platform["kind"] == "jetson" and len(l4t) >= 2 and is_apt:
+        url = f"{JETSON_URL if root == NVIDIA_URL else root}/jetson"
+        key_url, suite = f"{url}/jetson-ota-public.asc", f"r{l4t[0]}.{l4t[1]}"
+        yield Repository(f"{url}/common", key_url, own_keys or (JETSON_KEY,), suite, ("main",), name="jetson")
+
     nearest = systems.nearest_base(host)
-    found = _jetson(host)
-    if nearest and not host.needs_tegra_build:
-        found += _devtools(host, nearest[0]) + _cuda(host, nearest[0])
-    return list(map(_repository, found))
+    if not nearest or host.needs_tegra_build:
+        return
+    base, on_x86 = nearest[0], host.arch == "x86_64"
+    if base.devtools:
+        folders = systems.DPKG_ARCHITECTURES if is_apt else RPM_FOLDERS
+        url = f"{root}/devtools/repos/{base.devtools}/{folders[host.arch]}"
+        yield Repository(url, f"{url}/nvidia.pub", own_keys or (DEVTOOLS_KEY,), name="nvidia")
 
-
-def _jetson(host: Host) -> list[Repository]:
-    l4t = numbers(host.platform["l4t"])
-    if host.platform["kind"] != "jetson" or len(l4t) < 2 or host.package_manager != "apt":
-        return []
-    root = (JETSON_URL if host.settings.nvidia_url == NVIDIA_URL else host.settings.nvidia_url) + "/jetson"
-    keys = host.settings.nvidia_fingerprints or (JETSON_KEY,)
-    return [
-        Repository(
-            f"{root}/common",
-            f"{root}/jetson-ota-public.asc",
-            keys,
-            f"r{l4t[0]}.{l4t[1]}",
-            ("main",),
-            "jetson",
-        )
-    ]
-
-
-def _devtools(host: Host, base: Base) -> list[Repository]:
-    if not base.devtools:
-        return []
-    folder = (DEB_FOLDERS if host.package_manager == "apt" else RPM_FOLDERS)[host.arch]
-    url = f"{host.settings.nvidia_url}/devtools/repos/{base.devtools}/{folder}"
-    return [
-        Repository(
-            url, f"{url}/nvidia.pub", host.settings.nvidia_fingerprints or (DEVTOOLS_KEY,), name="nvidia"
-        )
-    ]
-
-
-def _cuda(host: Host, base: Base) -> list[Repository]:
-    on_x86 = host.arch == "x86_64"
     system = base.cuda if on_x86 else base.cuda_for_arm or base.cuda
     if base.family == "ubuntu" and host.platform["wsl2"] and on_x86:
         system = "wsl-ubuntu"  # holds no Linux driver, which would break WSL's own
-    if system not in systems.CUDA_KEYS or host.arch not in CUDA_FOLDERS:
-        return []
-    url = f"{host.settings.nvidia_url}/compute/cuda/repos/{system}/{CUDA_FOLDERS[host.arch]}"
-    key_file, fingerprint = systems.CUDA_KEYS[system]
-    return [
-        Repository(url, f"{url}/{key_file}", host.settings.nvidia_fingerprints or (fingerprint,), name="cuda")
-    ]
+    if system in systems.CUDA_KEYS and host.arch in CUDA_FOLDERS:
+        url, key = f"{root}/compute/cuda/repos/{system}/{CUDA_FOLDERS[host.arch]}", systems.CUDA_KEYS[system]
+        yield Repository(url, f"{url}/{key.file}", own_keys or (key.fingerprint,), name="cuda")
 
 
 def _repository(repository: Repository) -> Source:
     url = without_credentials(repository.url)
+    digest = hashlib.sha256(f"{url} {repository.suite}".encode()).hexdigest()
     arguments: SourceOption = {
         "kind": "repository",
-        "name": repository.name
-        or f"site-{hashlib.sha256(f'{url} {repository.suite}'.encode()).hexdigest()[:8]}",
+        "name": repository.name or f"site-{digest[:8]}",
         "url": url,
         "suite": repository.suite,
         "components": list(repository.components),

@@ -1,15 +1,26 @@
-"""Which platforms nsys runs on, and which system that NVIDIA builds for is nearest to a host's."""
+"""Refuse platforms that nsys does not run on, and map a host's distribution to the nearest one that NVIDIA
+has repositories and keys for. Also report an unknown system, and a GPU whose driver is broken.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from .....module_utils._provisioner.types.machine import Arch
 from ...._common.findings import Finding, Stop
 from ...._common.release import numbers
 from ..host import Host
 
 Family = Literal["ubuntu", "debian", "rhel", "suse"]
 ARCHITECTURES = ("x86_64", "aarch64", "ppc64le")
+DPKG_ARCHITECTURES: dict[Arch, str] = {
+    "x86_64": "amd64",
+    "aarch64": "arm64",
+    "armhf": "armhf",
+    "i386": "i386",
+    "ppc64le": "ppc64el",
+}
 OLDEST_GLIBC = "2.17"  # Nsight Systems Installation Guide
 KNOWN_L4T = ((32, 1), (39, 2))
 
@@ -68,10 +79,8 @@ def refuse_unsupported(host: Host) -> None:
     userland, kernel = system["userland"], system["kernel"]
     remedy = "Leave this host out, with profiling_hosts or --limit."
     if host.platform["wsl1"]:
-        reason, remedy = (
-            "WSL 1, which has no Linux kernel",
-            "In Windows, run `wsl --set-version <distribution> 2`.",
-        )
+        reason = "WSL 1, which has no Linux kernel"
+        remedy = "In Windows, run `wsl --set-version <distribution> 2`."
     elif userland["bits"] == 32:
         reason = f"a 32-bit user space ({userland['arch']}; the kernel is {kernel['arch']})"
         remedy = "Install a 64-bit system, or leave this host out with profiling_hosts or --limit."
@@ -92,7 +101,7 @@ def family(host: Host) -> Family | None:
 
 
 def nearest_base(host: Host) -> tuple[Base, bool] | None:
-    """The base, and whether the host is known to be that one."""
+    """Return the row of BASES that is nearest to the host, and whether it is an exact match."""
     distribution = host.facts["distribution"]
     if not family(host):
         return None
@@ -112,7 +121,7 @@ def nearest_base(host: Host) -> tuple[Base, bool] | None:
 
 
 def bundle_name(host: Host) -> str:
-    """Hosts that can install the same package files share this name."""
+    """Name the platform for offline bundles. Hosts that can install the same package files share it."""
     distribution, platform = host.facts["distribution"], host.platform
     version = distribution["version"] or distribution["codename"]
     parts = [distribution["id"], version.partition(".")[0] if family(host) == "rhel" else version, host.arch]
@@ -123,42 +132,33 @@ def bundle_name(host: Host) -> str:
 
 
 def findings(host: Host) -> list[Finding]:
-    return _unknown_platform(host) + _unusable_gpu(host)
+    return [*_unknown_platform(host), *_unusable_gpu(host)]
 
 
-def _unknown_platform(host: Host) -> list[Finding]:
+def _unknown_platform(host: Host) -> Iterator[Finding]:
     l4t, nearest = host.platform["l4t"], nearest_base(host)
+    remedy = "If no tool can be installed, name a source in profiling_repositories."
     if host.platform["kind"] == "jetson" and l4t and not KNOWN_L4T[0] <= numbers(l4t)[:2] <= KNOWN_L4T[1]:
         evidence = f"L4T {l4t} is new to this collection, and is treated like the nearest known release."
+        yield Finding("platform_unknown", evidence, remedy)
     elif nearest and not nearest[1] and not host.is_tegra:
         name, base = host.facts["distribution"]["name"], nearest[0]
         evidence = f"{name} is new to this collection, and is treated as {base.family} {base.version}."
-    else:
-        return []
-    return [
-        Finding(
-            "platform_unknown",
-            evidence,
-            "If no tool can be installed, name a source in profiling_repositories.",
-        )
-    ]
+        yield Finding("platform_unknown", evidence, remedy)
 
 
-def _unusable_gpu(host: Host) -> list[Finding]:
+def _unusable_gpu(host: Host) -> Iterator[Finding]:
     driver = host.facts["driver"]
     # A GPU bound to vfio belongs to a virtual machine. A container sees its host's bus, GPU given or not.
     ours = [gpu for gpu in host.facts["gpus"] if not (gpu["kernel_driver"] or "").startswith("vfio")]
-    if host.in_chroot or host.is_tegra or not (ours or (driver["device"] and driver["smi_error"])):
-        return []
-    if driver["smi_error"]:
-        evidence = f"nvidia-smi fails: {driver['smi_error']}"
-        mismatch = "version mismatch" in evidence
-        remedy = (
-            "Reboot: the driver was upgraded under its loaded module." if mismatch else "Repair the driver."
-        )
-    elif not driver["loaded"] and not host.in_container:
+    if host.in_chroot or host.is_tegra:
+        return
+    if driver["smi_error"] and (ours or driver["device"]):
+        remedy = "Repair the driver."
+        if "version mismatch" in driver["smi_error"]:
+            remedy = "Reboot: the driver was upgraded under its loaded module."
+        yield Finding("gpu_unusable", f"nvidia-smi fails: {driver['smi_error']}", remedy)
+    elif ours and not driver["loaded"] and not host.in_container:
         evidence = f"A GPU is on the bus at {ours[0]['bus']}, and NVIDIA's driver is not loaded."
         remedy = "Install or load the driver. This collection never touches it."
-    else:
-        return []
-    return [Finding("gpu_unusable", evidence, remedy)]
+        yield Finding("gpu_unusable", evidence, remedy)

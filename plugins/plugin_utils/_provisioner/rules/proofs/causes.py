@@ -1,4 +1,6 @@
-"""Why a proof failed, from what the tool said and what is known of the host."""
+"""Diagnose a proof, which is a test run of a real tool as a real user: from its measurements, the tool's
+error messages and the host's facts, name the cause of a failure and its remedy.
+"""
 
 from __future__ import annotations
 
@@ -71,56 +73,38 @@ BY_MESSAGE: tuple[tuple[str, FindingId, str], ...] = (
 
 
 def judge(host: Host, proof: Proof, measured: Measured, as_root: Measured | None = None) -> list[Finding]:
+    """Return the findings of one proof. ``as_root`` is the same proof under sudo, if that was tried."""
+    tool, group = TOOLS.get(proof.tool), proof.group
+    failure = experiments.FailedProof(tool, measured, group.shell if group else None) if tool else None
     if proof.holds(measured):
-        found = sampling.judge(host, measured) if proof.name == "nsys" else _mig(measured)
-    elif shown := _of_the_user(host, proof, measured):
+        found = sampling.judge(host, measured) if proof.name == "nsys" else []
+        if measured.get("mig"):
+            evidence = "This host's GPU is split into MIG instances, on which ncu cannot lock the clocks."
+            found.append(Finding("mig_needs_option", evidence, "Give ncu `--clock-control none`."))
+    elif tool and tool.commands and group and group.shell and not group.path and host.tool(tool).default:
+        evidence = f"{tool.commands[0]} is not on the PATH of {measured['user']}."
+        found = [Finding("own_copy_fails", evidence, shadows.remedy(tool, None))]
+    elif failure and (shown := failure.cause()):
         found = [shown]
     elif proof.name == "nsys":
         found = sampling.judge(host, measured, as_root)
     else:
         found = [_cause(host, proof, measured, as_root)]
-    if found and found[0].id in UNEXPLAINED and not _is_damaged(host, proof):
-        found = [experiments.likely_limit(proof.tool, measured, _said(measured), _files(proof)) or found[0]]
+    if failure and found and found[0].id in UNEXPLAINED:
+        copy = table.copy_of(host, proof)
+        if not copy or not (copy["damaged"] or copy["missing_libraries"]):
+            found = [failure.likely_limit() or found[0]]
     return about(proof.tool, found)
 
 
-def by_message(host: Host, said: str, evidence: str) -> Finding | None:
-    if re.search(COUNTERS_CLOSED, said):
+def by_message(host: Host, output: str, evidence: str) -> Finding | None:
+    """Name the cause if the tool's output holds a known message."""
+    if re.search(COUNTERS_CLOSED, output):
         return _counters_closed(host, evidence)
-    known = (
-        Finding(name, evidence, remedy) for pattern, name, remedy in BY_MESSAGE if re.search(pattern, said)
-    )
-    return next(known, None) or (_unsupported(host, evidence) if re.search(UNSUPPORTED, said) else None)
-
-
-def _of_the_user(host: Host, proof: Proof, measured: Measured) -> Finding | None:
-    tool, group = TOOLS.get(proof.tool), proof.group
-    if tool and tool.commands and group and group.shell and not group.path and host.tool(tool).default:
-        evidence = f"{tool.commands[0]} is not on the PATH of {measured['user']}."
-        return Finding("own_copy_fails", evidence, shadows.remedy(tool, None))
-    return experiments.cause(proof.tool, measured, _said(measured), _files(proof))
-
-
-def _files(proof: Proof) -> str:
-    return experiments.SITE_FILES if proof.group and proof.group.shell == "site" else experiments.OWN_FILES
-
-
-def _is_damaged(host: Host, proof: Proof) -> bool:
-    copy = table.copy_of(host, proof)
-    return bool(copy and (copy["damaged"] or copy["missing_libraries"]))
-
-
-def _said(measured: Measured) -> list[str]:
-    probes_error = (measured.get("probe") or {}).get("error")
-    words = (measured.get("error"), measured.get("said"), probes_error, *measured.get("diagnostics", ()))
-    return list(filter(None, words))
-
-
-def _mig(measured: Measured) -> list[Finding]:
-    evidence = "This host's GPU is split into MIG instances, on which ncu cannot lock the clocks."
-    return [Finding("mig_needs_option", evidence, "Give ncu `--clock-control none`.")] * measured.get(
-        "mig", 0
-    )
+    for pattern, finding_id, remedy in BY_MESSAGE:
+        if re.search(pattern, output):
+            return Finding(finding_id, evidence, remedy)
+    return _unsupported(host, evidence) if re.search(UNSUPPORTED, output) else None
 
 
 def _cause(host: Host, proof: Proof, measured: Measured, as_root: Measured | None) -> Finding:
@@ -129,28 +113,26 @@ def _cause(host: Host, proof: Proof, measured: Measured, as_root: Measured | Non
     if as_root and proof.holds(as_root):
         return Finding("tegra_needs_root", f"{failed} As root it passes.", gpu_counters.TEGRA_REMEDY)
     if measured.get("needs_converted_timestamps"):
-        remedy = f"Add the line {homes.RAW_TIMESTAMPS}=false to `~/{homes.NSYS_CONFIGURATION}`."
-        return Finding(
-            "raw_timestamps_fail", f"{failed} With {homes.RAW_TIMESTAMPS}=false it passes.", remedy
-        )
-    said = _said(measured)
-    known = by_message(host, " ".join(said), failed)
-    if known:
-        return detailed(known.id, known.evidence, said, known.remedy)
+        line = f"{homes.RAW_TIMESTAMPS}=false"
+        remedy = f"Add the line {line} to `~/{homes.NSYS_CONFIGURATION}`."
+        return Finding("raw_timestamps_fail", f"{failed} With {line} it passes.", remedy)
+    messages = experiments.messages(measured)
+    if known := by_message(host, " ".join(messages), failed):
+        return detailed(known.id, known.evidence, messages, known.remedy)
     if measured.get("timed_out"):
-        return detailed("proof_failed", failed, said, "On a slow host, raise profiling_proof_timeout.")
+        return detailed("proof_failed", failed, messages, "On a slow host, raise profiling_proof_timeout.")
     if proof.name == "cuda_gdb" and "error" not in measured and _lacks_debugger_back_end(host):
         what = "libcudadebugger.so.1 of the driver's own version"
         if host.is_tegra:
             what = f"nvidia-l4t-cudadebuggingsupport from the repository of L4T {host.platform['l4t']}"
         remedy = f"Install {what}. It is a part of the driver, which set-up leaves alone."
-        return detailed("debugger_back_end_missing", failed, said, remedy)
+        return detailed("debugger_back_end_missing", failed, messages, remedy)
     remedy = experiments.unknown(tool, measured) if tool else "Fix the cause, then run set-up again."
-    return detailed("proof_failed", failed, said, remedy)
+    return detailed("proof_failed", failed, messages, remedy)
 
 
 def _unsupported(host: Host, evidence: str) -> Finding:
-    """The tools have one message for several causes, which the host's facts tell apart."""
+    """Tell from the host's facts which of several causes is behind "Profiling is not supported"."""
     if host.facts["processes"]["mps"]:
         return Finding("mps_running", f"{evidence} MPS is running.", STOP_MPS)
     present = host.tool(TOOLS["ncu"]).proved if "ncu" in host.facts["tools"] else None
@@ -165,25 +147,18 @@ def _unsupported(host: Host, evidence: str) -> Finding:
 
 
 def _lacks_debugger_back_end(host: Host) -> bool:
-    """Drivers from R525, and L4T from 36, keep it in a library of its own, which some installs leave out."""
+    """Whether the library is absent that cuda-gdb needs from driver R525 and from L4T 36 on."""
     is_separate = host.driver_series >= 525 or numbers(host.platform["l4t"]) >= (36,)
     return is_separate and "libcudadebugger.so.1" not in host.facts["libraries"]
 
 
 def _counters_closed(host: Host, evidence: str) -> Finding:
-    elsewhere = gpu_counters.elsewhere(host)
-    if elsewhere:
+    if elsewhere := gpu_counters.elsewhere(host):
         return Finding("counters_closed_outside", evidence, elsewhere[1])
     if gpu_counters.opens_at_next_boot(host):
         return Finding("counters_await_reboot", evidence, gpu_counters.reboot_obstacle(host) or "Reboot.")
     if host.settings.gpu_counters == "admin":
-        return Finding(
-            "counters_closed_outside",
-            evidence,
-            "That is what profiling_gpu_counters=admin asks for; use sudo.",
-        )
-    remedy = (
-        "Set profiling_gpu_counters to users or everyone. Who can read counters can watch others' work "
-        "on the GPU."
-    )
-    return Finding("counters_closed", evidence, remedy)
+        remedy = "That is what profiling_gpu_counters=admin asks for; use sudo."
+        return Finding("counters_closed_outside", evidence, remedy)
+    risk = "Who can read counters can watch others' work on the GPU."
+    return Finding("counters_closed", evidence, f"Set profiling_gpu_counters to users or everyone. {risk}")

@@ -1,4 +1,6 @@
-"""Users who would run the same copy of a tool in the same environment. One proof speaks for all of them."""
+"""Group the users who would run the same copy of a tool in the same environment, so that one test run of the
+tool (a proof) stands for the whole group. The prover is the user as whom the tools are tested first.
+"""
 
 from __future__ import annotations
 
@@ -15,7 +17,7 @@ PROVED_SHELLS: tuple[ShellKind, ...] = ("terminal", "present", "login", "site")
 class Group(NamedTuple):
     users: tuple[str, ...]  # the first makes the proof
     shell: ShellKind | None = None  # of that user
-    likeness: str | None = None
+    fingerprint: str | None = None  # of that shell's environment
     path: str | None = None  # the copy that the tool's command leads to
     in_batch_only: bool = False  # each of the users gets something else in a terminal
 
@@ -25,36 +27,27 @@ def of_the_prover(host: Host) -> Group:
 
 
 def for_tool(host: Host, name: str) -> list[Group]:
-    """The prover's first, and then the larger ones."""
+    """Return the groups: first the prover's, and then the larger ones."""
     facts, prover = host.facts, host.facts["prover"]["name"]
-    if (
-        name == "remote_target"
-        and prover in facts["shells"]
-        and "login" in facts["shells"][prover]["likeness"]
-    ):
+    fingerprints = {user: found["likeness"] for user, found in facts["shells"].items()}  # by kind of shell
+    if name == "remote_target" and "login" in fingerprints.get(prover, ()):
         return [Group((prover,), "login")]
     if name not in TOOLS:
         return [of_the_prover(host)]
     present = host.tool(TOOLS[name])
-    # Without a look at the prover, as in facts that an earlier release saved, the proof itself must tell.
-    if prover not in facts["shells"]:
-        return [of_the_prover(host)._replace(path=present.provers)]
+    if prover not in fingerprints:  # no shell could be started as that user, so the proof itself must tell
+        return [Group((prover,), path=present.for_user)]
     unfit = {*facts["closed_accounts"], *(user["name"] for user in facts["users"] if not user["uid"])}
-    users = [
-        user
-        for user in facts["shells"]
-        if user not in unfit or "present" in facts["shells"][user]["likeness"]
-    ]
+    users = [user for user, kinds in fingerprints.items() if user not in unfit or "present" in kinds]
     found: dict[tuple[str, str | None], Group] = {}
     for shell in PROVED_SHELLS:
         for user in sorted(users, key=lambda user: user != prover):
-            kinds = facts["shells"][user]["likeness"]
-            if shell in kinds:
+            if shell in fingerprints[user]:
                 on_path = present.by_user.get(user, {}).get(shell)
-                key = kinds[shell], on_path["real_path"] if on_path else None
-                is_second = shell == "login" and "terminal" in kinds
+                key = fingerprints[user][shell], on_path["real_path"] if on_path else None
+                is_second = shell == "login" and "terminal" in fingerprints[user]
                 group = found.setdefault(key, Group((), shell, *key, in_batch_only=is_second))
-                # A group that passes must not claim a user whose terminal fails.
+                # A group that passes must not include a user whose terminal fails.
                 if group.in_batch_only or not is_second:
                     found[key] = group._replace(users=(*group.users, user))
     groups = list(found.values())

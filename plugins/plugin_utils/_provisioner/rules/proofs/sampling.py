@@ -1,4 +1,4 @@
-"""Judge nsys's capture of CPU samples."""
+"""Grade a test recording by nsys (nothing, a report, CPU samples, call stacks), and explain what it lacks."""
 
 from __future__ import annotations
 
@@ -59,52 +59,43 @@ def describe(measured: Measured) -> str:
 
 
 def judge(host: Host, measured: Measured, as_root: Measured | None = None) -> list[Finding]:
-    return _shortfall(host, measured, as_root) + _stalls(measured)
+    if grade(measured) == Grade.NOTHING:
+        return [_no_report(measured)]
+    found = [] if has_call_stacks(measured) else [_shortfall(host, measured, as_root)]
+    if measured.get("stalls"):
+        evidence = f"{measured['program']} hung after its workload had ended, and worked on a later try."
+        found.append(Finding("capture_stalled", evidence, STALL_REMEDY))
+    return found
 
 
-def _stalls(measured: Measured) -> list[Finding]:
-    if not measured.get("stalls") or grade(measured) == Grade.NOTHING:
-        return []
-    evidence = f"{measured['program']} hung after its workload had ended, and worked on a later try."
-    return [Finding("capture_stalled", evidence, STALL_REMEDY)]
-
-
-def _shortfall(host: Host, measured: Measured, as_root: Measured | None) -> list[Finding]:
-    reached, user = grade(measured), measured["user"]
-    level = host.facts["kernel"]["perf_event_paranoid"]["live"]
-    if reached == Grade.CALL_STACKS:
-        return []
-    if reached == Grade.NOTHING:
-        return [no_report(measured)]
-    if as_root and grade(as_root) == Grade.CALL_STACKS:
+def _shortfall(host: Host, measured: Measured, as_root: Measured | None) -> Finding:
+    """Explain why a report lacks samples or call stacks."""
+    user, level = measured["user"], host.facts["kernel"]["perf_event_paranoid"]["live"]
+    lower = lower_the_level(host, level)
+    if as_root and has_call_stacks(as_root):
         evidence = f"The capture has call stacks as root, and as {user} it has none."
-        sudo = "Use sudo nsys profile. Set-up never grants sudo: that is root."
-        lower = lower_the_level(host, level)
-        return [
-            Finding(
-                "tegra_needs_root",
-                evidence,
-                f"{sudo} On newer L4T a lower level may do instead. {lower}" if lower else sudo,
-            )
-        ]
-    if reached == Grade.SAMPLES:
+        remedy = "Use sudo nsys profile. Set-up never grants sudo: that is root."
+        remedy += f" On newer L4T a lower level may do instead. {lower}" if lower else ""
+        return Finding("tegra_needs_root", evidence, remedy)
+    if grade(measured) == Grade.SAMPLES:
         evidence = (
             f"{user}'s samples lack their call stacks, at perf_event_paranoid {level}. "
             f"The test program's calls nest deeply, yet no stack reached {DEEP_FRAMES} frames."
         )
-        remedy = lower_the_level(host, level) or "Try another release, with profiling_nsys_version."
-        return [Finding("no_call_stacks", evidence, remedy)]
+        remedy = lower or "Try another release, with profiling_nsys_version."
+        return Finding("no_call_stacks", evidence, remedy)
 
     refused = "nsys_status" in measured and measured["nsys_status"]["perf_event_open"] is False
     evidence = f"{user}'s report has no CPU samples, at perf_event_paranoid {level}"
     evidence += ", and nsys status says that perf_event_open fails." if refused else "."
-    remedy = lower_the_level(host, level) or f"As {user}, run `nsys status -e`."
+    remedy = lower or f"As {user}, run `nsys status -e`."
     if host.in_container:
-        return [Finding("container_blocks_sampling", evidence, ALLOW_PERF_EVENTS if refused else remedy)]
-    return [Finding("no_samples", evidence, remedy)]
+        return Finding("container_blocks_sampling", evidence, ALLOW_PERF_EVENTS if refused else remedy)
+    return Finding("no_samples", evidence, remedy)
 
 
 def lower_the_level(host: Host, level: int | None) -> str | None:
+    """Say how to lower perf_event_paranoid so that samples get call stacks; None if it is low enough."""
     if level is None or level <= LEVEL_FOR_STACKS:
         return None
     if host.in_container:
@@ -112,15 +103,15 @@ def lower_the_level(host: Host, level: int | None) -> str | None:
     return f"Set profiling_perf_event_paranoid to {LEVEL_FOR_STACKS}."
 
 
-def no_report(measured: Measured) -> Finding:
-    said = measured.get("error") or measured["said"] or "It said nothing."
-    details = [said, *measured.get("diagnostics", ())]
+def _no_report(measured: Measured) -> Finding:
+    message = measured.get("error") or measured["said"] or "It said nothing."
+    details = [message, *measured.get("diagnostics", ())]
     capture = f"{measured['user']}'s capture with {measured.get('program', 'nsys')}"
     if measured.get("report") and not ran_to_its_end(measured):
         headline = f"In {capture}, the test program failed with status {measured['exit_status']}."
         return detailed("program_fails_under_tool", headline, details, experiments.unknown(NSYS, measured))
     headline = f"{capture} wrote no readable report."
-    if re.search(r"(?i)importer (binary|version)", said):
+    if re.search(r"(?i)importer (binary|version)", message):
         remedy = (
             "A file of that nsys is missing, so reinstall its package. If QdstrmImporter is in a "
             "host-linux-* folder elsewhere, link that folder beside this nsys's target-linux-* instead."
@@ -129,7 +120,7 @@ def no_report(measured: Measured) -> Finding:
     remedy = experiments.unknown(NSYS, measured)
     if measured.get("stalls"):
         details, remedy = [*details, f"It hung {measured['stalls']} times."], STALL_REMEDY
-    elif tells_of_crash(said):
+    elif tells_of_crash(message):
         remedy = (
             "nsys crashed. Run it again; if it keeps crashing, choose another with profiling_nsys_version."
         )

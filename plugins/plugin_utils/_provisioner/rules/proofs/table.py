@@ -1,4 +1,6 @@
-"""Each proof: what counts as a pass, and how to put its result in words."""
+"""The table of proofs. A proof is a test run of a real tool as a real user; the host only measures, and each
+row here says which measurements count as a pass and how to word the result.
+"""
 
 from __future__ import annotations
 
@@ -66,18 +68,15 @@ def has_samples(measured: Measured) -> bool:
 
 
 def earlier_failures(measured: Measured) -> str:
-    """The words to put after a result that took more than one try."""
+    """Return the words to put after a result that took more than one try."""
     count = crashes.failed_tries(measured)
     return {0: "", 1: " after it failed once"}.get(count, f" after it failed {count} times")
 
 
 def _on_gpu(tool: Tool, words: GpuProof) -> Proof:
-    trial = required(tool.layout.trial)
-
     count = functools.partial(on_gpu.count, tool.name)
-
     return Proof(
-        trial.name or tool.name,
+        required(tool.layout.trial).name or tool.name,
         tool.name,
         lambda measured: bool(count(measured)),
         lambda measured: words.success.format(count(measured)),
@@ -88,6 +87,8 @@ def _on_gpu(tool: Tool, words: GpuProof) -> Proof:
 
 
 def _linked(name: str) -> Proof:
+    """Make the proof of a GUI or a launcher, which passes if all its libraries and symbols resolve."""
+
     def failure(measured: Measured) -> str:
         lacking = [*measured["missing"], *(f"the symbol {symbol}" for symbol in measured["undefined"])]
         return f"it lacks {', '.join(lacking)}" if lacking else "no compiled program is behind its command"
@@ -102,10 +103,9 @@ def _linked(name: str) -> Proof:
 
 
 def _vscode_problems(measured: Measured) -> str:
-    unlisted = [
-        f"{editor} does not list the extension" for editor, lists in measured["editors"].items() if not lists
-    ]
-    return "; ".join([*unlisted, *(f"{path} does not exist" for path in measured["absent"])])
+    editors = [editor for editor, has_it in measured["editors"].items() if not has_it]
+    problems = [f"{editor} does not list the extension" for editor in editors]
+    return "; ".join(problems + [f"{path} does not exist" for path in measured["absent"]])
 
 
 def _remote_problems(measured: Measured) -> str:
@@ -138,50 +138,44 @@ def main_proof(tool: str) -> Proof:
     return next(proof for proof in PROOFS if proof.tool == tool)
 
 
-def due(host: Host, tools: Collection[str], with_launchers: bool) -> list[Proof]:
-    proofs = [_for_host(host, proof) for proof in PROOFS if proof.tool in tools]
+def due(host: Host, tools: Collection[str], *, with_launchers: bool) -> list[Proof]:
+    """List the proofs to run for these tools."""
+    proofs = [replace(proof, arguments=_options(host, proof)) for proof in PROOFS if proof.tool in tools]
     for entry in host.settings.launchers if with_launchers else ():
         found = host.facts["launchers"][entry.path]
         if "error" not in found and not found["hides"]:
-            arguments: ProofOptions = {"proof": LAUNCHER.name, "program": entry.path}
-            proofs.append(
-                replace(LAUNCHER, name=f"launcher:{entry.name}", tool=entry.name, arguments=arguments)
-            )
+            options: ProofOptions = {"proof": LAUNCHER.name, "program": entry.path}
+            proofs += [replace(LAUNCHER, name=f"launcher:{entry.name}", tool=entry.name, arguments=options)]
     return proofs
 
 
+def _options(host: Host, proof: Proof) -> ProofOptions:
+    if proof.name == "cupti":
+        # By the name that the loader knows, which is what programs ask for.
+        default, libraries = host.tool(TOOLS["cupti"]).default, host.facts["libraries"]
+        return {"program": next((name for name, path in libraries.items() if path == default), None)}
+    if proof.name == "vscode":
+        return {"path": host.settings.vscode_folder, "user": next(iter(vscode.users_with_editor(host)), None)}
+    if proof.name == "remote_target":
+        return {"path": required(host.facts["remote_target"])["sftp"]}
+    return {}
+
+
 def for_each_group(host: Host, proof: Proof) -> list[Proof]:
-    """Empty when no listed user has a shell that answers."""
-    if proof.arguments.get("user"):
-        return [replace(proof, group=Group((str(proof.arguments["user"]),)))]
-    return [
-        replace(proof, group=group, suffix=f"@{group.users[0]}{'/batch' * group.in_batch_only}" if at else "")
-        for at, group in enumerate(groups.for_tool(host, proof.tool))
-    ]
+    """Repeat the proof for each group of users with one environment; none if no user's shell answers."""
+    if user := proof.arguments.get("user"):
+        return [replace(proof, group=Group((user,)))]
+    proofs: list[Proof] = []
+    for group in groups.for_tool(host, proof.tool):
+        suffix = f"@{group.users[0]}/batch" if group.in_batch_only else f"@{group.users[0]}"
+        proofs.append(replace(proof, group=group, suffix=suffix if proofs else ""))
+    return proofs
 
 
 def copy_of(host: Host, proof: Proof) -> Copy | None:
-    """The copy that the proof runs."""
+    """Return the installed copy of the tool that the proof runs."""
     if proof.tool not in TOOLS or "proof" in proof.arguments:
         return None
     present = host.tool(TOOLS[proof.tool])
     has_own = proof.group and proof.group.shell and TOOLS[proof.tool].commands
     return present.copy(required(proof.group).path) if has_own else present.proved
-
-
-def _for_host(host: Host, proof: Proof) -> Proof:
-    arguments: ProofOptions = {}
-    if proof.name == "cupti":
-        # By the name that the loader knows, which is what programs ask for.
-        default = host.tool(TOOLS["cupti"]).default
-        arguments["program"] = next(
-            (name for name, path in host.facts["libraries"].items() if path == default), None
-        )
-    elif proof.name == "vscode":
-        arguments = {
-            "path": host.settings.vscode_folder,
-            "user": next(iter(vscode.users_with_editor(host)), None),
-        }
-    elif proof.name == "remote_target":
-        arguments["path"] = required(host.facts["remote_target"])["sftp"]
-    return replace(proof, arguments=arguments)

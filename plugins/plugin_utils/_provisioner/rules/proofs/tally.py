@@ -1,4 +1,6 @@
-"""What one proof showed for each group of users, put together so that each problem is said once."""
+"""Collect the results of testing one tool for several groups of users, so that each problem is reported once,
+with all the users whom it affects.
+"""
 
 from __future__ import annotations
 
@@ -20,12 +22,13 @@ class Tally:
         self._unchecked: dict[Obstacle, list[str]] = {}
 
     def covers(self, group: Group) -> bool:
-        """Whether its proof would add nothing. A copy that fails in a clean environment fails for all."""
+        """Whether to skip the group's test, as a copy that fails in a clean environment fails for all."""
         for users in self._hopeless.get(group.path, ()):
             users.extend(group.users)
         return group.path in self._hopeless or (group.in_batch_only and self._failed >= set(group.users))
 
     def note(self, group: Group, measured: Measured, findings: list[Finding]) -> None:
+        """Add one group's findings. An error of batch shells alone becomes a warning."""
         experiment = measured.get("experiment")
         is_users_own = bool(not group.path or (experiment and experiment["works_clean"]))
         for finding in findings:
@@ -35,9 +38,8 @@ class Tally:
                 finding = replace(found, tool=finding.tool)  # noqa: PLW2901
             elif finding.severity == "error":
                 self._failed.update(group.users)
-            _first, users = self._found.setdefault(
-                (finding.id, group if is_users_own else group.path), (finding, [])
-            )
+            problem = finding.id, group if is_users_own else group.path
+            _first, users = self._found.setdefault(problem, (finding, []))
             users += group.users
             if experiment and not is_users_own:
                 self._hopeless.setdefault(group.path, []).append(users)

@@ -1,9 +1,9 @@
-"""The findings for a release that is in use although something speaks against it."""
+"""Word the warnings, with remedies, about a tool's release that is in use although it is a poor fit."""
 
 from __future__ import annotations
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from ...._common.finding_kinds import FindingId
 from ...._common.findings import Finding
@@ -11,6 +11,7 @@ from ...._common.release import Release
 from ...model.release_rule import ANY, Effect, Rule
 from ...model.tool import Tool
 from ..host import Host
+from .candidates import Candidate, wrong_build
 
 SUPPLY_A_FILE = (
     "download one for this platform from NVIDIA (for a Jetson, the Tegra edition) and list it in "
@@ -24,46 +25,38 @@ FINDING_IDS: dict[Effect, FindingId] = {
 }
 
 
-def of_rules(tool: Tool, release: Release, against: Sequence[Rule]) -> list[Finding]:
-    return [
-        Finding(
-            FINDING_IDS[rule.effect],
-            f"{tool.label} {release} is in use, but {rule.reason}.",
-            rule.remedy or _remedy(tool, rule),
-        )
-        for rule in against
-        if rule.effect in FINDING_IDS
-    ]
+def of_release(host: Host, tool: Tool, found: Candidate, against: Sequence[Rule]) -> Iterator[Finding]:
+    in_use = f"{tool.label} {found.release} is in use"
+    for rule in against:
+        if rule.effect in FINDING_IDS:
+            remedy = rule.remedy or _remedy(tool, rule)
+            yield Finding(FINDING_IDS[rule.effect], f"{in_use}, but {rule.reason}.", remedy)
+    if why := wrong_build(host, found):
+        yield Finding("tool_unfit", f"{in_use}, but {why}.", f"To replace it, {SUPPLY_A_FILE}.")
 
 
-def _remedy(tool: Tool, rule: Rule) -> str:
-    if rule.effect == "stopgap":
-        return f"Run set-up with no pin and with NVIDIA's repository in reach, or {SUPPLY_A_FILE}."
-    if rule.first not in (None, ANY) and not rule.last:
-        return (
-            f"This release is too new. Run set-up with no pin in {tool.version_setting}, to get an older one."
-        )
-    return f"Ask for latest in {tool.version_setting}. If no source has a better release, {SUPPLY_A_FILE}."
-
-
-def of_build(tool: Tool, release: Release, wrong_build: str | None) -> list[Finding]:
-    evidence = f"{tool.label} {release} is in use, but {wrong_build}."
-    return [Finding("tool_unfit", evidence, f"To replace it, {SUPPLY_A_FILE}.")] if wrong_build else []
-
-
-def of_fallback(tool: Tool, release: Release, what: str | None, why_not_others: str) -> list[Finding]:
+def of_fallback(tool: Tool, release: Release, what: str, why_not_others: str) -> Finding:
     why = f", as no source offers a better one{why_not_others}" if why_not_others else ""
     remedy = (
         "Set-up replaces it once a source has a better one. Give the host a route to NVIDIA's repository or "
         f"to a mirror, or {SUPPLY_A_FILE}. To keep this release, pin it in {tool.version_setting}."
     )
-    return [Finding("tool_fallback", f"{tool.label} {release} is {what}{why}.", remedy)] if what else []
+    return Finding("tool_fallback", f"{tool.label} {release} is {what}{why}.", remedy)
+
+
+def _remedy(tool: Tool, rule: Rule) -> str:
+    setting = tool.version_setting
+    if rule.effect == "stopgap":
+        return f"Run set-up with no pin and with NVIDIA's repository in reach, or {SUPPLY_A_FILE}."
+    if rule.first not in (None, ANY) and not rule.last:
+        return f"This release is too new. Run set-up with no pin in {setting}, to get an older one."
+    return f"Ask for latest in {setting}. If no source has a better release, {SUPPLY_A_FILE}."
 
 
 def of_closed_folder(host: Host, tool: Tool) -> Finding | None:
-    """No other release would fare better there. It may be meant so, if an ordinary user reaches the tool."""
+    """Report a tool in a folder that users may not enter, unless an ordinary user does reach it."""
     folder = host.tool(tool).closed_folder
-    if not folder or (host.tool(tool).provers and host.facts["prover"]["uid"] != 0):
+    if not folder or (host.tool(tool).for_user and host.facts["prover"]["uid"] != 0):
         return None
     evidence = f"{tool.label} is in {folder}, which ordinary users may not enter."
     return Finding("tool_broken", evidence, f"Run `sudo chmod o+rx {shlex.quote(folder)}`.")

@@ -1,4 +1,6 @@
-"""The doctor's counterpart to choosing: which copy of each tool is in use. No source is asked."""
+"""Find which copy of each tool is in use on a host, and what is wrong with it, asking no package source.
+The doctor, which diagnoses a host and installs nothing, uses this in place of choosing a release.
+"""
 
 from __future__ import annotations
 
@@ -9,7 +11,7 @@ from ...._common.findings import Finding, about
 from ...model.catalog import TOOLS
 from ...model.choice import Choice
 from ...model.tool import Tool
-from ..host import Host, Presence
+from ..host import Host, InstalledTool
 from . import candidates
 from .chooser import Chooser
 
@@ -17,7 +19,7 @@ NO_OFFERS = Survey(offers=[], notes=[], error=None, cause=None)
 
 
 def in_use(host: Host, names: Sequence[str]) -> tuple[dict[str, Choice], list[Finding]]:
-    """The copies, and why the other tools have none."""
+    """Return the copy in use of each tool, and a finding for each tool that has none."""
     choices: dict[str, Choice] = {}
     lacking = []
     for tool in (tool for tool in TOOLS.values() if tool.name in names):
@@ -30,29 +32,28 @@ def in_use(host: Host, names: Sequence[str]) -> tuple[dict[str, Choice], list[Fi
     return choices, lacking
 
 
-def _copy_in_use(chooser: Chooser, present: Presence) -> Choice | None:
-    """The system's, so that a user's own shows as shadowing it; both are held to the rules."""
+def _copy_in_use(chooser: Chooser, present: InstalledTool) -> Choice | None:
+    """Judge the system's copy and the user's. The system's is returned, so that the other shadows it."""
     tool = chooser.tool
-    users = candidates.of_copy(tool, present.copy(present.provers))
+    users = candidates.of_copy(tool, present.copy(present.for_user))
     found = chooser.current or users or next(iter(chooser.installed), None)
     if not found or not found.copy:
         return None
-    drawbacks = chooser.drawbacks(found) + (chooser.drawbacks(users) if users else [])
+    drawbacks = [*chooser.drawbacks(found), *(chooser.drawbacks(users) if users else ())]
     if chooser.is_pinned_to_another(found):
-        evidence = (
-            f"{tool.label} {found.release} is in use, and {tool.version_setting} asks for {chooser.wish}."
-        )
+        pin = f"{tool.version_setting} asks for {chooser.pin}"
+        evidence = f"{tool.label} {found.release} is in use, and {pin}."
         drawbacks.append(Finding("tool_unfit", evidence, "Run set-up."))
     findings = list(dict.fromkeys(drawbacks))
     return Choice(str(found.release), "it is the one installed", found.copy["path"], findings=findings)
 
 
 def run_set_up(tool: str | None) -> str:
-    """The doctor also examines the tool of an error line, which the settings may lack."""
+    """Word the advice to run set-up, naming the tool, since profiling_tools may lack it."""
     return "Run set-up" if tool in (None, "nsys") else f"Run set-up with {tool} in profiling_tools"
 
 
-def _lacking(tool: Tool, present: Presence) -> Finding:
+def _lacking(tool: Tool, present: InstalledTool) -> Finding:
     broken = present.proved
     if not broken:
         return Finding("tool_missing", f"{tool.label} is not installed.", f"{run_set_up(tool.name)}.")

@@ -1,4 +1,4 @@
-"""One release for many hosts."""
+"""Find one release of nsys that all hosts can get (profiling_nsys_same_release), or say why there is none."""
 
 from __future__ import annotations
 
@@ -10,14 +10,14 @@ from .chooser import Chooser
 
 
 def release_to_keep(chooser: Chooser) -> str | None:
-    """The release in use, if the host would keep it when left to itself."""
+    """Return the release in use, if the host would keep it when left to itself."""
     current = chooser.current
     is_fine = current and not chooser.objection(current) and not chooser.is_stopgap(current)
-    return str(current.release) if current and is_fine and chooser.wish != "latest" else None
+    return str(current.release) if current and is_fine and not chooser.wants_latest else None
 
 
 def common_release(obtainable: Mapping[str, Collection[str]]) -> Release | None:
-    """The newest that every host can get."""
+    """Return the newest release that every host can get."""
     common = set.intersection(*map(set, obtainable.values()))
     return max(map(Release.of, common), default=None)
 

@@ -1,13 +1,20 @@
-"""The rules that hold for a tool on one host: the catalog's, the driver's and the settings'."""
+"""Collect the rules against releases of a tool that hold on one host: from the catalog, the driver's and the
+toolkit's CUDA, and the settings. An installed copy is judged by its own lists of chips and CUPTIs.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 
-from ...._common.release import Release
-from ...model.release_rule import Effect, Rule, since
+from .....module_utils._provisioner.types.tools import Copy
+from ...._common.release import Release, numbers
+from ...model import gpus
+from ...model.release_rule import ANY, Effect, Rule, since
 from ...model.tool import Tool
 from ..host import Host
+
+CHIP_FAMILIES = ("gk", "gm", "gp", "gv", "tu", "ga", "ad", "gh", "gb")  # oldest first
+BY_SET_UP = "Run set-up with no pin for this tool. It chooses a release that knows the GPU."
 
 
 def rules_for(host: Host, tool: Tool) -> list[Rule]:
@@ -17,35 +24,48 @@ def rules_for(host: Host, tool: Tool) -> list[Rule]:
         reason = f"the GUI is {gui}, and opens no report from a newer release"
         rules.append(Rule(reason, first=gui.following, setting="profiling_nsys_gui_version"))
     if tool.follows_cuda:
-        rules += _beyond_the_driver(host) + _matching_cuda(host, tool)
+        rules += _matching_cuda(host, tool)
     return [*rules, *(rule for name, rule in host.settings.release_rules if name == tool.name)]
 
 
-def _beyond_the_driver(host: Host) -> list[Rule]:
-    """A driver runs every CUDA of its own major release, and none of the next."""
-    cuda = host.driver_cuda
-    return [since(str(cuda[0] + 1), f"the driver runs nothing newer than CUDA {cuda[0]}")] if cuda else []
-
-
-def _matching_cuda(host: Host, tool: Tool) -> list[Rule]:
-    """The toolkit's own release is best, and without a toolkit the driver's."""
-    if host.cuda:
+def _matching_cuda(host: Host, tool: Tool) -> Iterator[Rule]:
+    """Prefer the toolkit's own release, and without a toolkit the driver's."""
+    driver, toolkit = host.driver_cuda, host.cuda
+    if driver:  # which runs every CUDA of its own major release, and none of the next
+        yield since(str(driver[0] + 1), f"the driver runs nothing newer than CUDA {driver[0]}")
+    if toolkit:
         # An older debugger cannot read what a newer nvcc writes.
         older: Effect = "known_bad" if tool.name == "cuda_gdb" else "discourage"
-        return [
-            Rule(f"it is older than the host's CUDA {host.cuda}", last=host.cuda.preceding, effect=older),
-            Rule(f"the host's CUDA is {host.cuda}", first=host.cuda.following, effect="second_best"),
-        ]
-    cuda = host.driver_cuda
-    return [Rule(f"the driver's CUDA is {cuda}", first=cuda.following, effect="second_best")] if cuda else []
+        yield Rule(f"it is older than the host's CUDA {toolkit}", last=toolkit.preceding, effect=older)
+        yield Rule(f"the host's CUDA is {toolkit}", first=toolkit.following, effect="second_best")
+    elif driver:
+        yield Rule(f"the driver's CUDA is {driver}", first=driver.following, effect="second_best")
 
 
-def matching_gui(label: str, release: Release) -> list[Rule]:
-    """For the GUI that opens this release's reports. The same one is best, as one package holds both."""
-    return [
-        Rule(f"it opens no report from {label} {release}", last=release.preceding, effect="known_bad"),
-        Rule(f"{label} is {release}", first=release.following, effect="second_best"),
-    ]
+def rules_for_copy(host: Host, copy: Copy, rules: list[Rule]) -> list[Rule]:
+    """Replace the rules on chips and CUPTIs with what this installed copy has itself reported."""
+    if copy["chips"]:
+        rules = [rule for rule in rules if rule.topic != "chip"]
+        rules += [Rule(reason, ANY, remedy=BY_SET_UP) for reason in _unlisted_chips(host, copy["chips"])]
+    if copy["cuptis"] and (cuda := host.driver_cuda):
+        rules = [rule for rule in rules if rule.topic != "cupti"]
+        newest = max(copy["cuptis"], key=numbers)
+        if numbers(newest) < cuda:
+            reason = f"its newest CUPTI is for CUDA {newest}, and the driver's CUDA is {cuda}"
+            rules.append(Rule(reason, ANY, effect="discourage"))
+    return rules
+
+
+def _unlisted_chips(host: Host, listed: Sequence[str]) -> Iterator[str]:
+    def generation(chip: str) -> int:
+        return CHIP_FAMILIES.index(chip[:2]) if chip[:2] in CHIP_FAMILIES else len(CHIP_FAMILIES)
+
+    for names in host.gpu_chips:
+        if names and not set(names) & set(listed):
+            verb = "has dropped" if min(map(generation, listed)) > generation(names[0]) else "predates"
+            yield f"it {verb} this GPU: its list of chips lacks {' or '.join(names)}"
+        elif not names and set(listed) <= gpus.KNOWN_CHIPS:
+            yield "this GPU is newer than every chip in its list"
 
 
 def against(release: Release, rules: Iterable[Rule]) -> list[Rule]:

@@ -1,14 +1,15 @@
-"""The groups that users need, and on Tegra the device nodes behind them."""
+"""Decide which groups to create and which users to add to them, so that they may debug and profile a GPU.
+On Tegra (Jetson and DRIVE), also open the GPU's debug device nodes to the group ``debug``.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 from .....module_utils._provisioner.name_lists import some_of
 from .....module_utils._provisioner.readers import tegra
-from .....module_utils._provisioner.types.users import Group
 from ...._common.findings import Finding, curable
-from ...model.plan import Membership, Outcome, Role, Steps, has_role
+from ...model.plan import FindingsAndSteps, Outcome, Role, Steps, has_role
 from ..host import Host
 from . import gpu_counters
 
@@ -17,75 +18,62 @@ GROUP = "debug"
 TEGRA_GROUPS = ("video", "render")
 
 
-def decide(host: Host, concerns: Collection[Role]) -> Outcome:
-    findings: list[Finding] = []
-    groups: list[Membership] = []
-    described = host.facts["groups"]
-    debugging = has_role(concerns, "debug_access")
-    names = (
-        [GROUP, *(name for name in TEGRA_GROUPS if host.is_tegra and described[name])] if debugging else []
-    )
-    names += (
-        [gpu_counters.GROUP]
-        if has_role(concerns, "gpu_counters") and gpu_counters.grants_to_users(host)
-        else []
-    )
+def decide(host: Host, roles: Collection[Role]) -> Outcome:
+    existing, debugging = host.facts["groups"], has_role(roles, "debug_access")
+    names = []
+    if debugging:
+        names += [GROUP, *(name for name in TEGRA_GROUPS if host.is_tegra and existing[name])]
+    if has_role(roles, "gpu_counters") and gpu_counters.grants_to_users(host):
+        names.append(gpu_counters.GROUP)
     if host.facts["directory_answers"] is False:
-        # It may have such a group, and a local twin would hide that one's members for good.
-        names = [name for name in names if described[name]]
-    for name in names:
-        outside = [
-            user["name"] for user in host.facts["users"] if user["uid"] != 0 and name not in user["groups"]
-        ]
-        found = _membership(name, described[name], outside)
-        findings += found
-        if any(finding.change for finding in found):
-            groups.append({"name": name, "members": outside})
-    findings += _not_listed(host) if debugging else []
-    nodes = _debug_nodes(host) if host.is_tegra and GROUP in names else []
+        # LDAP or the like is down. It may have such a group, whose members a local one would hide for good.
+        names = [name for name in names if existing[name]]
+    findings, steps = Outcome.of(
+        *(_membership(host, name) for name in names), _unlisted_members(host) if debugging else ()
+    )
+    nodes = list(_debug_nodes(host)) if host.is_tegra and GROUP in names else []
     plan: Steps = {
-        "groups": groups,
+        "groups": steps.get("groups", []),
         "debug_nodes": {"group": GROUP, "live": not host.in_chroot} if nodes else None,
     }
-    return Outcome(findings + nodes, plan if groups or nodes else {})
+    return Outcome(findings + nodes, plan if steps or nodes else {})
 
 
-def _membership(name: str, group: Group | None, outside: list[str]) -> list[Finding]:
+def _membership(host: Host, name: str) -> FindingsAndSteps:
+    group = host.facts["groups"][name]
+    outside = [user["name"] for user in host.facts["users"] if user["uid"] and name not in user["groups"]]
     users = ", ".join(outside)
     evidence = f"The group {name} lacks {users}."
+    if group and not outside:
+        return
     if group and not group["local"]:
         remedy = "Add them in the directory: a local twin of the group would hide its members."
-        return [Finding("group_in_directory", evidence, remedy)] if outside else []
-    found = (
-        [] if group else [curable("group_missing", f"There is no group {name}.", f"create the group {name}")]
-    )
+        yield Finding("group_in_directory", evidence, remedy)
+        return
+    if not group:
+        yield curable("group_missing", f"There is no group {name}.", f"create the group {name}")
     if outside:
-        found.append(curable("group_missing", evidence, f"add {users} to {name}, from their next login"))
-    return found
+        yield curable("group_missing", evidence, f"add {users} to {name}, from their next login")
+    yield {"groups": [{"name": name, "members": outside}]}
 
 
-def _not_listed(host: Host) -> list[Finding]:
+def _unlisted_members(host: Host) -> Iterator[Finding]:
     group, listed = host.facts["groups"][GROUP], {user["name"] for user in host.facts["users"]}
     others = sorted(set(group["members"]) - listed) if group and group["local"] else []
-    if not others or not host.settings.users or host.facts["unknown_users"]:
-        return []
-    evidence = f"The group {GROUP} also has {some_of(others)}, whom profiling_users does not list."
-    remedy = (
-        "If profiling_users lists all who should have access, run set-up with profiling_take_back. "
-        "That takes out those whom set-up added. For the rest, use gpasswd --delete."
-    )
-    return [Finding("member_not_listed", evidence, remedy)]
+    if others and host.settings.users and not host.facts["unknown_users"]:
+        evidence = f"The group {GROUP} also has {some_of(others)}, whom profiling_users does not list."
+        remedy = (
+            "If profiling_users lists all who should have access, run set-up with profiling_take_back. "
+            "That takes out those whom set-up added. For the rest, use gpasswd --delete."
+        )
+        yield Finding("member_not_listed", evidence, remedy)
 
 
-def _debug_nodes(host: Host) -> list[Finding]:
-    found = []
+def _debug_nodes(host: Host) -> Iterator[Finding]:
     nodes = [] if host.in_chroot else host.facts["tegra"]["debug_nodes"]
     closed = ", ".join(node["path"] for node in nodes if not tegra.is_open_to(node, GROUP))
     if closed:
-        found.append(
-            curable("debug_nodes_closed", f"{GROUP} cannot open {closed}.", f"open {closed} to {GROUP}")
-        )
+        yield curable("debug_nodes_closed", f"{GROUP} cannot open {closed}.", f"open {closed} to {GROUP}")
     if host.facts["tegra"]["udev_rules"] != tegra.udev_rules(GROUP):
         evidence = "No udev rule of set-up's opens the GPU's debug nodes at boot."
-        found.append(curable("debug_nodes_closed", evidence, f"write {tegra.RULES_FILE}"))
-    return found
+        yield curable("debug_nodes_closed", evidence, f"write {tegra.RULES_FILE}")

@@ -1,4 +1,6 @@
-"""Which ledger entries were made for users and tools that the settings no longer list."""
+"""Select the changes to undo from the ledger, the host's list of all that set-up has changed: those made for
+users and tools that the settings no longer list (profiling_take_back), and old releases (profiling_prune).
+"""
 
 from __future__ import annotations
 
@@ -25,17 +27,17 @@ WHEN_KNOWN = "Run set-up again when every name is known. For a deleted account, 
 
 
 def decide(host: Host, wanted: Collection[ToolName]) -> Outcome:
-    given = host.facts["ledger"]["list"]
-    dropped = [entry for entry in given if _is_of_dropped_tool(host, wanted, entry)]
+    ledger = host.facts["ledger"]["list"]
+    dropped = [entry for entry in ledger if _is_of_dropped_tool(host, wanted, entry)]
     if any(entry["kind"] == "package" for entry in dropped):
-        dropped += [entry for entry in given if entry["dependency"] and not _serves(host, wanted, entry)]
-    users, findings = _dropped_users(host, given)
-    dropped += [entry for entry in given if _user_of(entry) in users]
+        dropped += [entry for entry in ledger if entry["dependency"] and not _serves(host, wanted, entry)]
+    users, findings = _dropped_users(host)
+    dropped += [entry for entry in ledger if _user_of(entry) in users]
     return Outcome(findings, {"entries": list(dict.fromkeys(f"{e['kind']} {e['name']}" for e in dropped))})
 
 
 def replaced_releases(host: Host, choices: Mapping[str, Choice]) -> list[str]:
-    """The entries with only copies that neither the host, nor a listed user, nor the settings lead to."""
+    """Name the installed packages and archives whose copies are neither chosen nor on anybody's PATH."""
     in_use: list[Copy] = []
     spare: list[Copy] = []
     for name, choice in choices.items():
@@ -46,8 +48,8 @@ def replaced_releases(host: Host, choices: Mapping[str, Choice]) -> list[str]:
         for copy in present.copies:
             (spare if is_settled and copy["path"] not in used else in_use).append(copy)
 
-    given = host.facts["ledger"]["list"]
-    return [f"{e['kind']} {e['name']}" for e in given if _holds(e, spare) and not _holds(e, in_use)]
+    ledger = host.facts["ledger"]["list"]
+    return [f"{e['kind']} {e['name']}" for e in ledger if _holds(e, spare) and not _holds(e, in_use)]
 
 
 def _holds(entry: LedgerEntry, copies: list[Copy]) -> bool:
@@ -60,43 +62,39 @@ def _user_of(entry: LedgerEntry) -> str | None:
     return entry["name"].partition(":")[2] if entry["kind"] == "member" else entry["user"]
 
 
-def _dropped_users(host: Host, given: list[LedgerEntry]) -> tuple[set[str], list[Finding]]:
-    """A user who is missing from the list may only be missing from the directory's answer."""
+def _dropped_users(host: Host) -> tuple[set[str], list[Finding]]:
+    """Return the users who lose access, and a finding for those whom only an LDAP outage may have dropped."""
     listed = {user["name"] for user in host.facts["users"]}
-    unlisted = {user for user in map(_user_of, given) if user and user not in listed}
-    strangers = sorted(unlisted & set(host.facts["ledger"]["unknown_users"]))
-    if not unlisted:
-        return set(), []
+    unlisted = {user for user in map(_user_of, host.facts["ledger"]["list"]) if user and user not in listed}
+    spared, remedy = unlisted, WHEN_KNOWN
     if not host.settings.users:
         why = "profiling_users is not set, and its default is only whoever runs set-up"
-        return set(), [_put_off(sorted(unlisted), why, "List everybody who keeps access in profiling_users.")]
-    if host.facts["unknown_users"]:
+        remedy = "List everybody who keeps access in profiling_users."
+    elif host.facts["unknown_users"]:
         why = f"{host.facts['unknown_users'][0]} in profiling_users is unknown here, and may stand for them"
     elif host.facts["directory_answers"] is False:
         why = "the directory does not answer"
     elif empty := _empty_groups(host):
         why = f"{empty[0]} in profiling_users has no members here, which may be a fault"
         remedy = f"Restore the group's members or, if it is meant to be empty, take {empty[0]} off the list."
-        return set(), [_put_off(sorted(unlisted), why, remedy)]
-    elif strangers and host.facts["directory_answers"]:
+    elif host.facts["directory_answers"]:
         why = "the directory does not know them now, which may be an outage"
-        return unlisted - set(strangers), [_put_off(strangers, why)]
+        spared = unlisted & set(host.facts["ledger"]["unknown_users"])
     else:
         return unlisted, []
-    return set(), [_put_off(sorted(unlisted), why)]
+    if not spared:
+        return unlisted, []
+    evidence = f"Nothing was taken back from {some_of(sorted(spared))}: {why}."
+    return unlisted - spared, [Finding("take_back_put_off", evidence, remedy)]
 
 
 def _empty_groups(host: Host) -> list[str]:
     def plain(name: str) -> str:
-        """A directory may answer to Students as LAB\\students or students@lab."""
+        """Strip the domain, as a directory may answer to Students as LAB\\students or students@lab."""
         return name.casefold().rpartition("\\")[2].partition("@")[0]
 
     peopled = {plain(group) for user in host.facts["users"] for group in user["groups"]}
     return [name for name in host.settings.users if name.startswith("%") and plain(name[1:]) not in peopled]
-
-
-def _put_off(users: list[str], why: str, remedy: str = WHEN_KNOWN) -> Finding:
-    return Finding("take_back_put_off", f"Nothing was taken back from {some_of(users)}: {why}.", remedy)
 
 
 def _is_of_dropped_tool(host: Host, wanted: Collection[ToolName], entry: LedgerEntry) -> bool:
@@ -132,7 +130,5 @@ def _serves(host: Host, wanted: Collection[ToolName], entry: LedgerEntry) -> boo
     copies = [copy for tool in tools for copy in host.tool(tool).copies]
     if entry["kind"] == "tree":
         products = [tool.layout.product.name for tool in tools if tool.layout.product]
-        return _holds(entry, copies) or any(
-            os.path.basename(os.path.dirname(name)) == product for product in products
-        )
+        return os.path.basename(os.path.dirname(name)) in products or _holds(entry, copies)
     return any(tool.match(name) for tool in tools) or _holds(entry, copies)

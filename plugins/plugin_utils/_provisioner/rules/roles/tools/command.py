@@ -1,7 +1,10 @@
-"""From a tool's chosen release to a command that works: install, repair, try, switch."""
+"""Plan the steps from a tool's chosen release to a command that works: install or repair its package, test
+it before users are switched to it, and link it into /usr/local/bin (or, for CUPTI, onto the loader's path).
+"""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import PurePosixPath
 
@@ -13,7 +16,7 @@ from ....._common.finding_kinds import FindingId
 from ....._common.findings import Finding, curable
 from ....model.catalog import NSYS
 from ....model.choice import Choice
-from ....model.plan import Link, Outcome, Steps
+from ....model.plan import FindingsAndSteps, LauncherStep, Link, Outcome
 from ....model.tool import Tool
 from ...host import Host
 from . import forecast, shadows
@@ -21,48 +24,48 @@ from . import forecast, shadows
 OUR_FOLDER = "/usr/local/bin"
 # RHEL's and SUSE's sudo leave /usr/local/bin out of secure_path.
 SUDO_FOLDER = "/usr/bin"
-# Said once, however many tools a package holds.
+# These findings name no tool, so that they appear once, however many tools a package holds.
 OF_THE_PACKAGE = ("source_note", "driver_libraries_added")
 
 
 def decide(host: Host, tool: Tool, choice: Choice) -> Outcome:
     copy = forecast.copy_of(host, tool, choice)
-    reach = _commands(host, tool, choice, copy) if tool.commands else _library(host, tool, choice, copy)
-    is_switch = choice.replaces and choice.replaces != copy["path"] and reach.plan
-    steps = Outcome.merged(
-        Outcome(choice.findings, {}),
+    on_path = list((_commands if tool.commands else _library)(host, tool, choice, copy))
+    is_switch = choice.replaces and choice.replaces != copy["path"] and on_path
+    findings, plan = Outcome.of(
+        choice.findings,
         _install(host, tool, choice, copy),
         _repair(tool, choice, copy),
-        _importer(copy) if tool == NSYS else Outcome([], {}),
-        Outcome([], {"trials": [tool.name] if is_switch else []}),
-        reach,
-        _toolkit_scripts(host, copy) if tool == NSYS else Outcome([], {}),
+        _importer(copy) if tool == NSYS else (),
+        [{"trials": [tool.name]}] if is_switch else (),
+        on_path,
+        _toolkit_scripts(host, copy) if tool == NSYS else (),
     )
     # Until the commands are in place, where a user's PATH leads says nothing new.
-    shadowed = [] if reach.plan or not choice.path else shadows.find(host, tool, copy)
-    findings = [
-        finding if finding.id in OF_THE_PACKAGE else replace(finding, tool=tool.name)
-        for finding in steps.findings + shadowed
-    ]
-    return Outcome(findings, steps.plan)
+    if choice.path and not on_path:
+        findings += shadows.find(host, tool, copy)
+    findings = [found if found.id in OF_THE_PACKAGE else replace(found, tool=tool.name) for found in findings]
+    return Outcome(findings, plan)
 
 
-def _install(host: Host, tool: Tool, choice: Choice, copy: Copy) -> Outcome:
+def _install(host: Host, tool: Tool, choice: Choice, copy: Copy) -> FindingsAndSteps:
     if not choice.offer:
-        return Outcome([], {})
-    brought = required(choice.offer["simulation"])["driver_libraries"]
-    findings = [_driver_libraries(brought)] if brought else []
-    if choice.path:
-        return Outcome(findings, {})
-    change = f"install {_offer(choice)}, with any library that it lacks"
-    missing = curable("tool_missing", f"{tool.label} {choice.release} is not installed.", change)
-    old = host.tool(tool).copy(choice.replaces)
-    hold = tool.alternative and old and old["path"] != copy["path"] and _may_lead_to(host, tool, old)
-    plan: Steps = {
-        "holds": [_link(tool, tool.commands[0], str(choice.replaces))] if hold else [],
-        "installs": [{"specs": [choice.offer["spec"]], "source": choice.source}],
-    }
-    return Outcome([missing, *findings], plan)
+        return
+    if not choice.path:
+        change = f"install {_offer(choice)}, with any library that it lacks"
+        yield curable("tool_missing", f"{tool.label} {choice.release} is not installed.", change)
+        old = host.tool(tool).copy(choice.replaces)
+        if tool.alternative and old and old["path"] != copy["path"] and _may_lead_to(host, tool, old):
+            # Or the new package's alternative would switch users before the release is tested.
+            yield {"holds": [_link(tool, tool.commands[0], old["path"])]}
+    if not choice.path or copy["damaged"]:
+        yield {"installs": [{"specs": [choice.offer["spec"]], "source": choice.source}]}
+    if brought := ", ".join(required(choice.offer["simulation"])["driver_libraries"]):
+        evidence = f"This host has no GPU driver, and the tools bring these parts of one: {brought}."
+        remedy = (
+            "Before you install a driver from NVIDIA, remove them and use profiling_source=nvidia instead."
+        )
+        yield Finding("driver_libraries_added", evidence, remedy)
 
 
 def _offer(choice: Choice) -> str:
@@ -70,67 +73,58 @@ def _offer(choice: Choice) -> str:
     return f"{offer['name']} {offer['version']} from {choice.source}"
 
 
-def _repair(tool: Tool, choice: Choice, copy: Copy) -> Outcome:
+def _repair(tool: Tool, choice: Choice, copy: Copy) -> Iterator[Finding]:
     if not copy["damaged"]:
-        return Outcome([], {})
+        return
     evidence = f"Files of {tool.label} {choice.release} are missing or altered: {some_of(copy['damaged'])}."
-    if not choice.offer:
-        remedy = (
-            f"Run set-up, which installs {copy['package'] or 'this release'} again if a source "
-            "still offers it and the package is not held."
-        )
-        return Outcome([Finding("tool_damaged", evidence, remedy)], {})
-    finding = curable("tool_damaged", evidence, f"reinstall {_offer(choice)}")
-    return Outcome([finding], {"installs": [{"specs": [choice.offer["spec"]], "source": choice.source}]})
+    remedy = (
+        f"Run set-up, which installs {copy['package'] or 'this release'} again if a source "
+        "still offers it and the package is not held."
+    )
+    if choice.offer:
+        yield curable("tool_damaged", evidence, f"reinstall {_offer(choice)}")
+    else:
+        yield Finding("tool_damaged", evidence, remedy)
 
 
-def _toolkit_scripts(host: Host, copy: Copy) -> Outcome:
-    """A link where the script looks serves every PATH that leads to it, and edits no file of the site's.
+def _toolkit_scripts(host: Host, copy: Copy) -> FindingsAndSteps:
+    """Where a CUDA toolkit's nsys is a script that starts an absent release, put a link in that place.
 
-    Most such PATHs come from ~/.bashrc, which set-up does not run, so every script gets its link.
+    That edits no file of the site's. Every script gets one, as set-up cannot see the PATH of ~/.bashrc.
     """
-    present, findings, links = host.tool(NSYS), [], {}
+    links = {}
     # Through the command, so that the link follows a later change of release.
     target = f"{SUDO_FOLDER if copy['origin'] == 'distribution' else OUR_FOLDER}/nsys"
-    for script in present.copies if copy["root_owned"] else ():
-        if script["awaits"] and script["root_owned"]:
+    for script in host.tool(NSYS).copies:
+        if script["awaits"] and script["root_owned"] and copy["root_owned"]:
             link = f"{script['awaits']}/{PurePosixPath(copy['path']).parent.name}/nsys"
             evidence = f"{script['path']} is a script that starts {link}, which does not exist."
-            findings.append(curable("toolkit_script_empty", evidence, f"link {link} to {target}"))
+            yield curable("toolkit_script_empty", evidence, f"link {link} to {target}")
             links[link] = Link(path=link, target=target)
-    return Outcome(findings, {"links": list(links.values())})
+    yield {"links": list(links.values())}
 
 
-def _driver_libraries(packages: list[str]) -> Finding:
-    evidence = f"This host has no GPU driver, and the tools bring these parts of one: {', '.join(packages)}."
-    remedy = "Before you install a driver from NVIDIA, remove them and use profiling_source=nvidia instead."
-    return Finding("driver_libraries_added", evidence, remedy)
+def _importer(copy: Copy) -> FindingsAndSteps:
+    if copy["stray_helper"]:
+        folder = PurePosixPath(copy["stray_helper"]).parent
+        link = PurePosixPath(copy["path"]).parent.parent / folder.name
+        evidence = f"nsys looks for its importer in {link}, and the package put it in {folder}."
+        yield curable("nsys_importer_missing", evidence, f"link {link} to {folder}")
+        yield {"repairs": [{"path": str(link), "target": str(folder)}]}
 
 
-def _importer(copy: Copy) -> Outcome:
-    if not copy["stray_helper"]:
-        return Outcome([], {})
-    folder = PurePosixPath(copy["stray_helper"]).parent
-    link = PurePosixPath(copy["path"]).parent.parent / folder.name
-    evidence = f"nsys looks for its importer in {link}, and the package put it in {folder}."
-    finding = curable("nsys_importer_missing", evidence, f"link {link} to {folder}")
-    return Outcome([finding], {"repairs": [{"path": str(link), "target": str(folder)}]})
-
-
-def _library(host: Host, tool: Tool, choice: Choice, copy: Copy) -> Outcome:
+def _library(host: Host, tool: Tool, choice: Choice, copy: Copy) -> FindingsAndSteps:
     comes_on_the_path = not choice.path and copy["origin"] == "distribution"
-    if comes_on_the_path or not copy["root_owned"] or copy["path"] in host.facts["libraries"].values():
-        return Outcome([], {})
-    folder = str(PurePosixPath(copy["path"]).parent)
-    evidence = f"Programs cannot load {tool.label} {choice.release} without LD_LIBRARY_PATH."
-    finding = curable(
-        "tool_not_on_path", evidence, f"put {tool.label}'s libraries in {folder} on the loader's path"
-    )
-    return Outcome([finding], {"cupti_folders": [folder]})
+    if copy["root_owned"] and not comes_on_the_path and copy["path"] not in host.facts["libraries"].values():
+        folder = str(PurePosixPath(copy["path"]).parent)
+        evidence = f"Programs cannot load {tool.label} {choice.release} without LD_LIBRARY_PATH."
+        change = f"put {tool.label}'s libraries in {folder} on the loader's path"
+        yield curable("tool_not_on_path", evidence, change)
+        yield {"cupti_folders": [folder]}
 
 
 def _may_lead_to(host: Host, tool: Tool, copy: Copy, command: str | None = None) -> bool:
-    """sudo must not be led to a program that a user can change, and a site's own script stays put."""
+    """Whether to link the copy: not if a user can change it, nor over the site's own script."""
     ours = f"{OUR_FOLDER}/{command or tool.commands[0]}"
     return copy["root_owned"] and host.tool(tool).commands[ours] != ours
 
@@ -140,19 +134,18 @@ def _link(tool: Tool, command: str, target: str) -> Link:
     return {**link, "alternative": command} if tool.alternative else link
 
 
-def _commands(host: Host, tool: Tool, choice: Choice, copy: Copy) -> Outcome:
+def _commands(host: Host, tool: Tool, choice: Choice, copy: Copy) -> FindingsAndSteps:
     targets = {tool.commands[0]: copy["path"]}
     targets.update({name: str(PurePosixPath(copy["path"]).with_name(name)) for name in copy["beside"]})
-    return Outcome.merged(
-        *(
-            _command(host, tool, choice, copy, name, target)
-            for name, target in targets.items()
-            if _may_lead_to(host, tool, copy, name)
-        )
-    )
+    for name, target in targets.items():
+        if _may_lead_to(host, tool, copy, name):
+            yield from _command(host, tool, choice, copy, name=name, target=target)
 
 
-def _command(host: Host, tool: Tool, choice: Choice, copy: Copy, name: str, target: str) -> Outcome:
+def _command(
+    host: Host, tool: Tool, choice: Choice, copy: Copy, *, name: str, target: str
+) -> FindingsAndSteps:
+    """Make the command lead to the target, also under sudo: by a link, or by a script where one is needed."""
     ours, sudos = f"{OUR_FOLDER}/{name}", f"{SUDO_FOLDER}/{name}"
     leads = dict(host.tool(tool).commands)
     if choice.offer and not choice.path:
@@ -167,29 +160,22 @@ def _command(host: Host, tool: Tool, choice: Choice, copy: Copy, name: str, targ
     stray = copy["stray_helper"] if tool != NSYS else None
     arguments = ["--injection-path", str(PurePosixPath(stray).parent)] if stray else []
     launcher, elsewhere = host.tool(tool).launchers.get(ours), (leads[ours] or leads[sudos]) != target
-    plan: Steps = {"links": [], "launchers": []}
     own_tmpdir = tool.name == "cuda_gdb" and host.facts["shared_files"]["noexec"]
-    if arguments or own_tmpdir or launcher or (tool.needs_launcher and (elsewhere or leads[ours])):
-        if launcher != launcher_script.render(target, arguments=arguments, own_tmpdir=own_tmpdir):
-            plan["launchers"].append(
-                {"path": ours, "program": target, "arguments": arguments, "own_tmpdir": own_tmpdir}
-            )
-    elif elsewhere:
-        plan["links"].append(_link(tool, name, target))
-    if OUR_FOLDER not in (host.facts["sudo_path"] or OUR_FOLDER).split(":") and not leads[sudos]:
-        plan["links"].append({"path": sudos, "target": ours})
-
-    changes = {step["path"]: f"write {step['path']}, which starts {target}" for step in plan["launchers"]}
-    changes.update({link["path"]: f"link {link['path']} to {link['target']}" for link in plan["links"]})
-    why: tuple[FindingId, str]
+    why: tuple[FindingId, str] = ("tool_not_on_path", f"{ours} does not lead to {name} {choice.release}.")
     if stray:
         why = ("injection_library_missing", f"{name} does not look for its injection library at {stray}.")
     elif own_tmpdir and not elsewhere:
         why = ("tmp_noexec", f"/tmp is mounted noexec, and {name} runs a program from there.")
-    else:
-        why = ("tool_not_on_path", f"{ours} does not lead to {name} {choice.release}.")
-    reasons: dict[str, tuple[FindingId, str]] = {ours: why}
-    reasons[sudos] = ("tool_not_on_path", f"sudo does not search {OUR_FOLDER} for {name}.")
-    return Outcome(
-        [curable(reasons[path][0], reasons[path][1], change) for path, change in changes.items()], plan
-    )
+
+    if arguments or own_tmpdir or launcher or (tool.needs_launcher and (elsewhere or leads[ours])):
+        if launcher != launcher_script.render(target, arguments=arguments, own_tmpdir=own_tmpdir):
+            yield curable(*why, f"write {ours}, which starts {target}")
+            step = LauncherStep(path=ours, program=target, arguments=arguments, own_tmpdir=own_tmpdir)
+            yield {"launchers": [step]}
+    elif elsewhere:
+        yield curable(*why, f"link {ours} to {target}")
+        yield {"links": [_link(tool, name, target)]}
+    if OUR_FOLDER not in (host.facts["sudo_path"] or OUR_FOLDER).split(":") and not leads[sudos]:
+        evidence = f"sudo does not search {OUR_FOLDER} for {name}."
+        yield curable("tool_not_on_path", evidence, f"link {sudos} to {ours}")
+        yield {"links": [{"path": sudos, "target": ours}]}

@@ -1,4 +1,6 @@
-"""The copy that an offer will bring, and once it is installed, the copy that it did bring."""
+"""Predict where a package will put its tool, so that a plan can be made before the install and in check mode.
+After the install, find the copy that the package really brought.
+"""
 
 from __future__ import annotations
 
@@ -24,10 +26,9 @@ FOLDERS: dict[Arch, tuple[str, str, str]] = {
 
 
 def copy_of(host: Host, tool: Tool, choice: Choice) -> Copy:
-    return host.tool(tool).copy(choice.path) or _forecast(host, tool, choice)
-
-
-def _forecast(host: Host, tool: Tool, choice: Choice) -> Copy:
+    """Return the facts of the chosen copy: the real ones if it is installed, and otherwise a prediction."""
+    if installed := host.tool(tool).copy(choice.path):
+        return installed
     offer = required(choice.offer)
     triplet, target, host_folder = FOLDERS[host.arch]
     target = "tegra-armv8" if host.needs_tegra_build and host.arch == "aarch64" else target
@@ -41,16 +42,16 @@ def _forecast(host: Host, tool: Tool, choice: Choice) -> Copy:
     }
     copy = stored_json.completed({"path": tool.usual_path.format(**names), "origin": "nvidia"}, Copy)
     copy["root_owned"], copy["beside"] = True, list(tool.commands[1:])
-    if not candidates.is_distributions(offer):
+    if not candidates.is_from_distribution(offer):
         return copy
-    path = (tool.debians_path or f"/usr/bin/{tool.commands[0]}").format(**names)
+    path = (tool.debian_path or f"/usr/bin/{tool.commands[0]}").format(**names)
     stray = tool.layout.stray_helper and tool.layout.stray_helper.replace("*", host_folder)
     return {**copy, "origin": "distribution", "path": path, "stray_helper": stray}
 
 
 def find_installed(host: Host, tool: Tool, choice: Choice) -> str:
+    """Return the path of the copy that the chosen package brought. Raises Stop if none starts."""
     offer = required(choice.offer)
-    name = offer["name"]
     present = [copy for copy in host.tool(tool).copies if copy["origin"] != "wrapper"]
     copies = [copy for copy in present if candidates.brings(offer, copy)] or [
         copy for copy in present if tool != NSYS and str(tool.release(copy["version"])) == choice.release
@@ -63,6 +64,6 @@ def find_installed(host: Host, tool: Tool, choice: Choice) -> str:
     evidence = f"its {tool.label} is not there"
     if copies:
         evidence = f"{copies[0]['path']} does not start: {copies[0]['error']}"
-    remedy = f"Remove or reinstall {name}, or choose another release with {tool.version_setting}."
-    broken = Finding("tool_broken", f"{name} is installed, but {evidence}.", remedy)
+    remedy = f"Remove or reinstall {offer['name']}, or choose another release with {tool.version_setting}."
+    broken = Finding("tool_broken", f"{offer['name']} is installed, but {evidence}.", remedy)
     raise Stop(drawbacks.of_closed_folder(host, tool) or broken)

@@ -1,4 +1,4 @@
-"""The command gpulab-profiling, and the settings that it gets."""
+"""Decide whether to install or update the command gpulab-profiling on a host, and its file of settings."""
 
 from __future__ import annotations
 
@@ -14,16 +14,14 @@ from ....settings.spelling import PREFIX
 from ...host import Host
 
 # Every user can read these. Each is a number or one of a few fixed words, and so no secret.
-# fmt: off
 SHARED_SETTINGS = tuple(PREFIX + name for name in (
     "tools", "perf_event_paranoid", "debug_attach", "gpu_counters", "gpu", "proof_timeout",
     "proof_on_busy_gpu", "proof_on_display_gpu",
-))
-# fmt: on
+))  # fmt: skip
 
 
 def settings_for_host(settings: schema.Settings) -> dict[str, object]:
-    """Those that differ from their defaults, in one spelling."""
+    """Return the settings for that file: those that differ from their defaults, in one spelling."""
     values = {name: getattr(settings, name[len(PREFIX) :]) for name in SHARED_SETTINGS}
     values[f"{PREFIX}tools"] = tuple(name for name in TOOLS if name in settings.tools)
     changed = {name: value for name, value in values.items() if value != schema.CLEAN_DEFAULTS[name]}
@@ -31,7 +29,7 @@ def settings_for_host(settings: schema.Settings) -> dict[str, object]:
 
 
 def decide(host: Host, sha256: str) -> Outcome:
-    """``sha256`` is that of this release's command."""
+    """Compare the host's copy with this release's command, whose checksum is ``sha256``."""
     found = host.facts["command"]
     if not found or not host.settings.host_command:
         return Outcome([], {})

@@ -1,4 +1,6 @@
-"""All that the tools role is to do on a host."""
+"""Put together the findings and steps of the role ``tools``: each tool's install and commands, the files that
+tools share, set-up's own package repositories, VS Code, a remote GUI's needs, and the site's launchers.
+"""
 
 from __future__ import annotations
 
@@ -8,21 +10,20 @@ from ......module_utils._common.catalog import ToolName
 from ....._common.findings import curable
 from ....model.catalog import TOOLS
 from ....model.choice import Choice
-from ....model.plan import Install, Outcome
+from ....model.plan import FindingsAndSteps, Install, Outcome
 from ....model.tool import has_tool
 from ...host import Host
 from . import command, forecast, launchers, remote_target, sharing, vscode
 
 
 def decide(
-    host: Host, names: Collection[ToolName], choices: Mapping[str, Choice], with_launchers: bool
+    host: Host, names: Collection[ToolName], choices: Mapping[str, Choice], *, with_launchers: bool
 ) -> Outcome:
     parts = [command.decide(host, TOOLS[name], choice) for name, choice in choices.items()]
-    parts += [sharing.decide(host, choices), _own_sources(host)]
+    parts += [sharing.decide(host, choices), Outcome.of(_own_sources(host))]
     if has_tool(names, "vscode") and has_tool(choices, "cuda_gdb"):
-        parts.append(
-            vscode.decide(host, forecast.copy_of(host, TOOLS["cuda_gdb"], choices["cuda_gdb"])["path"])
-        )
+        debugger = forecast.copy_of(host, TOOLS["cuda_gdb"], choices["cuda_gdb"])
+        parts.append(vscode.decide(host, debugger["path"]))
     if has_tool(names, "remote_target"):
         parts.append(remote_target.decide(host))
     if with_launchers:
@@ -33,21 +34,18 @@ def decide(
     return whole
 
 
-def _own_sources(host: Host) -> Outcome:
-    files = host.facts["repositories"]["ours_enabled"]
-    findings = [
-        curable("source_enabled", f"Upgrades can take packages from {file}.", f"disable {file}")
-        for file in files
-    ]
-    lost = host.facts["ledger"]["lost_sources"]
-    findings += [
-        curable("source_file_missing", f"{file} has been deleted.", f"write {file} again") for file in lost
-    ]
-    return Outcome(findings, {"sources_off": [*files, *lost]})
+def _own_sources(host: Host) -> FindingsAndSteps:
+    """Keep set-up's repositories in place and disabled, so that no upgrade takes a driver from them."""
+    for file in host.facts["repositories"]["ours_enabled"]:
+        yield curable("source_enabled", f"Upgrades can take packages from {file}.", f"disable {file}")
+        yield {"sources_off": [file]}
+    for file in host.facts["ledger"]["lost_sources"]:
+        yield curable("source_file_missing", f"{file} has been deleted.", f"write {file} again")
+        yield {"sources_off": [file]}
 
 
 def _by_source(installs: list[Install]) -> list[Install]:
-    """One transaction a source, as each reads all the indexes again. An archive is a source of its own."""
+    """Join the installs from each source into one transaction, as each one reads all the indexes again."""
     specs: dict[str | None, list[str]] = {}
     for install in installs:
         specs.setdefault(install["source"], []).extend(install["specs"])

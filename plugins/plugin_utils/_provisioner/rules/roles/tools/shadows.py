@@ -1,15 +1,16 @@
-"""Users whose PATH leads past the chosen copy of a tool."""
+"""Find the users for whom a tool's command is not found, or runs another copy than the chosen one."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from typing import Literal
 
 from ......module_utils._provisioner.name_lists import all_of, some_of
-from ......module_utils._provisioner.types.tools import Copy, Lookup, OnPath
+from ......module_utils._provisioner.types.tools import Copy, Lookup
 from ....._common.findings import Finding
 from ....model.tool import Tool
-from ...host import Host, Presence
+from ...host import Host, InstalledTool
 
 Route = Literal["site", "site_ssh", "present", "terminal", "login", "ssh", "sudo"]
 ROUTES: dict[Route, str] = {
@@ -24,22 +25,15 @@ ROUTES: dict[Route, str] = {
 CONDA = re.compile(r"(?i)conda|mamba|miniforge|/envs/")
 
 
-def routes(lookup: Lookup) -> dict[str, OnPath | None]:
-    return {words: lookup[route] for route, words in ROUTES.items() if route in lookup}
-
-
-def find(host: Host, tool: Tool, copy: Copy) -> list[Finding]:
-    """Users who get the same wrong answer share one finding."""
+def find(host: Host, tool: Tool, copy: Copy) -> Iterator[Finding]:
+    """Yield one finding for each set of users who get the same wrong copy."""
     users_by_problem: dict[tuple[str, str | None], list[str]] = {}
     for user, lookup in host.tool(tool).by_user.items():
         for problem in _problems(host.tool(tool), tool.commands[0], lookup, copy):
             users_by_problem.setdefault(problem, []).append(user)
-    return [
-        Finding(
-            "tool_shadowed", f"For {some_of(users)}: {words}.", remedy(tool, path, copy), users=tuple(users)
-        )
-        for (words, path), users in users_by_problem.items()
-    ]
+    for (words, path), users in users_by_problem.items():
+        evidence = f"For {some_of(users)}: {words}."
+        yield Finding("tool_shadowed", evidence, remedy(tool, path, copy), users=tuple(users))
 
 
 def remedy(tool: Tool, path: str | None, hosts: Copy | None = None) -> str:
@@ -52,10 +46,13 @@ def remedy(tool: Tool, path: str | None, hosts: Copy | None = None) -> str:
     return f"To get the host's copy, put /usr/local/bin first on PATH, or {call}."
 
 
-def _problems(present: Presence, command: str, lookup: Lookup, wanted: Copy) -> list[tuple[str, str | None]]:
-    """Each in words, and the copy that is found."""
+def _problems(
+    present: InstalledTool, command: str, lookup: Lookup, wanted: Copy
+) -> list[tuple[str, str | None]]:
+    """Describe each wrong result of one user's PATH, together with the path that it leads to."""
     routes_by_result: dict[tuple[str, str | None], list[str]] = {}
-    for where, found in routes(lookup).items():
+    results = {words: lookup[route] for route, words in ROUTES.items() if route in lookup}
+    for where, found in results.items():
         if not found:
             routes_by_result.setdefault((f"{command} is not found", None), []).append(where)
         elif found["real_path"] != wanted["path"]:
