@@ -7,15 +7,17 @@
   become: true
   tasks:
     - name: Observe the host
-      gpulab.profiling.assess:
-        stage: bundle_needs
+      gpulab.profiling.step:
+        name: bundle_needs
 
     - name: Choose a release for its platform
-      gpulab.profiling.assess:
-        stage: bundle_choice
+      gpulab.profiling.step:
+        name: bundle_choose
 
     - name: Download once for each platform
-      gpulab.profiling.bundle:
+      gpulab.profiling.step:
+        name: bundle_gather
 
     - name: Fail hosts that got no bundle
-      gpulab.profiling.verdict:
+      gpulab.profiling.step:
+        name: fail_by_verdict

@@ -6,18 +6,21 @@
   strategy: "{{ lookup('ansible.builtin.config', 'DEFAULT_STRATEGY') | regex_replace('free|host_pinned', 'linear') }}"
   tasks:
     - name: Run it and fetch the report
-      gpulab.profiling.capture:
+      gpulab.profiling.step:
+        name: capture
       become: true
 
     - name: Run it without root
-      gpulab.profiling.capture:
+      gpulab.profiling.step:
+        name: capture
       vars:
         ansible_become: false
       when: ansible_facts.gpulab_profiling_run.root_refused
 
     - name: Show the findings
-      gpulab.profiling.report:
-        write: false
+      gpulab.profiling.step:
+        name: show_summary
 
     - name: Fail hosts that gave no report
-      gpulab.profiling.verdict:
+      gpulab.profiling.step:
+        name: fail_by_verdict

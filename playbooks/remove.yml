@@ -7,11 +7,13 @@
   become: true
   tasks:
     - name: Undo what the ledger lists
-      gpulab.profiling.remove:
+      gpulab.profiling.step:
+        name: remove_all
 
     - name: Show the summary
-      gpulab.profiling.report:
-        write: false
+      gpulab.profiling.step:
+        name: show_summary
 
     - name: Fail hosts where something could not be undone
-      gpulab.profiling.verdict:
+      gpulab.profiling.step:
+        name: fail_by_verdict

@@ -45,15 +45,15 @@ Ansible changes some values before the collection sees them. These are refused, 
 | Written | What Ansible makes of it | Write instead |
 | --- | --- | --- |
 | A release such as `2025.3` | A number, which is the same as 2025.30 | `v2025.3`, or `"2025.3"` in YAML |
-| `012345` in YAML | The octal number 5349 | `"012345"` |
+| A name or a word of digits, such as `012345` | A number, in this case the octal 5349 | `"012345"` in YAML |
 | `ann,bob # note` under `[group:vars]` | A value that includes the comment | The comment on its own line |
 | `"%lab bob"`, where the host has no such group | One name with a space | `%lab,bob` |
 | `-e 'profiling_users=lab\\tom'`, where the host has no `lab` or no `om` | Two names | A YAML list |
 | `profiling_capture_environment=A=1,B=2` | One value, which may mean one variable or two | `"A=1 B=2"` |
 
-An octal number is found by looking at what was typed in the inventory, its `group_vars` and `host_vars`, the
-playbook and `-e`. It goes unnoticed in other places, such as `vars_files`. On a host's line of an INI file,
-put a name such as `LAB\\ann` in single quotes.
+In a command or in `profiling_capture_environment`, the numbers 0 to 7 need no quotes. Write a setting that is
+a number without a leading 0, as YAML reads `060` as 48. On a host's line of an INI file, put a name such as
+`LAB\\ann` in single quotes, and a name of digits in both kinds: `'"1234"'`.
 
 ## All settings
 """
@@ -122,7 +122,8 @@ def fact_rows(shape: Any, name: str, described: dict[Any, str]) -> Iterator[list
     """The fields below one fact. ``described`` gives the name under which a type was first listed."""
     kind, inner = get_origin(shape), get_args(shape)
     if kind in (list, dict, Union):
-        yield from fact_rows(inner[kind is dict], name + {list: "[]", dict: ".*"}.get(kind, ""), described)
+        item = inner[1] if kind is dict else inner[0]
+        yield from fact_rows(item, name + {list: "[]", dict: ".*"}.get(kind, ""), described)
     elif shape in described:
         yield [f"`{name}.…`", f"The same fields as `{described[shape]}`."]
     elif is_typeddict(shape) and comments_of(shape):
@@ -161,7 +162,7 @@ def yaml_file(content: dict[str, Any]) -> str:
 
 
 def role_option(name: str) -> dict[str, Any]:
-    """Typed raw, as the schema checks the values and takes forms that Ansible's own types refuse."""
+    """A setting in argument_specs. Its type is raw, as our parsers take forms that Ansible's types refuse."""
     described = FIELDS[name].metadata
     option = {"description": re.sub(r"`(.+?)`", r"C(\1)", described["description"]), "type": "raw"}
     return option if described["default"] is None else {**option, "default": described["default"]}

@@ -7,7 +7,8 @@
   tags: [always]
   tasks:
     - name: Write the report # noqa: run-once[task]
-      gpulab.profiling.report:
+      gpulab.profiling.step:
+        name: write_report
       run_once: true
 
     - name: Pass hosts by their verdict
@@ -15,4 +16,5 @@
       when: not ansible_facts.gpulab_profiling_run.fails | default(true)
 
     - name: Fail hosts by their verdict
-      gpulab.profiling.verdict:
+      gpulab.profiling.step:
+        name: fail_by_verdict

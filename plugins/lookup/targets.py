@@ -42,7 +42,7 @@ from ansible.errors import AnsibleError
 from ansible.plugins.lookup import LookupBase
 
 from ..plugin_utils._provisioner.ansible_adapter import inventory
-from ..plugin_utils._provisioner.ansible_adapter.variables import states_of, written
+from ..plugin_utils._provisioner.ansible_adapter.variables import states_of, with_settings_expanded
 from ..plugin_utils._provisioner.settings import schema
 
 
@@ -54,17 +54,14 @@ class LookupModule(LookupBase):
         named = origin != "default" or sources != list(default) or on_command_line
         try:
             own = {"profiling_hosts": variables.get("profiling_hosts")}
-            wanted = ",".join(schema.load_one("profiling_hosts", *written(own, self._templar.template)))
+            expanded, secret = with_settings_expanded(own, self._templar.template)
+            wanted = ",".join(schema.load_one("profiling_hosts", expanded, secret))
             groups, limit = variables["groups"], variables.get("ansible_limit")
-            pattern = inventory.pattern_for(wanted, groups, sources, named, limit)
+            pattern = inventory.pattern_for(wanted, groups, sources, named=named, limit=limit)
         except ValueError as error:
             raise AnsibleError(f"{error} Nothing was changed.") from None
-        assessed = (
-            states_of(variables, groups["all"])
-            if "assessed_first" in terms and "hostvars" in variables
-            else ()
-        )
-        first = next(
-            (name for name, _state in assessed if name in inventory.matching_hosts(pattern, groups)), None
-        )
-        return inventory.starting_with(first, pattern) if first else [pattern]
+        if "assessed_first" in terms and "hostvars" in variables:
+            for name, _state in states_of(variables, groups["all"]):
+                if name in inventory.matching_hosts(pattern, groups):
+                    return inventory.starting_with(name, pattern)
+        return [pattern]

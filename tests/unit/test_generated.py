@@ -1,7 +1,10 @@
 """Generated files match their source."""
 
+import re
+
 import pytest
 
+from plugins.action import step
 from plugins.plugin_utils._provisioner.model.plan import ALL_ROLES
 from scripts import generate
 
@@ -19,3 +22,10 @@ def test_every_role_is_described():
         == set(generate.ROLES)
         == set(ALL_ROLES)
     )
+
+
+def test_every_step_is_used_and_every_used_step_exists():
+    tasks = "".join(
+        path.read_text() for top in ("playbooks", "roles") for path in (generate.ROOT / top).rglob("*.yml")
+    )
+    assert set(re.findall(r"profiling\.step:\s+name: (\w+)", tasks)) == {*step.HOST_STEPS, *step.REPORT_STEPS}

@@ -170,16 +170,17 @@ def test_an_empty_group_does_not_end_a_sites_playbook(run_site, replaying, tmp_p
 def test_a_number_that_lost_digits_is_refused_and_one_that_did_not_is_taken(run_playbook, replaying, tree):
     folder = tree(
         {
-            "lab.ini": "ini profiling_nsys_version=2025.20\nfine profiling_nsys_gui_version=v2026.2\n",
+            "lab.ini": "ini profiling_nsys_version=2025.20\n"
+            """fine profiling_nsys_gui_version=v2026.2 profiling_capture_user='"1234"'\n""",
             "host_vars/yaml.yml": "profiling_users:\n  - ann\n  - 012345\n",
-            "host_vars/fine.yml": "profiling_users: [20231234, '012345']\n",
+            "host_vars/fine.yml": "profiling_users: ['20231234', '012345']\n",
         }
     )
     entries = run_playbook(
         *map(replaying, ("ini", "yaml", "fine")), args=["-i", str(folder / "lab.ini")]
     ).report["hosts"]
     assert "write v2025.2 or v2025.20" in findings(entries["ini"])["bad_setting"]
-    assert "reads 012345 in" in findings(entries["yaml"])["bad_setting"]
+    assert "5349 was read as a number" in findings(entries["yaml"])["bad_setting"]
     assert errors(entries["fine"]) == []
 
 
@@ -272,7 +273,7 @@ def test_the_one_role_gives_one_verdict_the_report_and_the_play_back(run_site, r
         ("--skip-tags profiling", None),
     ],
 )
-def test_tags_choose_the_concerns(run_site, replaying, args, changes):
+def test_tags_choose_the_roles(run_site, replaying, args, changes):
     host = replaying("new", "first-run")
     show = {"ansible.builtin.debug": {"msg": "then {{ ansible_facts.gpulab_profiling_verdict or 'none' }}"}}
     done = run_site(as_a_role(show | {"tags": ["always"]}, tags=["gpus"]), host, args=args.split())
@@ -286,3 +287,13 @@ def test_a_run_can_fail_on_new_findings_alone(run_playbook, replaying, tmp_path)
     shutil.rmtree(tmp_path / "hosts")
     second = run_playbook(replaying("old"), extra_vars=settings)
     assert (first.exit_code, "see the new findings" in first.output, second.exit_code) == (2, True, 0)
+
+
+def test_a_module_that_changes_a_host_gives_it_no_facts(run_site, replaying):
+    answer = {"changed": True, "ansible_facts": {"profiling_report_dir": "/chosen"}}
+    show = {
+        "ansible.builtin.debug": {"msg": "then {{ ansible_facts.profiling_report_dir | default('none') }}"}
+    }
+    play = {"hosts": "all", "gather_facts": False, "tasks": [{"gpulab.profiling.gui_port": None}, show]}
+    done = run_site([play], replaying("lab", answers={"gui_port": [answer]}))
+    assert ("changed=1" in done.output, "then none" in done.output) == (True, True)

@@ -9,7 +9,7 @@ import pytest
 from plugins.plugin_utils._provisioner.engine.state import State
 from plugins.plugin_utils._provisioner.model.choice import Choice
 from plugins.plugin_utils._provisioner.model.plan import ALL_ROLES
-from plugins.plugin_utils._provisioner.report import closing, file
+from plugins.plugin_utils._provisioner.report import closing, file, migration
 from plugins.plugin_utils._provisioner.rules.roles import debug_access
 
 from . import hosts
@@ -26,14 +26,14 @@ def stored(folder):
 
 def close(folder, *ids, users=("ann", "bob"), check_mode=False, name="a", **fields):
     """Return all that is shown."""
-    usual = {"playbook": "setup", "concerns": ALL_ROLES, "fail_on": [], "observed": True}
+    usual = {"playbook": "setup", "roles": ALL_ROLES, "fail_on": [], "observed": True}
     usual["settings"] = {"profiling_tools": ["nsys"]}
     usual["choices"] = {"nsys": Choice("2026.1.0", "it fits")}
     state, shown = State(report_dir=str(folder), **usual | fields), []
     state.add(map(finding, ids))
     facts = hosts.make("debian12", {"users": list(map(hosts.user, users))}).facts
     screen = SimpleNamespace(display=shown.append, warning=shown.append)
-    closing.close({name: (state, facts)}, check_mode, True, screen)
+    closing.report({name: (state, facts)}, screen, check_mode=check_mode, write=True)
     return "\n".join(shown)
 
 
@@ -54,6 +54,20 @@ def test_a_finding_keeps_its_date_through_a_run_that_cannot_reach_the_host(tmp_p
     assert "Since 2026-12-14." in (tmp_path / "report.html").read_text()
 
 
+def test_findings_that_were_merged_keep_the_earlier_date_under_the_new_id(tmp_path, monkeypatch):
+    old = entry(finding("tmp_closed", tool="nsys"), finding("tmp_full", tool="nsys"), time=TUESDAY)
+    old["standing"]["tmp_closed/nsys"] = MONDAY
+    file.merge(tmp_path, {"a": old, "b": old})
+    monkeypatch.setitem(migration.RENAMED_FINDINGS, "tmp_closed", "tmp_full")
+
+    file.merge(tmp_path, {"a": entry(finding("tmp_full", tool="nsys"), time=FRIDAY)})
+
+    a, b = stored(tmp_path).values()
+    assert a["standing"] == b["standing"] == {"tmp_full/nsys": MONDAY}
+    assert a["since_last_run"]["new_findings"] == a["since_last_run"]["gone_findings"] == []
+    assert {found["id"] for found in b["findings"]} == {"tmp_full"}
+
+
 def test_the_summary_says_what_is_new_and_only_that_fails_the_run(tmp_path):
     assert "since the last run" not in close(tmp_path, "tmp_full", "tmp_closed")
 
@@ -70,7 +84,7 @@ def test_the_summary_says_what_is_new_and_only_that_fails_the_run(tmp_path):
         ({"playbook": "doctor", "users": ["bob"]}, "a (partial)"),
         ({"playbook": "doctor", "users": ["admin"]}, "a (partial)"),
         ({"playbook": "doctor", "settings": {"profiling_tools": ["ncu"]}}, "a (partial)"),
-        ({"concerns": ["kernel"]}, "a (partial)"),
+        ({"roles": ["kernel"]}, "a (partial)"),
         ({"replay_of": "a"}, "a (replay)"),
     ],
 )

@@ -61,7 +61,8 @@ def test_the_public_defaults(name, default, unset):
         ("users", "LAB\ann,LAB\nick,LAB\tom", ("LAB\\ann", "LAB\\nick", "LAB\\tom")),  # as -e delivers them
         ("users", ["lab\bob"], ("lab\\bob",)),
         ("users", "ann\nbob", ("ann", "bob")),
-        ("users", [20231234], ("20231234",)),
+        ("users", ["012345"], ("012345",)),
+        ("capture_environment", {"CUDA_VISIBLE_DEVICES": 1}, {"CUDA_VISIBLE_DEVICES": "1"}),
         ("hosts", "gpu:&lab:!ws1", ("gpu:&lab:!ws1",)),
         ("hosts", "jetsons[0]", ("jetsons[0]",)),
         ("hosts", "ws1,nodes[0:3]", ("ws1", "nodes[0:3]")),
@@ -145,6 +146,9 @@ def test_a_file_entry(typed):
         ("fail_on", "notready", "did you mean not_ready?"),
         ("users", "[ann,", "cut short"),
         ("users", [{"name": "ann"}], "expected text"),
+        ("users", [0o12345], "put it in quotes"),
+        ("capture_command", ["chmod", 0o755], "put it in quotes"),
+        ("capture_environment", {"SEED": 0o10}, "put it in quotes"),
         ("users", [False], "expected text"),
         ("users", "ann,bob # note", "ends in a comment"),
         ("report_dir", "/srv/reports ; note", "ends in a comment"),
@@ -214,7 +218,7 @@ def test_another_roles_variable_with_our_prefix_stops_no_host(name):
 
 def test_other_roles_variables_are_neither_judged_nor_expanded():
     others = dict.fromkeys(("proxy", "profile", "postfix_users", "prometheus_version"), "{{ undefined }}")
-    assert schema.load(*variables.written(others, pytest.fail)) == schema.load({})
+    assert schema.load(*variables.with_settings_expanded(others, pytest.fail)) == schema.load({})
 
 
 def test_every_problem_is_told_at_once():

@@ -178,7 +178,7 @@ def test_a_new_release_that_passes_is_tried_alone():
 def test_on_a_tegra_what_fails_for_the_user_is_tried_as_root():
     host = FakeHost("rerun", facts=[{"platform": {"kind": "jetson", "l4t": "38.2"}}], prove="always")
     host.answers["tool_proof"] = [{"measured": hosts.measured(samples=0)}, PASS]
-    host.take(setup.assess, concerns=["nsight_systems"])
+    host.take(setup.assess, roles=["nsight_systems"])
     assert [options["user"] for options in host.options_of("tool_proof")] == ["ann", "root"]
     assert "tegra_needs_root" in host.found
 
@@ -203,9 +203,9 @@ def test_a_dropped_user_is_taken_back_once():
     assert "take_back" not in host.state.plan
 
 
-def test_a_role_alone_plans_for_its_own_concern_and_takes_nothing_back():
+def test_a_role_alone_plans_for_its_own_work_and_takes_nothing_back():
     host = FakeHost("first-run", take_back=True)
-    host.take(setup.assess, concerns=["debug_access"])
+    host.take(setup.assess, roles=["debug_access"])
     assert (list(host.state.plan), host.modules) == (["debug_access"], ["host_facts"])
     assert not host.options_of("host_facts")[0]["list_ledger"]
 
@@ -292,7 +292,7 @@ def test_a_sites_own_variable_with_our_prefix_is_a_warning_that_outlasts_the_cha
 def test_a_host_downloads_for_itself_where_no_bundle_can_be_made():
     host = FakeHost("first-run", download_once=True)
     host.answers["package_download"] = [{"failed": True, "msg": "apt: libffi8 is not installable"}]
-    host.once = lambda _key, name, fetch: fetch(name)
+    host.fetch_once = lambda _key, name, fetch: fetch(name)
     host.take(setup.assess)
     install_planned(host)
     host.take(setup.conclude)

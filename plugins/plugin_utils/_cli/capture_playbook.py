@@ -1,6 +1,6 @@
-"""The capture as the playbook runs it: profile a command on one host, fetch the reports, and summarise them.
+"""The playbook ``capture``: profile a command on one host, fetch the reports, and summarise them.
 
-The provisioner reaches the host and knows its state. The profiler records, advises and writes the files.
+It joins the code that reaches hosts (``_provisioner``) to the code that reads reports (``_profiler``).
 """
 
 from __future__ import annotations
@@ -21,7 +21,7 @@ from .._profiler.advice import capture_problems
 from .._profiler.render.capture_files import CaptureFiles
 from .._provisioner.engine.file_names import file_name
 from .._provisioner.engine.remote import Result
-from .._provisioner.engine.run import Run, begins
+from .._provisioner.engine.run import Run, first_step
 from .._provisioner.model.catalog import TOOLS
 from .._provisioner.rules.capture_host import CaptureHost
 from .._provisioner.settings.schema import Settings
@@ -30,7 +30,7 @@ from .._provisioner.settings.schema import Settings
 NUMBER_IN_BRACES = re.compile(r"\{\{[\d\s.,]+\}\}")
 
 
-@begins("capture")
+@first_step("capture")
 def profile(run: Run) -> Result:
     users = (run.settings.capture_user,) if run.settings.capture_user else run.settings.users
     run.settings = settings = replace(
@@ -39,11 +39,11 @@ def profile(run: Run) -> Result:
     job, name = _job(settings)
     run.observe()
     run.state.conclude()
-    run.state.add(_templated(run))
-    arguments = _arguments(run, job)
+    run.state.add(_braces_taken_for_template(run))
+    arguments = _module_options(run, job)
     if run.remote.check_mode:
         return {"changed": True, "msg": f"would run {job.tool} as {arguments['user']}"}
-    files, on_host = _files(run, name), run.remote.temporary_path("report")
+    files, on_host = _output_files(run, name), run.remote.temporary_path("report")
     until = "the recording is over" if job.then_end else "the command ends by itself"
     run.remote.tell(
         f"waiting until {until}. If you interrupt the playbook, the command runs on, and its report is "
@@ -55,7 +55,7 @@ def profile(run: Run) -> Result:
         remedy = f"Correct the profiling_capture_ settings{or_shell}. If the tool is missing, run set-up."
         raise Stop(Finding("capture_impossible", f"As {measured['user']}: {measured['error']}.", remedy))
     if has_result := capture_problems.has_result(measured):
-        measured = _fetched(run, files, on_host, measured)
+        measured = _fetch_reports(run, files, on_host, measured)
     run.state.add(capture_problems.judge(CaptureHost(run.host), job, measured))
     if not has_result:
         # Under a name of its own, so that the next try can have the chosen one.
@@ -73,7 +73,7 @@ def profile(run: Run) -> Result:
     }
 
 
-def _fetched(run: Run, files: CaptureFiles, on_host: str, measured: CaptureResult) -> CaptureResult:
+def _fetch_reports(run: Run, files: CaptureFiles, on_host: str, measured: CaptureResult) -> CaptureResult:
     """Fetch each rank's report. One that cannot be fetched stays on the host, and the result names it."""
     left, unfinished = list(measured["left_at"]), list(measured["unfinished"])
     for index, rank in enumerate(rank for rank in measured["ranks"] if rank["suffix"]):
@@ -87,18 +87,19 @@ def _fetched(run: Run, files: CaptureFiles, on_host: str, measured: CaptureResul
 
 
 def _job(settings: Settings) -> tuple[Job, str | None]:
+    """What to profile and how, from the settings; and the name that the user chose for its files."""
     if not settings.capture_command:
         remedy = """Name a command, as in -e '{"profiling_capture_command": "./train --epochs 1"}'."""
         raise Stop(Finding("bad_setting", "profiling_capture_command is not set.", remedy))
     job = Job(
-        settings.capture_tool,
-        list(settings.capture_command),
-        settings.capture_duration,
-        settings.capture_delay,
-        settings.capture_folder,
-        dict(settings.capture_environment),
-        settings.capture_options,
-        settings.capture_then_end,
+        tool=settings.capture_tool,
+        command=list(settings.capture_command),
+        duration=settings.capture_duration,
+        delay=settings.capture_delay,
+        folder=settings.capture_folder,
+        environment=dict(settings.capture_environment),
+        options=settings.capture_options,
+        then_end=settings.capture_then_end,
     )
     try:
         job, name = apply_options(job)
@@ -107,7 +108,7 @@ def _job(settings: Settings) -> tuple[Job, str | None]:
     return job, (name or "").rpartition("/")[2] or settings.capture_name
 
 
-def _templated(run: Run) -> list[Finding]:
+def _braces_taken_for_template(run: Run) -> list[Finding]:
     found = NUMBER_IN_BRACES.search(run.play.as_typed.get("profiling_capture_command", ""))
     command = shlex.join(run.settings.capture_command)
     if not found or found.group() in command:
@@ -116,15 +117,14 @@ def _templated(run: Run) -> list[Finding]:
     return [Finding("command_templated", evidence, "To keep the braces, put !unsafe before the YAML value.")]
 
 
-def _arguments(run: Run, job: Job) -> dict[str, object]:
+def _module_options(run: Run, job: Job) -> dict[str, object]:
     settings, facts = run.settings, run.host.facts
     user = settings.capture_user or facts["prover"]["name"]
     prefix = settings.capture_prefix or settings.proof_prefix
     is_queued = job.command[0].rpartition("/")[2] == "srun"
     if facts["slurm"] and not prefix and not is_queued:
-        remedy = (
-            "Set profiling_capture_prefix, such as: srun --nodelist={{ inventory_hostname }} --gres=gpu:1"
-        )
+        example = "srun --nodelist={{ inventory_hostname }} --gres=gpu:1"
+        remedy = f"Set profiling_capture_prefix, such as: {example}"
         raise Stop(Finding("capture_impossible", "This is a Slurm node, and a job may be using it.", remedy))
     return {
         **job._asdict(),
@@ -136,16 +136,15 @@ def _arguments(run: Run, job: Job) -> dict[str, object]:
     }
 
 
-def _files(run: Run, name: str | None) -> CaptureFiles:
+def _output_files(run: Run, name: str | None) -> CaptureFiles:
     folder = run.settings.report_dir / "captures" / file_name(run.remote.name)
     folder.mkdir(parents=True, exist_ok=True)
     try:
         disk_space.require(str(folder), disk_space.REPORT_MIB, "make room there, or set profiling_report_dir")
     except Failure as error:
         raise Stop(Finding("capture_impossible", f"{error}.", "Then run the capture again.")) from error
+    stem = name or time.strftime("%Y%m%dT%H%M%SZ", time.gmtime())
     try:
-        return CaptureFiles(
-            folder / (name or time.strftime("%Y%m%dT%H%M%SZ", time.gmtime())), is_chosen=bool(name)
-        )
+        return CaptureFiles(folder / stem, is_chosen=bool(name))
     except Failure as error:
         raise Stop(Finding("bad_setting", f"{error}.", "Change profiling_capture_name.")) from error

@@ -1,17 +1,17 @@
 ---
 - name: List the releases that this host can get
-  gpulab.profiling.assess:
-    stage: fleet_offers
+  gpulab.profiling.step:
+    name: list_releases
   when: ansible_facts.gpulab_profiling_run.awaits_others
 
 - name: Take the release that all hosts can get
-  gpulab.profiling.assess:
-    stage: fleet_choice
+  gpulab.profiling.step:
+    name: agree_on_release
   when: ansible_facts.gpulab_profiling_run.awaits_others
 
 - name: Take back what dropped users and tools were given
-  gpulab.profiling.remove:
-    dropped: true
+  gpulab.profiling.step:
+    name: take_back_dropped
   when: "'take_back' in ansible_facts.gpulab_profiling_run.plan"
 
 # One task a role: with a loop, Ansible would order the roles by whichever host named them first.
@@ -47,4 +47,5 @@
   when: "'gpu_counters' in ansible_facts.gpulab_profiling_run.plan"
 
 - name: Prove it as an ordinary user
-  gpulab.profiling.prove:
+  gpulab.profiling.step:
+    name: conclude

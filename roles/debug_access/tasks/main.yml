@@ -3,4 +3,4 @@
   ansible.builtin.include_role:
     name: gpulab.profiling.common
   vars:
-    common_concerns: [debug_access]
+    common_roles: [debug_access]

@@ -10,9 +10,9 @@
     live: "{{ item.live }}"
   loop: "{{ gpu_counters_plan.grants | default([]) }}"
 
-- name: Look again whether the host may reboot
-  gpulab.profiling.assess:
-    stage: before_reboot
+- name: Check again whether the host may reboot
+  gpulab.profiling.step:
+    name: reconsider_reboot
   when:
     - not ansible_check_mode
     - "'reboots' in gpu_counters_plan"

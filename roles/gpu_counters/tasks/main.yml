@@ -3,4 +3,4 @@
   ansible.builtin.include_role:
     name: gpulab.profiling.common
   vars:
-    common_concerns: [gpu_counters]
+    common_roles: [gpu_counters]

@@ -1,6 +1,7 @@
 ---
 - name: Install the packages that hold the loaders and libraries
-  gpulab.profiling.install:
+  gpulab.profiling.step:
+    name: install
     specs: "{{ loaders_plan.specs }}"
     libraries: "{{ loaders_plan.libraries }}"
     architectures: "{{ loaders_plan.architectures }}"

@@ -3,4 +3,4 @@
   ansible.builtin.include_role:
     name: gpulab.profiling.common
   vars:
-    common_concerns: [loaders]
+    common_roles: [loaders]

@@ -17,8 +17,8 @@
   block:
     # One task, as each costs a process for every host, and most hosts need no more.
     - name: Observe the host, decide, and prove it if nothing is to change
-      gpulab.profiling.assess:
-        by_tags: true
+      gpulab.profiling.step:
+        name: assess
 
     - name: Go on to the report's play if that is all # unlike a skipped task, meta costs no process
       ansible.builtin.meta: end_host
@@ -31,4 +31,5 @@
       when: ansible_facts.gpulab_profiling_run.has_work | default(true)
   rescue:
     - name: Keep the failure for the report
-      gpulab.profiling.record_failure:
+      gpulab.profiling.step:
+        name: record_failure

@@ -7,7 +7,9 @@
       ansible.builtin.import_tasks: converge.yml
 
     - name: Show the summary, and write the report
-      gpulab.profiling.report:
+      gpulab.profiling.step:
+        name: write_report
 
     - name: Fail hosts by their verdict
-      gpulab.profiling.verdict:
+      gpulab.profiling.step:
+        name: fail_by_verdict

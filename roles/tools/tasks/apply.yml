@@ -28,8 +28,8 @@
   loop: "{{ tools_plan.wsl_users | default([]) }}"
 
 - name: Try each new release before users get it
-  gpulab.profiling.prove:
-    trial: true
+  gpulab.profiling.step:
+    name: try_new_releases
   when: "'trials' in tools_plan"
 
 - name: Write launchers
@@ -58,8 +58,8 @@
   loop: "{{ tools_plan.cupti_folders | default([]) }}"
 
 - name: Install the command gpulab-profiling
-  gpulab.profiling.assess:
-    stage: command
+  gpulab.profiling.step:
+    name: install_command
   when: "'commands' in tools_plan"
 
 - name: Check the host every hour

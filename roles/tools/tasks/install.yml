@@ -9,7 +9,8 @@
     label: "{{ item.path }}"
 
 - name: Install the chosen releases
-  gpulab.profiling.install:
+  gpulab.profiling.step:
+    name: install
     specs: "{{ item.specs }}"
     source: "{{ item.source or omit }}"
   loop: "{{ tools_plan.installs | default([]) }}"
@@ -17,8 +18,8 @@
     label: "{{ item.specs | join(' ') }}"
 
 - name: Plan the rest from the files that they brought
-  gpulab.profiling.assess:
-    stage: installed
+  gpulab.profiling.step:
+    name: plan_from_installed_files
   when: not ansible_check_mode
 
 - name: Install libraries that the packages did not ask for

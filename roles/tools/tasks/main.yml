@@ -3,4 +3,4 @@
   ansible.builtin.include_role:
     name: gpulab.profiling.common
   vars:
-    common_concerns: [tools, loaders]
+    common_roles: [tools, loaders]

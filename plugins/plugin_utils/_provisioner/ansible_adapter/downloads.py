@@ -16,8 +16,11 @@ from .variables import run_folder
 DOWNLOAD_SECONDS = 60  # of silence
 
 
-def once(key: str, name: str, fetch: Callable[[Path], None]) -> Path:
-    """If one host's ``fetch`` fails, the next host tries its own."""
+def fetch_once(key: str, name: str, fetch: Callable[[Path], None]) -> Path:
+    """Return the file that is cached under ``key``. If it is absent, call ``fetch`` to write it.
+
+    Other hosts' processes wait meanwhile. If one host's ``fetch`` fails, the next host tries its own.
+    """
     folder = run_folder(key)
     path, partial = folder / name, folder / "partial"
     with (folder / "lock").open("w") as lock:
@@ -46,4 +49,4 @@ def download(file: UserFile, ca_certificate: str | None) -> Path:
         with response, target.open("wb") as saved:
             shutil.copyfileobj(response, saved)
 
-    return once(file.sha256, file.name, fetch)
+    return fetch_once(file.sha256, file.name, fetch)

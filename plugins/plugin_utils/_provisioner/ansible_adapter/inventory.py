@@ -1,4 +1,7 @@
-"""Which hosts a playbook works on. Ansible treats an inventory that it cannot find as empty, and exits 0."""
+"""Work out which hosts a playbook runs on, from profiling_hosts and the inventory.
+
+Ansible treats an inventory that it cannot find as empty, and exits 0. Here that is an error.
+"""
 
 from __future__ import annotations
 
@@ -14,8 +17,13 @@ THIS_MACHINE = "localhost"
 Groups = Mapping[str, Sequence[str]]
 
 
-def pattern_for(wanted: str, groups: Groups, sources: Sequence[str], named: bool, limit: str | None) -> str:
-    """Raises ValueError rather than work on no host, or on this machine by mistake."""
+def pattern_for(
+    wanted: str, groups: Groups, sources: Sequence[str], *, named: bool, limit: str | None
+) -> str:
+    """The play's host pattern: ``wanted``, or localhost if no inventory was ``named`` and none exists.
+
+    Raises ValueError rather than work on no host, or on this machine by mistake.
+    """
     missing = [source for source in sources if "," not in source and not os.path.exists(source)]
     if named and missing:
         name = os.path.basename(missing[0])
@@ -34,6 +42,7 @@ def pattern_for(wanted: str, groups: Groups, sources: Sequence[str], named: bool
 
 
 def matching_hosts(pattern: str, groups: Groups) -> set[str]:
+    """The hosts that an Ansible pattern selects. Raises ValueError if an unknown name leaves it empty."""
     if pattern == "all":
         return {*groups["all"], THIS_MACHINE}
     inventory = InventoryManager(loader=None, parse=False)
@@ -52,6 +61,6 @@ def matching_hosts(pattern: str, groups: Groups) -> set[str]:
 
 
 def starting_with(host: str, pattern: str) -> list[str]:
-    """The same hosts, with one of them first."""
+    """Patterns that select the same hosts, with ``host`` first."""
     only_narrows = all(term.startswith(("!", "&")) for term in split_host_pattern(pattern))
     return [host, *(["all"] if only_narrows else []), pattern]

@@ -1,11 +1,14 @@
-"""The engine's ``Remote``, over Ansible's connection to a host. Ansible's failures become findings."""
+"""Run modules on a host and move files to and from it, over the connection of an Ansible action plugin.
+
+A failure to connect, to become root or to find a Python raises Stop with a finding that explains it.
+"""
 
 from __future__ import annotations
 
 import contextlib
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -18,33 +21,37 @@ from ..._common.findings import Finding, Stop
 from ..engine.remote import Result, describe_failure
 from ..rules import failures
 from ..rules.platforms import pythons
-from ..settings.records import UserFile
 from . import downloads
-from .variables import opened
+from .variables import decrypted
 
-DISCOVERED = "discovered_interpreter_python"
+DISCOVERED_PYTHON = "discovered_interpreter_python"
 PYTHONS = (
     "/usr/bin/python3 /usr/libexec/platform-python /usr/bin/python3.* /usr/local/bin/python3 /usr/bin/python"
 )
-BECOME_TROUBLE = re.compile(
+BECOME_ERROR = re.compile(
     r"(Missing|Incorrect) \w+ password|password is required|privilege escalation|become success|sudoers"
     r"|sudo: (command )?not found"
 )
 
 
 class AnsibleRemote:
-    def __init__(self, action: Any, variables: dict[str, Any], has_answered: bool = False) -> None:
+    """Implements the protocol ``engine.remote.Remote``, which describes each method."""
+
+    download = staticmethod(downloads.download)
+    fetch_once = staticmethod(downloads.fetch_once)
+
+    def __init__(self, action: Any, variables: dict[str, Any], *, has_answered: bool = False) -> None:
         self._action, self._variables = action, variables
         self.name: str = variables["inventory_hostname"]
         self.check_mode: bool = action._task.check_mode
         self.is_controller: bool = action._connection.transport.endswith("local")
         self.learnt_facts: dict[str, Any] = {}  # the interpreter, so that later tasks need not look again
-        self._has_answered = has_answered
+        self._has_answered = has_answered  # whether a module has run there, so that its Python works
 
     @property
     def login_user(self) -> str | None:
         user = self._variables.get("ansible_user")
-        return user and str(opened(self._action._templar.template(user)))
+        return user and str(decrypted(self._action._templar.template(user)))
 
     def run(self, module: str, options: Mapping[str, object]) -> Result:
         try:
@@ -53,24 +60,32 @@ class AnsibleRemote:
             )
         except AnsibleError as error:
             raise Stop(_connection_finding(error)) from error
-        if DISCOVERED in result.get("ansible_facts", {}):
-            self._use_interpreter(result["ansible_facts"][DISCOVERED])
+        if DISCOVERED_PYTHON in result.get("ansible_facts", {}):
+            self._use_interpreter(result["ansible_facts"][DISCOVERED_PYTHON])
         is_first, self._has_answered = not self._has_answered, True
-        if is_first and result.get("failed") and "cause" not in result and self._found_other_python(result):
+        if (
+            is_first
+            and result.get("failed")
+            and "cause" not in result
+            and self._switch_to_working_python(result)
+        ):
             return self.run(module, options)
         return result
 
-    def _found_other_python(self, result: Result) -> bool:
-        """Ask the host, without Python, why no module of ours runs. Raises Stop when that cannot be cured."""
+    def _switch_to_working_python(self, result: Result) -> bool:
+        """If the module failed for want of a usable Python, pick another and return True.
+
+        Raises Stop when the host has none, or when the cause is sudo.
+        """
         message = describe_failure(result)
         if failures.finding(None, message).id != "step_failed":
             return False
-        if BECOME_TROUBLE.search(message):
+        if BECOME_ERROR.search(message):
             raise Stop(_needs_root(message))
         configured = self._action._templar.template(self._variables.get("ansible_python_interpreter"))
         configured = None if str(configured).startswith("auto") else configured
-        used = configured or self._variables.get("ansible_facts", {}).get(DISCOVERED)
-        found = self._pythons(used)
+        used = configured or self._variables.get("ansible_facts", {}).get(DISCOVERED_PYTHON)
+        found = self._python_versions(used)
         usable = pythons.usable(found, core_version)
         if used in usable:
             return False
@@ -80,15 +95,19 @@ class AnsibleRemote:
         self._use_interpreter(usable[0])
         return True
 
-    def _pythons(self, used: str | None) -> dict[str, str]:
+    def _python_versions(self, used: str | None) -> dict[str, str]:
+        """Each Python that starts on the host, with its version. Asked through the shell."""
         quoted = self._action._connection._shell.quote(used or "python3")
         script = f'for p in {quoted} {PYTHONS}; do echo "$p: $($p -V 2>&1)"; done'
         listing = self._action._low_level_execute_command(script, sudoable=False)["stdout"]
         return dict(re.findall(r"^(.+): Python (\d+\.\d+)\S*\s*$", listing, re.MULTILINE))
 
     def _use_interpreter(self, path: str) -> None:
-        self.learnt_facts[DISCOVERED] = path
-        self._variables["ansible_facts"] = {**self._variables.get("ansible_facts", {}), DISCOVERED: path}
+        self.learnt_facts[DISCOVERED_PYTHON] = path
+        self._variables["ansible_facts"] = {
+            **self._variables.get("ansible_facts", {}),
+            DISCOVERED_PYTHON: path,
+        }
         self._action._discovered_interpreter_key = None  # or Ansible reports its own pick again
 
     def temporary_path(self, name: str) -> str:
@@ -119,23 +138,11 @@ class AnsibleRemote:
                 self._action._connection._shell.remove(remote, recurse=True)
             )
 
-    def download(self, file: UserFile, ca_certificate: str | None) -> Path:
-        return downloads.download(file, ca_certificate)
-
-    def once(self, key: str, name: str, fetch: Callable[[Path], None]) -> Path:
-        return downloads.once(key, name, fetch)
-
     def tell(self, words: str) -> None:
         Display().display(f"{self.name}: {words}")
 
     def log(self, details: str) -> None:
         Display().vvv(details)
-
-
-def unreachable(message: str) -> Finding:
-    return Finding(
-        "unreachable", excerpt(message), "Check that the host is up, and that plain ssh reaches it."
-    )
 
 
 def _needs_root(message: str) -> Finding:
@@ -145,8 +152,10 @@ def _needs_root(message: str) -> Finding:
 
 
 def _connection_finding(error: Any) -> Finding:
-    if BECOME_TROUBLE.search(str(error)):
-        return _needs_root(excerpt(str(error)))
-    failure = failures.finding(None, excerpt(str(error)))
-    is_unexplained = isinstance(error, AnsibleConnectionFailure) and failure.id == "step_failed"
-    return unreachable(str(error)) if is_unexplained else failure
+    message = excerpt(str(error))
+    if BECOME_ERROR.search(str(error)):
+        return _needs_root(message)
+    failure = failures.finding(None, message)
+    if isinstance(error, AnsibleConnectionFailure) and failure.id == "step_failed":
+        return Finding("unreachable", message, "Check that the host is up, and that plain ssh reaches it.")
+    return failure

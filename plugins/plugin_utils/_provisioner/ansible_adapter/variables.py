@@ -1,21 +1,24 @@
-"""From a host's Ansible variables to its settings as they were written, and to its state."""
+"""Read what a step needs from a host's Ansible variables: the profiling_* settings, the roles that the
+tags select, and the state that the host's previous step left in a fact.
+"""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from ansible import constants, context
+from ansible import constants
 from ansible.errors import AnsibleError
 from ansible.plugins.test.core import vault_encrypted
 
-from ....module_utils._common.files import read_text
 from ..engine.state import State
-from ..settings import schema, spelling
+from ..model.plan import ALL_ROLES, Role
+from ..settings import schema
+from ..settings.values import map_leaves
 
-FACT = "gpulab_profiling_run"
+STATE_FACT = "gpulab_profiling_run"
 HOST_FACT = "gpulab_profiling"
 VERDICT_FACT = "gpulab_profiling_verdict"
 # Ansible makes this folder anew for each ansible-playbook command, and removes it at the end.
@@ -23,19 +26,15 @@ RUN_ID = os.path.basename(constants.DEFAULT_LOCAL_TMP)
 
 
 def run_folder(name: str) -> Path:
+    """A folder on the controller that all hosts' processes share until ansible-playbook ends."""
     folder = Path(constants.DEFAULT_LOCAL_TMP, "gpulab-profiling", name)
     folder.mkdir(parents=True, exist_ok=True)
     return folder
 
 
-def news_of(state: State) -> Path:
-    """It exists if a new finding fails that host. The host that reports can set no other's facts."""
-    return run_folder("news") / state.id
-
-
 def state_of(variables: Mapping[str, Any]) -> State | None:
-    """A fact cache may hold the state of an earlier run, perhaps of another release. That does not count."""
-    stored = variables.get("ansible_facts", {}).get(FACT) or {}
+    """The host's state in this run. One that a fact cache kept from an earlier run does not count."""
+    stored = variables.get("ansible_facts", {}).get(STATE_FACT) or {}
     return State.from_fact(stored) if stored.get("run_id") == RUN_ID else None
 
 
@@ -46,26 +45,48 @@ def states_of(variables: Mapping[str, Any], hosts: list[str]) -> Iterator[tuple[
             yield name, state
 
 
-def written(variables: Mapping[str, Any], template: Callable[[Any], Any]) -> tuple[dict[str, Any], list[str]]:
-    """The variables, with the settings among them expanded; and the names of the settings from a vault."""
+def roles_selected_by_tags(inherited: Iterable[str], variables: Mapping[str, Any]) -> list[Role]:
+    """Apply --tags and --skip-tags. ``inherited`` are the tags that a site has put on the role or its play.
+
+    One task observes for all roles. If it carried their tags, skipping one role would skip them all.
+    """
+    asked, skipped = set(variables["ansible_run_tags"]), set(variables["ansible_skip_tags"])
+
+    def is_wanted(role: Role) -> bool:
+        own = "profiling_tools" if role == "nsight_systems" else f"profiling_{role}"
+        named = {*inherited, "profiling", own} - {"always"}
+        tags = named if "never" in named else {*named, "all", "tagged"}
+        return bool(tags & asked) and not tags & skipped
+
+    return list(filter(is_wanted, ALL_ROLES))
+
+
+def with_settings_expanded(
+    variables: Mapping[str, Any], template: Callable[[Any], Any]
+) -> tuple[dict[str, Any], list[str]]:
+    """The variables, with each setting's template expanded; and the names of the settings from a vault.
+
+    A setting that cannot be expanded gets a ValueError as its value, to be reported with the other bad ones.
+    """
     values, secret = dict(variables), []
     for name in (name for name in schema.FIELDS if variables.get(name) is not None):
         try:
-            value = variables[name] if name == "profiling_error" else template(variables[name])
-            secret += [name] if _holds_secret(variables[name]) or _holds_secret(value) else []
-            values[name] = opened(value) if name in secret else value
-            spelling.refuse_octal(name, values[name], _typed_texts(variables))
+            values[name] = variables[name] if name == "profiling_error" else template(variables[name])
+            if _holds_secret(variables[name]) or _holds_secret(values[name]):
+                secret.append(name)
+                values[name] = decrypted(values[name])
         except AnsibleError as error:
             problem = f"its template or its vault cannot be read: {error.message.rstrip('.')}"
-            braces = ". If its braces are no template, put !unsafe before the value in a YAML file"
-            values[name] = ValueError(problem + braces * ("{" in as_typed(variables).get(name, "")))
-        except ValueError as error:
+            if "{" in as_typed(variables).get(name, ""):
+                problem += ". If its braces are no template, put !unsafe before the value in a YAML file"
+            values[name] = ValueError(problem)
+        except ValueError as error:  # from a filter, before core 2.19
             values[name] = error
     return values, secret
 
 
 def as_typed(variables: Mapping[str, Any]) -> dict[str, str]:
-    """Without those from a vault."""
+    """The settings before their templates are expanded, without those from a vault."""
     typed = {name: variables[name] for name in schema.FIELDS if name in variables}
     return {name: str(value) for name, value in typed.items() if not _holds_secret(value)}
 
@@ -73,33 +94,11 @@ def as_typed(variables: Mapping[str, Any]) -> dict[str, str]:
 def _holds_secret(value: Any) -> bool:
     if isinstance(value, Mapping):
         return any(map(_holds_secret, value.values()))
-    return (
-        any(map(_holds_secret, value)) if isinstance(value, (list, tuple)) else bool(vault_encrypted(value))
-    )
-
-
-def opened(value: Any) -> Any:
-    """Before core 2.19 a value that was encrypted with ``!vault`` is no string, yet prints in clear."""
-    if isinstance(value, Mapping):
-        return {key: opened(item) for key, item in value.items()}
     if isinstance(value, (list, tuple)):
-        return list(map(opened, value))
-    return str(value) if vault_encrypted(value) else value
+        return any(map(_holds_secret, value))
+    return bool(vault_encrypted(value))
 
 
-def _typed_texts(variables: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
-    """The places where this host's settings are usually typed, each with its text."""
-    extra = context.CLIARGS.get("extra_vars", ())
-    yield from (("-e", text) for text in extra)
-    named = [*variables.get("ansible_inventory_sources", ()), *context.CLIARGS.get("args", ())]
-    paths = [Path(name) for name in (*named, *(text[1:] for text in extra if text.startswith("@")))]
-    host = variables.get("inventory_hostname", "")
-    for path in list(paths):
-        folder = path if os.path.isdir(path) else path.parent
-        own = [folder / "host_vars" / f"{host}{suffix}" for suffix in ("", ".yml", ".yaml")]
-        paths += (
-            [*path.glob("*"), *folder.glob("group_vars/**/*"), *own, *own[0].glob("*")]
-            if os.path.exists(path)
-            else []
-        )
-    yield from ((str(path), read_text(path)) for path in paths if os.path.isfile(path))
+def decrypted(value: Any) -> Any:
+    """Turn each ``!vault`` value into text. Before core 2.19 it is no string, yet prints in clear."""
+    return map_leaves(lambda leaf: str(leaf) if vault_encrypted(leaf) else leaf, value)

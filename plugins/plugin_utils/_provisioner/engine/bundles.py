@@ -1,4 +1,7 @@
-"""The bundle folder on the controller: for each platform, a tar file of packages and a manifest."""
+"""Read and write bundles: the packages that hosts without a network install from.
+
+They lie in profiling_bundle_dir on the controller, as a tar file and a JSON manifest for each platform.
+"""
 
 from __future__ import annotations
 
@@ -28,28 +31,17 @@ def archive_path(host: Host) -> Path:
 
 
 def checked_archive(host: Host, remote: Remote) -> Path:
+    """The tar file for the host's platform. Raises Stop if it is absent or its checksum is wrong."""
     try:
         manifest = _manifest(host).read()
-    except Failure as error:
-        raise _unusable(str(error)) from error
-    if not manifest:
-        folder = host.settings.bundle_dir
-        others = ", ".join(sorted(path.stem for path in folder.glob("*.json"))) or "none"
-        raise _unusable(f"{folder} has no bundle for {systems.bundle_name(host)}; it has {others}")
-    try:
+        if not manifest:
+            folder = host.settings.bundle_dir
+            others = ", ".join(sorted(path.stem for path in folder.glob("*.json"))) or "none"
+            raise Failure(f"{folder} has no bundle for {systems.bundle_name(host)}; it has {others}")
         return package_files.checked(UserFile(str(archive_path(host)), manifest["sha256"]), remote)
-    except Stop as stop:
-        raise _unusable(str(stop)) from stop
-
-
-def _unusable(why: str) -> Stop:
-    return Stop(
-        Finding(
-            "bad_file",
-            why,
-            "Gather it with the playbook gpulab.profiling.bundle, or correct profiling_bundle_dir.",
-        )
-    )
+    except (Failure, Stop) as error:
+        remedy = "Gather it with the playbook gpulab.profiling.bundle, or correct profiling_bundle_dir."
+        raise Stop(Finding("bad_file", str(error), remedy)) from error
 
 
 def store(host: Host, fetched: Path, contents: Mapping[str, Any]) -> bool:

@@ -37,8 +37,8 @@ def content() -> bytes:
     """Return the file. It has no dates and no compression, so the same source gives the same bytes."""
     if PLUGINS.parent.is_file():  # this code is running from such a file
         return PLUGINS.parent.read_bytes()
-    found = [path for top in ("module_utils", "plugin_utils") for path in (PLUGINS / top).rglob("*.py")]
-    files = {Path(PACKAGE, path.relative_to(PLUGINS)): path.read_bytes() for path in found}
+    sources = [path for top in ("module_utils", "plugin_utils") for path in (PLUGINS / top).rglob("*.py")]
+    files = {Path(PACKAGE, path.relative_to(PLUGINS)): path.read_bytes() for path in sources}
     packages = {folder / "__init__.py": b"" for name in files for folder in list(name.parents)[:-1]}
     buffer = io.BytesIO(HEADER.encode())
     with zipfile.ZipFile(buffer, "a") as archive:

@@ -1,4 +1,4 @@
-"""The user's own package files: fetched on the controller and checked there, before any host sees them."""
+"""Fetch a package file to the controller and check its SHA-256 there, before any host is given it."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from ..settings.records import UserFile
 from .remote import Remote
 
 
-def bad_file(message: str) -> Stop:
+def _bad_file(message: str) -> Stop:
     return Stop(failures.finding("bad_file", without_secrets(message)))
 
 
@@ -27,13 +27,14 @@ def sha256_of(path: Path) -> str:
 
 
 def checked(file: UserFile, remote: Remote, ca_certificate: str | None = None) -> Path:
+    """The file's path on the controller. Raises Stop if it cannot be read or its checksum is wrong."""
     try:
         path = remote.download(file, ca_certificate) if file.is_url else Path(file.src)
         found = sha256_of(path)
     except (OSError, ValueError, http.client.HTTPException) as error:
         # The error, or a server's answer, may repeat the query without the rest of the address.
         why = re.sub(r"\?\S+", "", str(getattr(error, "strerror", None) or error))
-        raise bad_file(f"{file.src} cannot be read: {why}") from None
+        raise _bad_file(f"{file.src} cannot be read: {why}") from None
     if found != file.sha256:
-        raise bad_file(f"{file.src} has the checksum {found}, not {file.sha256}")
+        raise _bad_file(f"{file.src} has the checksum {found}, not {file.sha256}")
     return path

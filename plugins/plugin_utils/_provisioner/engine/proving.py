@@ -1,4 +1,8 @@
-"""Run the real tools as the real user, and judge what they gave."""
+"""Prove that the tools work: have each profile a small program as a real user, and judge the result.
+
+Users with the same environment form a group, and one proof speaks for the group. A passed proof is stored
+on the host, and reused until something that it depends on changes.
+"""
 
 from __future__ import annotations
 
@@ -19,12 +23,13 @@ from .run import Run
 from .saved_facts import Saved
 from .state import ProofEntry
 
-Measure = Callable[[Proof, str, ProofOptions], Measured]  # takes the proof's name in the report too
+Measure = Callable[[Proof, str, ProofOptions], Measured]  # runs a proof, under its name in the report
 MAX_FRESH_PROOFS = 32  # of one tool in one run
 TOO_MANY_GROUPS = Obstacle(
     f"users have more than {MAX_FRESH_PROOFS} different environments",
     "Run set-up again, which goes on with these users, or give the doctor fewer profiling_users.",
 )
+NO_SHELL_ANSWERS = Obstacle("no listed user has a shell that answers", "See the findings.")
 
 
 class CannotProve(Exception):
@@ -33,8 +38,8 @@ class CannotProve(Exception):
         self.obstacle = obstacle
 
 
-def on_host(run: Run, stores: bool) -> Measure:
-    """With ``stores``, the result stays on the host."""
+def on_host(run: Run, *, stores: bool) -> Measure:
+    """Measure with the module tool_proof. With ``stores``, the result stays on the host for later runs."""
 
     def measure(proof: Proof, name: str, options: ProofOptions) -> Measured:
         settings, group = run.settings, proof.group or groups.of_the_prover(run.host)
@@ -59,34 +64,32 @@ def on_host(run: Run, stores: bool) -> Measure:
 
 
 def from_saved(saved: Saved) -> Measure:
+    """Measure by looking the result up in a host's saved facts, for a replay."""
     absent: Measured = {"not_run": "the saved facts hold no such proof", "unless": None}
     return lambda _proof, name, _options: saved.measurements.get(name, absent)
 
 
 def prove(run: Run, measure: Measure) -> None:
+    """Make every proof that is due, and add the results and their findings to the host's state."""
     tools = [name for name in run.tools if name in run.state.choices or name not in TOOLS]
     explained = {finding.id for finding in run.state.findings if not finding.users}
     findings: list[Finding] = []
-    for proof in table.due(run.host, tools, with_launchers=has_role(run.state.concerns, "tools")):
+    for proof in table.due(run.host, tools, with_launchers=has_role(run.state.roles, "tools")):
         try:
             findings += _prove_for_every_group(run, measure, proof)
         except CannotProve as cannot:
-            reason = cannot.obstacle.reason
-            run.state.note_proof(
-                {"name": proof.name, "tool": proof.tool, "status": "not_run", "result": reason}
-            )
+            entry = ProofEntry(name=proof.name, tool=proof.tool, status="not_run", result=str(cannot))
+            run.state.note_proof(entry)
             findings += cannot.obstacle.findings()
     run.state.add(finding for finding in dict.fromkeys(findings) if finding.id not in explained)
 
 
 def _prove_for_every_group(run: Run, measure: Measure, proof: Proof) -> list[Finding]:
-    """Raises CannotProve when not even the first group's proof can be made."""
+    """Make one proof for each group of users. Raises CannotProve if not even the first can be made."""
     proofs = table.for_each_group(run.host, proof)
     if not proofs:
         obstacle = timing.obstacle(run.host, proof, run.remote.check_mode)
-        raise CannotProve(
-            obstacle or Obstacle("no listed user has a shell that answers", "See the findings.")
-        )
+        raise CannotProve(obstacle or NO_SHELL_ANSWERS)
     tally, fresh = Tally(), 0
     for one in proofs:
         group, is_stored = required(one.group), bool(_stored(run, one, one.label))
@@ -101,27 +104,30 @@ def _prove_for_every_group(run: Run, measure: Measure, proof: Proof) -> list[Fin
                 raise
             tally.note_unchecked(group, cannot.obstacle)
         else:
-            fresh += not is_stored
-            as_root = _as_root(run, measure, one, measured) if one is proofs[0] else None
+            if not is_stored:
+                fresh += 1
+            as_root = _retry_as_root(run, measure, one, measured) if one is proofs[0] else None
             tally.note(group, measured, causes.judge(run.host, one, measured, as_root))
     return tally.findings()
 
 
 def compare_releases(run: Run, name: str) -> Finding | None:
-    """A finding when the new copy does worse than the one in use, or is an nsys that writes no report."""
+    """Try a newly installed release. Return a finding if it does worse than the one that users have."""
     tool, proof, choice = TOOLS[name], table.main_proof(name), run.state.choices[name]
 
-    def tried(program: str | None) -> Measured:
+    def measure_copy(program: str | None) -> Measured:
         # What is wrong with the shared folders says nothing of a release.
         options: ProofOptions = {"program": program, "shared_files": False}
-        return _not_declined(_fresh(run, on_host(run, stores=False), proof, proof.name, options))
+        return _raise_if_not_run(_fresh(run, on_host(run, stores=False), proof, proof.name, options))
 
     def score(measured: Measured) -> int:
-        return sampling.grade(measured) if name == "nsys" else Grade.REPORT + proof.holds(measured)
+        if name == "nsys":
+            return sampling.grade(measured)
+        return Grade.REPORT + 1 if proof.holds(measured) else Grade.REPORT
 
     try:
-        new = tried(choice.path)
-        old = new if proof.holds(new) else tried(choice.replaces)
+        new = measure_copy(choice.path)
+        old = new if proof.holds(new) else measure_copy(choice.replaces)
     except CannotProve:
         return None  # the switch goes ahead, and the proof is listed as not run
     is_users_fault = "experiment" in new and new["experiment"]["works_clean"]
@@ -133,24 +139,23 @@ def compare_releases(run: Run, name: str) -> Finding | None:
     return detailed("tool_trial_failed", headline, why.lines or [why.evidence], remedy)
 
 
-def _as_root(run: Run, measure: Measure, proof: Proof, measured: Measured) -> Measured | None:
-    """Tegra keeps sampling and counters for root, so what fails there for the user is tried with sudo."""
+def _retry_as_root(run: Run, measure: Measure, proof: Proof, measured: Measured) -> Measured | None:
+    """On Tegra, which keeps sampling and counters for root, repeat a failed proof as root."""
     samples = proof.name == "nsys" and sampling.grade(measured) > Grade.NOTHING
     if not run.host.is_tegra or proof.holds(measured) or not (samples or proof.on_gpu):
         return None
     copy = table.copy_of(run.host, proof)
     if not copy or not copy["root_owned"]:
         return None
+    options: ProofOptions = {"user": "root", "program": copy["path"]}
     try:
-        return _stored_or_fresh(
-            run, measure, proof, f"{proof.name}_root", {"user": "root", "program": copy["path"]}
-        )
+        return _stored_or_fresh(run, measure, proof, f"{proof.name}_root", options)
     except CannotProve:
         return None
 
 
 def _stored(run: Run, proof: Proof, name: str) -> Measured | None:
-    """In check mode, a proof of the copy in use says nothing of the one that would replace it."""
+    """An earlier run's result that still holds. In check mode, none if the tool would be replaced."""
     choice = run.state.choices.get(proof.tool)
     would_change = run.remote.check_mode and choice and (choice.offer or choice.replaces)
     return None if would_change else timing.kept(run.host, proof, name)
@@ -160,15 +165,13 @@ def _stored_or_fresh(run: Run, measure: Measure, proof: Proof, name: str, option
     stored = _stored(run, proof, name)
     measured = stored or _fresh(run, measure, proof, name, options)
     run.state.note_measurement(name, measured)
-    entry = cast(ProofEntry, {"name": name, "tool": proof.tool, **_not_declined(measured)})
+    entry = cast(ProofEntry, {"name": name, "tool": proof.tool, **_raise_if_not_run(measured)})
     entry["status"] = "passed" if proof.holds(measured) else "failed"
     entry["result"], entry["reused"] = proof.describe(measured), bool(stored)
     group, copy = required(proof.group), table.copy_of(run.host, proof)
     release = copy and TOOLS[proof.tool].release(copy["version"])
-    entry["users"], entry["shell"] = (
-        list(group.users if name == proof.label else [measured["user"]]),
-        group.shell,
-    )
+    entry["users"] = list(group.users) if name == proof.label else [measured["user"]]
+    entry["shell"] = group.shell
     entry["release"] = str(release) if release else None
     run.state.note_proof(entry)
     return measured
@@ -181,7 +184,7 @@ def _fresh(run: Run, measure: Measure, proof: Proof, name: str, options: ProofOp
     return measure(proof, name, options)
 
 
-def _not_declined(measured: Measured) -> Measured:
+def _raise_if_not_run(measured: Measured) -> Measured:
     if "not_run" in measured:
         raise CannotProve(timing.declined(measured))
     return measured

@@ -1,4 +1,7 @@
-"""All that a flow needs in order to reach one host. ``_ansible/remote.py`` provides it under Ansible."""
+"""The interface through which set-up, the doctor and the other playbooks reach one host.
+
+It keeps their logic free of Ansible, so that the command gpulab-profiling and the tests can run it too.
+"""
 
 from __future__ import annotations
 
@@ -28,7 +31,7 @@ class Remote(Protocol):
         """A path on the host that is gone when the step ends."""
 
     def push(self, local: Path) -> str:
-        """Copy a file to such a path, and return that."""
+        """Copy a file to a temporary path on the host, and return that path."""
 
     def fetch(self, remote: str, local: Path) -> None: ...
 
@@ -41,17 +44,18 @@ class Remote(Protocol):
     def download(self, file: UserFile, ca_certificate: str | None) -> Path:
         """Fetch a URL to the controller."""
 
-    def once(self, key: str, name: str, fetch: Callable[[Path], None]) -> Path:
+    def fetch_once(self, key: str, name: str, fetch: Callable[[Path], None]) -> Path:
         """A file on the controller, which the first host of the run to ask for that key fetches."""
 
     def tell(self, words: str) -> None:
         """Show a line at once, before a step that takes long."""
 
     def log(self, details: str) -> None:
-        """For somebody who is hunting a bug."""
+        """Write details, such as a traceback, that only -vvv shows."""
 
 
 def describe_failure(result: Mapping[str, Any]) -> str:
-    said = excerpt(result.get("module_stderr") or "") or excerpt(result.get("module_stdout") or "")
+    """A failed module's message and what it printed, as one short text."""
+    output = excerpt(result.get("module_stderr") or "") or excerpt(result.get("module_stdout") or "")
     message = excerpt(re.sub(r"^((Task|Module|Action) failed: )+", "", str(result.get("msg", "It failed."))))
-    return " ".join(filter(None, (message, said)))
+    return " ".join(filter(None, (message, output)))

@@ -1,4 +1,7 @@
-"""What every flow works with: one host, its settings, its facts and the state of its run."""
+"""``Run``, the argument of every step of a playbook: one host's connection, settings, facts and state.
+
+The decorators ``first_step`` and ``later_step`` skip a host that has stopped, and turn errors into findings.
+"""
 
 from __future__ import annotations
 
@@ -25,15 +28,15 @@ LIST_OF_SETTINGS = "The collection's docs/settings.md describes every setting."
 
 
 class Play(NamedTuple):
-    """What a flow knows of the run around its host."""
+    """What a step knows of the Ansible play around its host."""
 
-    written: Mapping[str, Any]  # the host's variables
+    variables: Mapping[str, Any]  # the host's, with the settings' templates expanded
     secret: Collection[str] = ()  # the settings that came from a vault
     as_typed: Mapping[str, str] = {}  # the settings before their templates were expanded
-    selects: Callable[[str], bool] = lambda _pattern: True  # raises ValueError for an unknown name
+    selects: Callable[[str], bool] = lambda _pattern: True  # whether a host pattern includes this host
     states: Callable[[], Mapping[str, State]] = dict  # of every host, as the last step left them
     batch_size: int = 1
-    by_tags: bool = False  # the concerns were chosen by tags, and not by a role that is used alone
+    by_tags: bool = False  # the roles were chosen by tags, and not by a play that uses one role alone
 
 
 class Run:
@@ -43,24 +46,27 @@ class Run:
         self.remote, self.play, self.facts = remote, play, facts
         self.state = state or self.new_state("setup")
 
-    def new_state(self, playbook: Playbook, concerns: Sequence[Role] | None = None) -> State:
-        def lenient(name: str, otherwise: object) -> Any:
-            """Even a host with bad settings must reach the report."""
+    def new_state(self, playbook: Playbook, roles: Sequence[Role] = ALL_ROLES) -> State:
+        def valid_or(name: str, otherwise: object) -> Any:
             try:
-                return schema.load_one(name, self.play.written)
-            except ValueError:
+                return schema.load_one(name, self.play.variables)
+            except ValueError:  # even a host with bad settings must reach the report
                 return otherwise
 
-        fail_on = lenient("profiling_fail_on", schema.CLEAN_DEFAULTS["profiling_fail_on"])
-        report_dir, acknowledged = lenient("profiling_report_dir", ""), lenient("profiling_acknowledged", {})
-        roles, retired = ALL_ROLES if concerns is None else concerns, lenient("profiling_retired_hosts", ())
-        return State(playbook, list(roles), str(report_dir), list(fail_on), acknowledged, list(retired))
+        return State(
+            playbook,
+            list(roles),
+            report_dir=str(valid_or("profiling_report_dir", "")),
+            fail_on=list(valid_or("profiling_fail_on", schema.CLEAN_DEFAULTS["profiling_fail_on"])),
+            acknowledged=valid_or("profiling_acknowledged", {}),
+            retired=list(valid_or("profiling_retired_hosts", ())),
+        )
 
     @functools.cached_property
     def settings(self) -> schema.Settings:
-        """As they are written. A flow may replace them with what its playbook implies."""
+        """The parsed settings. A step may replace them. Raises Stop if any is bad."""
         try:
-            return schema.load(self.play.written, self.play.secret)
+            return schema.load(self.play.variables, self.play.secret)
         except schema.BadSettings as error:
             remedy = f"Correct the setting. Nothing was changed on this host. {LIST_OF_SETTINGS}"
             raise Stop(*(Finding("bad_setting", problem, remedy) for problem in error.problems)) from error
@@ -71,31 +77,31 @@ class Run:
 
     @property
     def tools(self) -> list[ToolName]:
-        return decide.wanted_tools(self.settings, self.state.concerns)
+        return decide.wanted_tools(self.settings, self.state.roles)
 
-    def others(self) -> dict[str, State]:
-        """Every host that is still going through the same playbook, this one too."""
+    def active_hosts(self) -> dict[str, State]:
+        """The state of every host that is still going through the same playbook, this one too."""
         states = self.play.states().items()
-        going = {name: state for name, state in states if not state.stopped and not state.excluded}
-        return {name: state for name, state in going.items() if state.playbook == self.state.playbook}
+        active = {name: state for name, state in states if not state.stopped and not state.excluded}
+        return {name: state for name, state in active.items() if state.playbook == self.state.playbook}
 
     def call(self, module: str, options: Mapping[str, object]) -> Result:
-        """Raises Stop when the module fails."""
+        """Run one of the collection's modules on the host. Raises Stop when it fails."""
         result = self.remote.run(module, options)
         if result.get("failed"):
             raise Stop(failures.finding(result.get("cause"), describe_failure(result)))
         return result
 
     def observe(
-        self, list_ledger: bool = False, remember_shells: bool = False, personal_shells: bool = False
+        self, *, list_ledger: bool = False, remember_shells: bool = False, personal_shells: bool = False
     ) -> None:
-        """The one remote call of a rerun. Raises Stop for a host that must be left alone."""
-        settings, concerns = self.settings, self.state.concerns
+        """Gather the host's facts in one module call. Raises Stop for a host that must be left alone."""
+        settings, roles = self.settings, self.state.roles
         options = {
             "users": list(map(str, settings.users)),
             "login_user": self.remote.login_user,
-            "tools": self.tools or (list(settings.tools) if has_role(concerns, "loaders") else []),
-            "launchers": [entry.as_options() for entry in settings.launchers if has_role(concerns, "tools")],
+            "tools": self.tools or (list(settings.tools) if has_role(roles, "loaders") else []),
+            "launchers": [entry.as_options() for entry in settings.launchers if has_role(roles, "tools")],
             "vscode_folder": settings.vscode_folder,
             "shell_setup": settings.shell_setup,
             "list_ledger": list_ledger,
@@ -104,64 +110,58 @@ class Run:
         }
         facts: HostFacts = self.call("host_facts", options)["ansible_facts"]["gpulab_profiling"]
         offset = round(facts["system"]["time"] - time.time())
-        self.admit({**facts, "clock_offset": offset, "is_controller": self.remote.is_controller})
+        self.take_facts({**facts, "clock_offset": offset, "is_controller": self.remote.is_controller})
 
-    def share_indexes(self) -> str | None:
-        """The id by which set-up's package modules hand their indexes on, so that each is downloaded once."""
-        self.state.note_indexes(are_left=self.state.playbook == "setup")
-        return self.state.id if self.state.left_indexes else None
+    def share_package_indexes(self) -> str | None:
+        """Return the id under which set-up's modules keep package indexes on the host, to fetch each once."""
+        self.state.note_package_indexes(are_left=self.state.playbook == "setup")
+        return self.state.id if self.state.left_package_indexes else None
 
-    def fail(self, reason: Finding) -> None:
-        """For a task that failed between two steps."""
-        self.state.stop(reason)
-        self.tidy_up()
-
-    def tidy_up(self) -> None:
-        if self.state.left_indexes and self.state.concluded:
+    def remove_package_indexes(self) -> None:
+        if self.state.left_package_indexes and self.state.concluded:
             self.remote.discard(str(scratch.between_calls(self.state.id)))
-            self.state.note_indexes(are_left=False)
+            self.state.note_package_indexes(are_left=False)
 
-    def admit(self, facts: Facts) -> None:
+    def take_facts(self, facts: Facts) -> None:
         self.facts = facts
-        self.state.note_observed(saved_facts.settings_to_save(self.settings, self.play.written))
+        self.state.note_observed(saved_facts.settings_to_save(self.settings, self.play.variables))
         decide.admit(self.host)
 
 
 Step = Callable[..., Optional[Result]]
 
 
-def begins(playbook: Playbook, replays: bool = False) -> Callable[[Step], Step]:
-    """Marks a flow's first step. It starts afresh, on a host that is selected and has good settings."""
+def first_step(playbook: Playbook, *, allows_replay: bool = False) -> Callable[[Step], Step]:
+    """Decorate a playbook's first step: start a new state, and check the settings before the step runs."""
 
-    def mark(step: Step) -> Step:
-        @continues
+    def decorate(step: Step) -> Step:
+        @later_step
         def checked(run: Run) -> Result | None:
-            if not run.state.concerns or ((run.state.is_whole or run.play.by_tags) and not _is_selected(run)):
+            if not _is_selected(run):
                 run.state.exclude()
                 return None
-            if run.settings.replay and not replays:
-                raise Stop(
-                    Finding(
-                        "bad_setting", "profiling_replay is for the doctor only", "Run the doctor instead."
-                    )
-                )
-            run.state.add(
-                map(_unknown_setting, spelling.unknown_names(run.play.written, schema.FIELDS)), True
-            )
+            if run.settings.replay and not allows_replay:
+                evidence = "profiling_replay is for the doctor only"
+                raise Stop(Finding("bad_setting", evidence, "Run the doctor instead."))
+            unknown = spelling.unknown_names(run.play.variables, schema.FIELDS)
+            run.state.add(map(_unknown_setting, unknown), keep=True)
             return step(run)
 
         @functools.wraps(step)
-        def first(run: Run, concerns: Sequence[Role] | None = None) -> Result | None:
-            run.state = run.new_state(playbook, concerns)
+        def start(run: Run, roles: Sequence[Role] = ALL_ROLES) -> Result | None:
+            run.state = run.new_state(playbook, roles)
             return checked(run)
 
-        return first
+        return start
 
-    return mark
+    return decorate
 
 
-def continues(step: Step) -> Step:
-    """Marks a later step. A host that must stop does not fail here, as its findings must reach the report."""
+def later_step(step: Step) -> Step:
+    """Decorate a step: skip it for a host that has stopped, and record any error in the host's state.
+
+    The task itself does not fail, as the host must still reach the report.
+    """
 
     @functools.wraps(step)
     def guarded(run: Run, **options: object) -> Result | None:
@@ -173,15 +173,19 @@ def continues(step: Step) -> Step:
             run.remote.log(without_secrets(traceback.format_exc()))
             run.state.stop(failures.crash(error))
         finally:
-            run.tidy_up()
+            run.remove_package_indexes()
         return None
 
     return guarded
 
 
 def _is_selected(run: Run) -> bool:
-    """A play's hosts are fixed before inventory variables are read, so profiling_hosts acts here too."""
-    try:
+    """Whether the tags and profiling_hosts include this host."""
+    if not run.state.roles:
+        return False
+    if not run.state.has_all_roles and not run.play.by_tags:  # a role that is used alone
+        return True
+    try:  # a play's hosts are fixed before inventory variables are read, so the setting acts here too
         return run.play.selects(",".join(run.settings.hosts))
     except ValueError as error:
         raise Stop(Finding("bad_setting", str(error), "Name a host or group of the inventory.")) from error

@@ -1,7 +1,11 @@
-"""A host's saved facts: all that its findings were made from, and no secret."""
+"""Save and load facts/HOST.json of a report: a host's facts, settings and test measurements, with no secret.
+
+Given such a file in profiling_replay, the doctor diagnoses the host again without reaching it.
+"""
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -18,6 +22,7 @@ from ..model.plan import ALL_ROLES
 from ..rules import decide
 from ..settings import schema
 from ..settings.spelling import PREFIX
+from ..settings.values import map_leaves
 from . import file_names
 
 FORMAT = 1
@@ -46,18 +51,18 @@ class Saved(NamedTuple):
     measurements: dict[str, Measured]
 
     def over(self, own: schema.Settings) -> schema.Settings:
-        """The file is anybody's, so it is no template and sets nothing but what findings depend on."""
+        """Lay the saved settings over our own. The file is untrusted, so it sets only those in SETTINGS."""
         try:
             theirs = schema.load({name: self.settings.get(name) for name in (*SETTINGS, PROOF_PREFIX)})
         except schema.BadSettings as error:
-            raise unusable(str(error)) from error
+            raise _unusable(str(error)) from error
         names = [name[len(PREFIX) :] for name in (*SETTINGS, PROOF_PREFIX)]
         return replace(own, **{name: getattr(theirs, name) for name in names})
 
 
-def settings_to_save(settings: schema.Settings, written: Mapping[str, Any]) -> dict[str, Any]:
-    """As written, with what the doctor implied. Of a scheduler's prefix, only that there is one."""
-    saved = {name: written.get(name) for name in SETTINGS}
+def settings_to_save(settings: schema.Settings, variables: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings as written, with what the doctor added. Of a scheduler's command, only that it is set."""
+    saved = {name: variables.get(name) for name in SETTINGS}
     saved.update({f"{PREFIX}tools": list(settings.tools), f"{PREFIX}debug_attach": settings.debug_attach})
     saved[PROOF_PREFIX] = "set" if settings.proof_prefix else None
     return {name: value for name, value in saved.items() if value is not None}
@@ -65,15 +70,12 @@ def settings_to_save(settings: schema.Settings, written: Mapping[str, Any]) -> d
 
 def save(path: Path, saved: Saved) -> None:
     path.parent.mkdir(exist_ok=True)
-    _document(file_names.place(path, SIGNATURE)).write(scrubbed(saved._asdict()))
+    _document(file_names.own_path(path, SIGNATURE)).write(scrubbed(saved._asdict()))
 
 
 def scrubbed(value: Any) -> Any:
-    if isinstance(value, Mapping):
-        return {key: scrubbed(item) for key, item in value.items()}
-    if isinstance(value, (list, tuple)):
-        return list(map(scrubbed, value))
-    return without_secrets(value) if isinstance(value, str) else value
+    """A copy of JSON data without the passwords and tokens in its URLs."""
+    return map_leaves(lambda leaf: without_secrets(leaf) if isinstance(leaf, str) else leaf, value)
 
 
 def load(path: Path) -> Saved:
@@ -86,26 +88,20 @@ def load(path: Path) -> Saved:
         facts = stored_json.completed(content["facts"], Facts, "facts")
         measurements = stored_json.completed(content["measurements"], Dict[str, Measured], "measurements")
     except (Failure, OSError, ValueError) as error:
-        raise unusable(str(error)) from error
-    return Saved(str(content["name"]), facts, _numbers_as_text(content["settings"]), measurements)
-
-
-def _numbers_as_text(value: Any) -> Any:
-    """Turn 2025.3 into "2025.3". Earlier releases took such a number for that release, and saved it."""
-    if isinstance(value, dict):
-        return {key: _numbers_as_text(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return list(map(_numbers_as_text, value))
-    return str(value) if isinstance(value, float) else value
+        raise _unusable(str(error)) from error
+    # Earlier releases took a number, such as 2025.3, where text was wanted, and saved it so.
+    settings = json.loads(json.dumps(content["settings"]), parse_float=str, parse_int=str)
+    return Saved(str(content["name"]), facts, settings, measurements)
 
 
 def checked_against(saved: Saved, settings: schema.Settings) -> Facts:
+    """The saved facts. Raises Stop unless they describe every tool that the settings ask for."""
     for name in decide.wanted_tools(settings, ALL_ROLES):
         if name in TOOLS and name not in saved.facts["tools"]:
-            raise unusable(f"its settings ask for {name}, and its facts do not describe that tool")
+            raise _unusable(f"its settings ask for {name}, and its facts do not describe that tool")
     return saved.facts
 
 
-def unusable(why: str) -> Stop:
+def _unusable(why: str) -> Stop:
     remedy = "Give a file from the folder facts/ of a report, as this release or an earlier one wrote it."
     return Stop(Finding("bad_setting", f"profiling_replay: {why}", remedy))

@@ -1,6 +1,7 @@
-"""What is known of one host's run. It travels between tasks as a fact, and holds no secret.
+"""What a playbook knows of one host so far: the chosen releases, planned changes, findings and test results.
 
-Only the methods here change it.
+Ansible runs each task in a new process, so this travels between tasks as a fact. It holds no secret, and
+only its own methods change it.
 """
 
 from __future__ import annotations
@@ -25,7 +26,7 @@ from ..rules.diagnosis import root_causes
 Playbook = Literal["setup", "doctor", "capture", "bundle", "remove"]
 # These changes are forecasts until the tools are installed, and are then planned again from the real files.
 # fmt: off
-FORECASTS: tuple[FindingId, ...] = (
+FORECAST_CHANGES: tuple[FindingId, ...] = (
     "nsys_importer_missing", "injection_library_missing", "tmp_noexec", "tool_not_on_path",
     "toolkit_script_empty",
 )
@@ -39,6 +40,8 @@ class Change(TypedDict):
 
 
 class ProofEntry(Measured, total=False):
+    """One test of a tool as a real user, as report.json lists it."""
+
     name: str
     tool: str
     status: Literal["passed", "failed", "not_run"]
@@ -62,7 +65,7 @@ class Shared(TypedDict, total=False):
 @dataclass
 class State:
     playbook: Playbook
-    concerns: list[Role]
+    roles: list[Role]  # those to plan for
     report_dir: str
     fail_on: list[FailOn]
     acknowledged: dict[str, str] = field(default_factory=dict)
@@ -70,21 +73,21 @@ class State:
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
     excluded: bool = False  # by profiling_hosts in the inventory
     observed: bool = False  # the host's facts are of this run, and not from a cache
-    awaits_others: bool = False
-    left_indexes: bool = False  # a package module left them on the host, for the next one
-    took_back: bool = False
-    applied: bool = False
-    concluded: bool = False
-    stopped: bool = False
+    awaits_others: bool = False  # to agree on one nsys release with them
+    left_package_indexes: bool = False  # a package module left them on the host, for the next one
+    took_back: bool = False  # what dropped users and tools were given has been undone
+    applied: bool = False  # all planned changes were made
+    concluded: bool = False  # only the report is left to do
+    stopped: bool = False  # by an error, so later steps do nothing
     root_refused: bool = False  # the doctor and captures then go on without root
     choices: dict[str, Choice] = field(default_factory=dict)  # by tool
     plan: Plan = field(default_factory=dict)
     changes: list[Change] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
-    lasting: list[Finding] = field(default_factory=list)  # those that no new look at the host can show
+    kept_findings: list[Finding] = field(default_factory=list)  # which observing again would not show
     proofs: list[ProofEntry] = field(default_factory=list)
     libraries: dict[str, Holder] = field(default_factory=dict)
-    surveys: dict[str, Survey] = field(default_factory=dict)  # each source's answers, until a choice is made
+    source_answers: dict[str, Survey] = field(default_factory=dict)  # a cache, until a choice is made
     shared: Shared = field(default_factory=Shared)
     error_lines: list[str] | None = None  # those recognised in the error that the doctor was given
     replay_of: str | None = None
@@ -97,29 +100,31 @@ class State:
         def with_findings(stored: Mapping[str, Any], *names: str) -> dict[str, Any]:
             return {**stored, **{name: [Finding(**found) for found in stored[name]] for name in names}}
 
-        state = with_findings({part.name: fact[part.name] for part in fields(cls)}, "findings", "lasting")
+        state = with_findings(
+            {part.name: fact[part.name] for part in fields(cls)}, "findings", "kept_findings"
+        )
         choices = {
             name: Choice(**with_findings(choice, "findings")) for name, choice in fact["choices"].items()
         }
         return cls(**{**state, "choices": choices})
 
     def as_fact(self) -> dict[str, Any]:
-        """With the answers that the playbooks' conditions need."""
+        """The state as plain data, with two more keys for the playbooks' ``when`` conditions."""
         return {
             **vars(self),
             "choices": {
                 name: {**vars(c), "findings": _plain(c.findings)} for name, c in self.choices.items()
             },
             "findings": _plain(self.findings),
-            "lasting": _plain(self.lasting),
+            "kept_findings": _plain(self.kept_findings),
             "has_work": bool(self.plan or self.awaits_others) and not self.concluded,
             "fails": self.fails or "new" in self.fail_on,  # only the report knows what is new
         }
 
     @property
-    def is_whole(self) -> bool:
+    def has_all_roles(self) -> bool:
         """Whether all roles take part. One that is used alone does not know all that is wanted."""
-        return set(self.concerns) == set(ALL_ROLES)
+        return set(self.roles) == set(ALL_ROLES)
 
     @property
     def verdict(self) -> Verdict:
@@ -127,7 +132,7 @@ class State:
 
     @property
     def open_findings(self) -> list[Finding]:
-        """All but those that are acknowledged, and their symptoms."""
+        """The findings, except the acknowledged ones and their symptoms."""
         causes = [
             cause for cause in root_causes.fold(self.findings) if cause.finding.id not in self.acknowledged
         ]
@@ -135,6 +140,7 @@ class State:
 
     @property
     def fails(self) -> bool:
+        """Whether the verdict is in profiling_fail_on, both with and without the acknowledged findings."""
         ids = [finding.id for finding in self.open_findings]
         # Bad settings cannot be trusted to say that bad settings are fine.
         return "bad_setting" in ids or {self.verdict, findings.verdict(ids)} <= set(self.fail_on)
@@ -142,59 +148,65 @@ class State:
     def exclude(self) -> None:
         self.excluded = True
 
-    def note_question(self, error_lines: list[str] | None, replay_of: str | None) -> None:
+    def note_doctors_input(self, error_lines: list[str] | None, replay_of: str | None) -> None:
         self.error_lines, self.replay_of = error_lines, replay_of
 
     def note_observed(self, settings: dict[str, Any]) -> None:
         self.observed, self.settings = True, settings
 
-    def share(self, shared: Shared, awaits_others: bool = False) -> None:
+    def share(self, shared: Shared, *, awaits_others: bool = False) -> None:
         self.shared, self.awaits_others = {**self.shared, **shared}, awaits_others
 
-    def note_survey(self, question: str, answer: Survey) -> None:
-        self.surveys = {**self.surveys, question: answer}
+    def note_source_answer(self, key: str, answer: Survey) -> None:
+        self.source_answers = {**self.source_answers, key: answer}
 
-    def note_indexes(self, are_left: bool) -> None:
-        self.left_indexes = are_left
+    def note_package_indexes(self, *, are_left: bool) -> None:
+        self.left_package_indexes = are_left
 
-    def add(self, more: Iterable[Finding], lasting: bool = False) -> None:
+    def add(self, more: Iterable[Finding], *, keep: bool = False) -> None:
+        """Add findings. With ``keep``, they survive the next ``decide``."""
         added = list(more)
-        self.findings, self.lasting = self.findings + added, self.lasting + (added if lasting else [])
+        self.findings = self.findings + added
+        if keep:
+            self.kept_findings = self.kept_findings + added
 
     def decide(self, choices: Mapping[str, Choice], decision: Decision) -> None:
-        """A decision replaces the findings of the one before it."""
+        """Take a new plan. Its findings replace those of the plan before it."""
         self.choices, self.plan = dict(choices), decision.plan
-        self.findings, self.surveys, self.awaits_others = self.lasting + decision.findings, {}, False
+        self.findings, self.source_answers, self.awaits_others = (
+            self.kept_findings + decision.findings,
+            {},
+            False,
+        )
 
     def note_planned_changes(self) -> None:
-        kept = [change for change in self.changes if change["id"] not in FORECASTS]
+        """Add each change that a finding asks for to ``changes``, in place of earlier forecasts."""
+        kept = [change for change in self.changes if change["id"] not in FORECAST_CHANGES]
         planned = [Change(change=f.change, id=f.id, library=f.library) for f in self.findings if f.change]
-        self.changes = kept + [
-            change for at, change in enumerate(planned) if change not in kept + planned[:at]
-        ]
+        new = [change for at, change in enumerate(planned) if change not in kept + planned[:at]]
+        self.changes = kept + new
 
-    def note_done(self, changes: Iterable[str], took_back: bool = False) -> None:
-        """Changes that no finding asked for."""
+    def note_done(self, changes: Iterable[str], *, took_back: bool = False) -> None:
+        """Record changes that were made though no finding asked for them."""
         self.changes = [*(Change(change=words, id=None, library=None) for words in changes), *self.changes]
         self.took_back = self.took_back or took_back
 
-    def call_off(self, finding_id: FindingId) -> None:
+    def cancel_change(self, finding_id: FindingId) -> None:
         self.changes = [change for change in self.changes if change["id"] != finding_id]
 
     def note_libraries(self, holders: Mapping[str, Holder]) -> None:
-        """Only the host's package manager can name the package that the plan asked for by a library."""
+        """Name the package in each change that installs a library, or drop the change if it was refused."""
         self.libraries, planned, self.changes = {**self.libraries, **holders}, self.changes, []
         for change in planned:
             holder = holders.get(change["library"] or "")
             if not holder:
                 self.changes.append(change)
             elif not holder["refusal"]:
-                self.changes.append(
-                    {**change, "change": f"install {holder['package']}, for {change['library']}"}
-                )
+                words = f"install {holder['package']}, for {change['library']}"
+                self.changes.append({**change, "change": words})
 
     def note_in_use(self, choices: Mapping[str, Choice]) -> None:
-        """The copies that users keep, where the settings could not be met."""
+        """Record the copies of the tools that users keep, where the settings could not be met."""
         self.choices = dict(choices)
 
     def note_proof(self, entry: ProofEntry) -> None:
@@ -203,13 +215,13 @@ class State:
     def note_measurement(self, name: str, measured: Measured) -> None:
         self.measurements = {**self.measurements, name: measured}
 
-    def conclude(self, applied: bool = False, as_forecast: bool = False) -> None:
-        """In a forecast, what the plan would cure counts as cured."""
+    def conclude(self, *, applied: bool = False, as_forecast: bool = False) -> None:
+        """End the host's run. With ``as_forecast``, drop the findings that the plan would cure."""
         self.concluded, self.applied = True, applied
         self.findings = [finding for finding in self.findings if not (as_forecast and finding.change)]
 
     def stop(self, *reasons: Finding) -> None:
-        """What set-up meant to cure stays in ``changes``; as findings it would bury the cause."""
+        """End the host's run with errors. Findings that set-up meant to cure go, or they would bury these."""
         self.conclude(as_forecast=True)
         self.add(reasons)
         self.root_refused = any(reason.id == "needs_root" for reason in reasons)

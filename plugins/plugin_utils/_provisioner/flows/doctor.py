@@ -1,4 +1,7 @@
-"""The doctor judges by the same rules as set-up. It looks and proves, and changes nothing."""
+"""The doctor: diagnose a host by the same rules as set-up, and test its tools, but apply no change.
+
+The playbook ``doctor`` and the command ``gpulab-profiling doctor`` both run it.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +11,7 @@ from pathlib import Path
 
 from ..._common.findings import Finding
 from ..engine import command_file, proving, saved_facts
-from ..engine.run import Run, begins, continues
+from ..engine.run import Run, first_step, later_step
 from ..rules import decide
 from ..rules.diagnosis import error_lines, machine
 from ..rules.diagnosis.error_lines import ErrorLine
@@ -17,55 +20,60 @@ from ..rules.roles import loaders
 from ..settings.schema import Settings
 
 
-@begins("doctor", replays=True)
+@first_step("doctor", allows_replay=True)
 def examine(run: Run) -> None:
-    known = error_lines.recognise(run.settings.error_text)
+    """Diagnose the host, or the saved facts that profiling_replay names."""
+    errors = error_lines.recognise(run.settings.error_text)
     saved = saved_facts.load(Path(run.settings.replay)) if run.settings.replay else None
-    run.state.note_question(
-        [line.line for line in known] if run.settings.error_text else None, saved and saved.name
+    recognised = [line.line for line in errors] if run.settings.error_text else None
+    run.state.note_doctors_input(recognised, replay_of=saved.name if saved else None)
+    run.settings = _without_reuse_of_proofs(
+        saved.over(run.settings) if saved else _covering_errors(run.settings, errors)
     )
-    run.settings = _afresh(saved.over(run.settings) if saved else _widened(run.settings, known))
     if saved:
-        run.admit(saved_facts.checked_against(saved, run.settings))
+        run.take_facts(saved_facts.checked_against(saved, run.settings))
     else:
         run.observe(personal_shells=run.settings.personal_shells)
-    _judge(run, known, command_file.sha256())
+    _diagnose(run, errors, command_file.sha256())
     proving.prove(run, proving.from_saved(saved) if saved else proving.on_host(run, stores=False))
 
 
-@continues
+@later_step
 def examine_caller(run: Run, errors: Sequence[ErrorLine]) -> None:
-    """For the command gpulab-profiling."""
-    run.settings = _afresh(_widened(run.settings, errors))
+    """Diagnose this machine for the user who ran gpulab-profiling."""
+    run.settings = _without_reuse_of_proofs(_covering_errors(run.settings, errors))
     run.observe()
-    _judge(run, errors)
+    _diagnose(run, errors)
     proving.prove(run, proving.on_host(run, stores=False))
 
 
-def _judge(run: Run, known: Sequence[ErrorLine], command_sha256: str | None = None) -> None:
+def _diagnose(run: Run, errors: Sequence[ErrorLine], command_sha256: str | None = None) -> None:
     choices, lacking = examination.in_use(run.host, run.tools)
-    decided = decide.decide(run.host, run.state.concerns, choices, command_sha256=command_sha256).findings
-    found = _for_a_reader(run, lacking + decided)
-    if any("foreign_loader_hint" in line.findings for line in known):
+    decided = decide.decide(run.host, run.state.roles, choices, command_sha256=command_sha256).findings
+    found = _with_remedies(run, lacking + decided)
+    if any("foreign_loader_hint" in line.findings for line in errors):
         found += [hint for hint in loaders.taken_for_arm(run.host) if hint not in found]
-    if any("cupti_shadowed" in line.findings for line in known):
+    if any("cupti_shadowed" in line.findings for line in errors):
         found += machine.cuptis_on_path(run.host, was_seen_to_fail=True)
     run.state.decide(choices, decide.Decision(found, {}))
 
 
-def _afresh(settings: Settings) -> Settings:
+def _without_reuse_of_proofs(settings: Settings) -> Settings:
     return settings if settings.prove == "never" else replace(settings, prove="always")
 
 
-def _widened(settings: Settings, known: Sequence[ErrorLine]) -> Settings:
-    """What an error is about is examined even if the settings do not ask for it."""
-    tools = dict.fromkeys([*settings.tools, *(line.tool for line in known if line.tool)])
-    attaches = settings.debug_attach or any("ptrace_too_strict" in line.findings for line in known)
+def _covering_errors(settings: Settings, errors: Sequence[ErrorLine]) -> Settings:
+    """Add to the settings the tools and features that the user's errors are about."""
+    tools = dict.fromkeys([*settings.tools, *(line.tool for line in errors if line.tool)])
+    attaches = settings.debug_attach or any("ptrace_too_strict" in line.findings for line in errors)
     return replace(settings, tools=tuple(tools), debug_attach=attaches)
 
 
-def _for_a_reader(run: Run, findings: list[Finding]) -> list[Finding]:
-    """On a host that set-up has never changed, all that it would do as a matter of course is one finding."""
+def _with_remedies(run: Run, findings: list[Finding]) -> list[Finding]:
+    """Turn each change that set-up would make into advice to run it.
+
+    On a host that was never set up, the routine ones become symptoms of the one finding not_set_up.
+    """
     routine = [
         found
         for found in findings

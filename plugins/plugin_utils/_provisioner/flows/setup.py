@@ -1,4 +1,8 @@
-"""Set-up, step by step. Between these steps the roles apply the plan; ``roles/common`` has the order."""
+"""The steps of set-up for one host: observe it, choose releases, plan changes, install, and test the tools.
+
+Each public function is one Ansible task. Between them, the roles apply the plan in the order that
+roles/common/tasks/apply.yml gives.
+"""
 
 from __future__ import annotations
 
@@ -12,9 +16,9 @@ from ....module_utils._provisioner.types.packages import Holder
 from ..._common.findings import Finding, Stop
 from ..._common.release import Release
 from ..engine import command_file, proving
+from ..engine.package_sources import PackageSources
 from ..engine.remote import Result
-from ..engine.run import Run, begins, continues
-from ..engine.source_options import Supplier
+from ..engine.run import Run, first_step, later_step
 from ..model.catalog import NSYS, TOOLS
 from ..model.choice import Choice
 from ..model.plan import has_role
@@ -30,18 +34,17 @@ from ..rules.roles.tools import forecast, host_command, monitoring
 from . import remove
 
 
-@begins("setup")
+@first_step("setup")
 def assess(run: Run) -> Result:
-    """Observe and decide. A host that needs no change is proved here, and takes no further step."""
-    if run.state.is_whole and 0 < run.settings.serial < run.play.batch_size:
+    """Observe the host and plan its changes. One that needs none is tested here, and is then done."""
+    if run.state.has_all_roles and 0 < run.settings.serial < run.play.batch_size:
         # A play's batches are fixed before inventory variables are read.
         evidence = "profiling_serial has no effect in an inventory."
-        raise Stop(
-            Finding("bad_setting", evidence, "Pass the setting with -e. Nothing was changed on this host.")
-        )
+        remedy = "Pass the setting with -e. Nothing was changed on this host."
+        raise Stop(Finding("bad_setting", evidence, remedy))
     _observe(run)
-    repaired = _finish_cut_off_install(run)
-    if run.state.is_whole and run.settings.nsys_same_release and has_tool(run.tools, "nsys"):
+    repaired = _finish_interrupted_install(run)
+    if run.state.has_all_roles and run.settings.nsys_same_release and has_tool(run.tools, "nsys"):
         run.state.share({"current": fleet.release_to_keep(_chooser(run, NSYS))}, awaits_others=True)
     else:
         _choose_and_plan(run)
@@ -50,44 +53,47 @@ def assess(run: Run) -> Result:
     return {"changed": repaired}
 
 
-@continues
+@later_step
 def list_releases(run: Run) -> None:
-    """For one nsys on all hosts. A fleet that is on one release already need not ask its sources."""
-    in_use = {state.shared["current"] for state in run.others().values() if state.awaits_others}
-    is_settled = len(in_use) == 1 and None not in in_use
+    """For profiling_nsys_same_release, tell the other hosts which nsys releases this one can get."""
+    in_use = {state.shared["current"] for state in run.active_hosts().values() if state.awaits_others}
+    is_settled = len(in_use) == 1 and None not in in_use  # then no source need be asked
     obtainable = in_use if is_settled else _chooser(run, NSYS).obtainable()
     run.state.share({"obtainable": sorted(map(str, obtainable))}, awaits_others=True)
 
 
-@continues
+@later_step
 def agree_on_release(run: Run) -> None:
+    """Plan with the nsys release that every host can get, or with the host's own best if there is none."""
     listed = {
-        name: state.shared.get("obtainable") for name, state in run.others().items() if state.awaits_others
+        name: state.shared.get("obtainable")
+        for name, state in run.active_hosts().items()
+        if state.awaits_others
     }
     # A host that can get nothing fails by itself, and must not keep the rest from agreeing.
     obtainable = {name: releases for name, releases in listed.items() if releases}
     common = fleet.common_release(obtainable) if run.state.shared["obtainable"] else None
     choice = _chooser(run, NSYS, wish=common).choose()
     if common:
-        choice = replace(
-            choice, reason=f"the release that all {len(obtainable)} hosts share: {choice.reason}"
-        )
+        reason = f"the release that all {len(obtainable)} hosts share: {choice.reason}"
+        choice = replace(choice, reason=reason)
     else:
         choice = replace(choice, findings=[*choice.findings, fleet.no_common_release(obtainable)])
     _choose_and_plan(run, {NSYS.name: choice})
 
 
-@continues
+@later_step
 def take_back_dropped(run: Run) -> Result:
+    """Undo what set-up gave to users and tools that are no longer listed, and remove replaced releases."""
     # A dependency that another tool still needs is no news.
-    spare = [entry["name"] for entry in run.host.facts["ledger"]["list"] if entry["dependency"]]
-    result = remove.undo(run, run.state.plan["take_back"]["entries"], unmentioned=spare)
-    _look_again(run)
+    dependencies = [entry["name"] for entry in run.host.facts["ledger"]["list"] if entry["dependency"]]
+    result = remove.undo(run, run.state.plan["take_back"]["entries"], unmentioned=dependencies)
+    _observe_and_replan(run)
     run.state.note_planned_changes()
     return result
 
 
-@continues
+@later_step
 def install(
     run: Run,
     specs: Sequence[str],
@@ -95,23 +101,25 @@ def install(
     source: str | None = None,
     architectures: Mapping[str, str | None] | None = None,
 ) -> Result:
+    """Install packages from the source with that label; by default, the host's repositories or its bundle."""
     chosen = sources.BUNDLE if run.settings.source == "bundle" else sources.HOST
     if source:
         chosen = next(found for found in sources.for_host(run.host) if found.label == source)
     is_download = source and chosen != sources.BUNDLE and not chosen.file and not run.remote.check_mode
-    options = _handed_on(run, chosen, specs) if is_download and run.settings.download_once else None
-    options = options or Supplier(run).options(chosen, architectures)
+    options = _shared_download(run, chosen, specs) if is_download and run.settings.download_once else None
+    options = options or PackageSources(run).options(chosen, architectures)
     result = run.call("packages", {"specs": list(specs), "libraries": list(libraries), **options})
     holders: dict[str, Holder] = result.get("libraries", {})
     run.state.note_libraries(holders)
     if any(holder["refusal"] for holder in holders.values()):
-        # Whether the others load is for the next look at the host to show.
+        # Whether the others load shows when the host is next observed.
         _plan(run, run.state.choices, {name: found for name, found in holders.items() if found["refusal"]})
     return result
 
 
-@continues
+@later_step
 def install_command(run: Run) -> Result:
+    """Install the command gpulab-profiling and its settings. The file is sent only if it differs."""
     options: dict[str, object] = {"settings": host_command.settings_for_host(run.settings)}
     if required(run.host.facts["command"])["sha256"] != command_file.sha256():
         with tempfile.TemporaryDirectory() as folder:
@@ -121,15 +129,15 @@ def install_command(run: Run) -> Result:
     return run.call("host_command", options)
 
 
-@continues
+@later_step
 def plan_from_installed_files(run: Run) -> None:
-    _look_again(run)
+    _observe_and_replan(run)
     run.state.note_planned_changes()
 
 
-@continues
+@later_step
 def try_new_releases(run: Run) -> None:
-    """Before users are switched to them."""
+    """Test each new release before users are switched to it, and stop if it does worse than the old."""
     for name in run.state.plan["tools"]["trials"]:
         regression = proving.compare_releases(run, name)
         if regression:
@@ -137,36 +145,39 @@ def try_new_releases(run: Run) -> None:
             return
 
 
-@continues
+@later_step
 def reconsider_reboot(run: Run) -> None:
-    """Minutes may have passed since the node was seen drained."""
-    _look_again(run)
+    """Check again that the host may reboot, as minutes may have passed since Slurm showed it drained."""
+    _observe_and_replan(run)
     if "reboots" not in run.state.plan.get("gpu_counters", {}):
-        run.state.call_off("counters_await_reboot")
+        run.state.cancel_change("counters_await_reboot")
 
 
-@continues
+@later_step
 def conclude(run: Run) -> None:
     """Check that the changes hold, then prove the tools."""
     if run.state.concluded:
         return
     has_changed = bool(run.state.changes) and not run.remote.check_mode
     if has_changed:
-        _look_again(run)
+        _observe_and_replan(run)
     run.state.conclude(applied=has_changed and not run.state.plan, as_forecast=run.remote.check_mode)
     unmet = [name for name in run.tools if name not in run.state.choices]
     run.state.note_in_use({**run.state.choices, **examination.in_use(run.host, unmet)[0]})
     proving.prove(run, proving.on_host(run, stores=True))
     timer = monitoring.step(run.host)
-    if has_changed and timer and has_role(run.state.concerns, "tools"):
+    if has_changed and timer and has_role(run.state.roles, "tools"):
         # So that an alert ends with the repair, and not an hour later.
         run.call("health_timer", {**timer, "check_now": True})
 
 
-def _handed_on(run: Run, source: sources.Source, specs: Sequence[str]) -> dict[str, object] | None:
-    """A bundle needs every dependency from a repository, and an install only those that the host lacks."""
+def _shared_download(run: Run, source: sources.Source, specs: Sequence[str]) -> dict[str, object] | None:
+    """Options that install from one host's download for all, or None if this host must download itself.
+
+    A shared download needs every dependency from a repository, and an install only those that the host lacks.
+    """
     try:
-        return Supplier(run).handed_on(source, specs)
+        return PackageSources(run).options_for_shared_download(source, specs)
     except Stop as stop:
         if stop.findings[0].id != "step_failed":
             raise
@@ -174,17 +185,17 @@ def _handed_on(run: Run, source: sources.Source, specs: Sequence[str]) -> dict[s
             "This host downloads for itself despite profiling_download_once, as its repositories cannot "
             f"supply every dependency: {stop.findings[0].evidence}"
         )
-        run.state.add([Finding("source_note", evidence, "")], lasting=True)
+        run.state.add([Finding("source_note", evidence, "")], keep=True)
         return None
 
 
 def _observe(run: Run) -> None:
-    lists_ledger = run.state.is_whole and (run.settings.take_back or run.settings.prune)
+    lists_ledger = run.state.has_all_roles and (run.settings.take_back or run.settings.prune)
     run.observe(list_ledger=lists_ledger, remember_shells=run.settings.prove != "always")
 
 
-def _finish_cut_off_install(run: Run) -> bool:
-    """No source can be asked, and no copy be trusted, before that. Says whether there was one."""
+def _finish_interrupted_install(run: Run) -> bool:
+    """Finish an install that was cut off, which blocks every source. Says whether anything changed."""
     unfinished = run.host.facts["unfinished_packages"]
     if not unfinished or not all(unfinished.values()) or not run.host.facts["system"]["privileged"]:
         return False
@@ -195,14 +206,14 @@ def _finish_cut_off_install(run: Run) -> bool:
 
 
 def _chooser(run: Run, tool: Tool, wish: Release | None = None) -> Chooser:
-    return Chooser(run.host, tool, sources.for_host(run.host), Supplier(run).survey, wish)
+    return Chooser(run.host, tool, sources.for_host(run.host), PackageSources(run).offers, wish)
 
 
 def _choose_and_plan(run: Run, settled: Mapping[str, Choice] | None = None) -> None:
-    survey = Supplier(run).survey
+    offers = PackageSources(run).offers
 
     def choose(tool: Tool, rules: list[Rule]) -> Choice:
-        return Chooser(run.host, tool, sources.for_host(run.host), survey, other_rules=rules).choose()
+        return Chooser(run.host, tool, sources.for_host(run.host), offers, other_rules=rules).choose()
 
     try:
         choices, unmet = every_tool.choose_all(run.tools, choose, settled)
@@ -212,42 +223,40 @@ def _choose_and_plan(run: Run, settled: Mapping[str, Choice] | None = None) -> N
             raise Stop(*reasons) from stop
         _stop_and_prove_what_is_in_use(run, reasons)
         return
-    run.state.add(unmet, lasting=True)
+    run.state.add(unmet, keep=True)
     _plan(run, choices)
     run.state.note_planned_changes()
 
 
 def _stop_and_prove_what_is_in_use(run: Run, reasons: Sequence[Finding]) -> None:
-    """The settings cannot be met, but users may well have a release that works."""
+    """Stop, as the settings cannot be met, but still test the releases that users have."""
     run.state.stop(*reasons)
     run.state.note_in_use(examination.in_use(run.host, run.tools)[0])
     proving.prove(run, proving.on_host(run, stores=False))
 
 
-def _look_again(run: Run) -> None:
-    """After a change: the same choices, against the host as it now is."""
+def _observe_and_replan(run: Run) -> None:
+    """After a change, plan for the same releases against the host as it now is."""
     _observe(run)
     choices = {
-        name: choice
-        if choice.path
-        else replace(choice, path=forecast.find_installed(run.host, TOOLS[name], choice))
+        name: replace(choice, path=choice.path or forecast.find_installed(run.host, TOOLS[name], choice))
         for name, choice in run.state.choices.items()
     }
     _plan(run, choices, {} if run.remote.check_mode else run.state.libraries)
 
 
 def _plan(run: Run, choices: Mapping[str, Choice], libraries: Mapping[str, Holder] | None = None) -> None:
-    findings, plan = decide.decide(run.host, run.state.concerns, choices, libraries, command_file.sha256())
+    findings, plan = decide.decide(run.host, run.state.roles, choices, libraries, command_file.sha256())
     if plan and not run.host.facts["system"]["privileged"]:
         evidence = "The host needs changes, and the play does not run as root."
         raise Stop(Finding("needs_root", evidence, "Run the play with become: true."))
     entries = []
-    if run.state.is_whole and run.settings.take_back:
+    if run.state.has_all_roles and run.settings.take_back:
         dropped = take_back.decide(run.host, run.tools)
         findings += dropped.findings
         entries += dropped.plan["entries"]
     # Never in the run that replaces a release, so that the old one outlasts the proof of the new one.
-    if run.state.is_whole and run.settings.prune and not run.state.changes:
+    if run.state.has_all_roles and run.settings.prune and not run.state.changes:
         entries += take_back.replaced_releases(run.host, choices)
     if entries and not run.state.took_back:
         plan["take_back"] = {"entries": list(dict.fromkeys(entries))}

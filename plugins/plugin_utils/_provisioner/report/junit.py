@@ -1,4 +1,6 @@
-"""junit.xml: a suite for each host, with a case for its verdict and one for each proof."""
+"""Render the report as junit.xml for CI: a suite for each host, with a case for its verdict and one for
+each test of a tool.
+"""
 
 from __future__ import annotations
 
@@ -14,9 +16,8 @@ def render(records: Mapping[str, Record]) -> str:
     suites.extend(_suite(printable(name), records[name]) for name in sorted(records))
     for element in (suites, *suites):
         counted = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
-        element.attrib.update(
-            {total: str(len(element.findall(f".//{tag}"))) for total, tag in counted.items()}
-        )
+        for total, tag in counted.items():
+            element.set(total, str(len(element.findall(f".//{tag}"))))
     indent(suites)
     return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(suites, "unicode")}\n'
 
@@ -25,11 +26,10 @@ def _suite(host: str, record: Record) -> Element:
     suite = Element("testsuite", name=host, timestamp=record["time"].rstrip("Z"))
     verdict = SubElement(suite, "testcase", classname=host, name="verdict")
     kind = "error" if record["verdict"] in ("error", "unreachable") else "failure"
-    details = (
-        SubElement(verdict, kind, message=record["verdict"])
-        if record["fails"]
-        else SubElement(verdict, "system-out")
-    )
+    if record["fails"]:
+        details = SubElement(verdict, kind, message=record["verdict"])
+    else:
+        details = SubElement(verdict, "system-out")
     lines = [
         f"[{found['severity']}] {found['id']}: {found['evidence']} {found['remedy']}"
         for found in record["findings"]
@@ -40,9 +40,6 @@ def _suite(host: str, record: Record) -> Element:
         if proof["status"] != "passed":
             # CI fails when the run does: by profiling_fail_on, and not for what is acknowledged.
             fails = proof["status"] == "failed" and record["fails"]
-            SubElement(
-                case,
-                "failure" if fails else "skipped",
-                message=printable(f"{proof['status']}: {proof['result']}"),
-            )
+            message = printable(f"{proof['status']}: {proof['result']}")
+            SubElement(case, "failure" if fails else "skipped", message=message)
     return suite

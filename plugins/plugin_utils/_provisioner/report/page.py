@@ -1,4 +1,7 @@
-"""report.html: one file that loads nothing. Whatever a host said is a value here, and never a template."""
+"""Render report.html: a table of hosts and their tools' test results, then findings, releases and changes.
+
+The page is one file that loads nothing. Text from a host is escaped, and never read as a template.
+"""
 
 from __future__ import annotations
 
@@ -13,7 +16,7 @@ import jinja2
 from ..._common.finding_kinds import KINDS, SEVERITIES, VERDICTS
 from ..model.catalog import TOOLS
 from ..rules.proofs.table import PROOFS
-from .record import Record, Since, key_of, with_symptoms
+from .record import Record, finding_key, findings_and_symptoms
 from .summary import platform_of
 
 HEADINGS = {name: tool.label for name, tool in TOOLS.items()}
@@ -30,7 +33,9 @@ def render(records: Mapping[str, Record]) -> str:
         lstrip_blocks=True,
     )
     ordered = dict(
-        sorted(records.items(), key=lambda pair: (-VERDICTS.index(pair[1]["verdict"]), _naturally(pair[0])))
+        sorted(
+            records.items(), key=lambda pair: (-VERDICTS.index(pair[1]["verdict"]), _natural_order(pair[0]))
+        )
     )
     numbers = {name: number for number, name in enumerate(ordered)}
     columns = _columns(ordered)
@@ -47,23 +52,25 @@ def render(records: Mapping[str, Record]) -> str:
     )
 
 
-def _naturally(name: str) -> list[str]:
-    """node2 before node10."""
+def _natural_order(name: str) -> list[str]:
+    """A sort key that puts node2 before node10."""
     return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", name)]
 
 
 def _columns(records: Mapping[str, Record]) -> list[str]:
+    """The tests that get a column: those that any host ran, or whose tool has a finding."""
     seen = {_column_of(proof["name"]) for record in records.values() for proof in record["proofs"]}
     seen |= {
         str(found["tool"])
         for record in records.values()
-        for found in with_symptoms(record)
+        for found in findings_and_symptoms(record)
         if found["tool"] in TOOL_OF
     }
     return [name for name in TOOL_OF if name in seen] + sorted(seen - set(TOOL_OF))
 
 
 def _column_of(proof: str) -> str:
+    """A test's name without its group of users (after @), and without the mark of a retry as root."""
     return proof.partition("@")[0].removesuffix("_root")
 
 
@@ -79,11 +86,14 @@ def _row(name: str, record: Record, columns: list[str]) -> dict[str, Any]:
 
 
 def _cell(record: Record, column: str) -> dict[str, str] | None:
+    """One host's result in a column. If groups of users differ, a failure is shown."""
     proofs, tool = {proof["name"]: proof for proof in record["proofs"]}, TOOL_OF.get(column, "")
     of_groups = [proof for name, proof in proofs.items() if name.partition("@")[0] == column]
     proof = min(of_groups, key=lambda proof: proof["status"] != "failed", default=None)
     if not proof:
-        lacking = next((found for found in with_symptoms(record) if tool and found["tool"] == tool), None)
+        lacking = next(
+            (found for found in findings_and_symptoms(record) if tool and found["tool"] == tool), None
+        )
         return {"status": "failed", "text": "missing", "title": lacking["evidence"]} if lacking else None
     release = proof.get("release", record["tools"].get(tool, {}).get("release")) or ""
     as_root = proof["status"] == "failed" and proofs.get(f"{column}_root", {}).get("status") == "passed"
@@ -92,7 +102,7 @@ def _cell(record: Record, column: str) -> dict[str, str] | None:
 
 
 def _findings(records: Mapping[str, Record]) -> list[dict[str, Any]]:
-    """A group for each id, and in it one entry for all hosts with the same words."""
+    """Group the findings by id, gravest first. In a group, hosts with the same words share one case."""
     groups: dict[tuple[str, bool], dict[str, Any]] = {}
     for host, finding in ((name, found) for name, record in records.items() for found in record["findings"]):
         group = groups.setdefault(
@@ -106,7 +116,7 @@ def _findings(records: Mapping[str, Record]) -> list[dict[str, Any]]:
         case: dict[str, Any] = {**finding, "parts": parts, "hosts": {}}
         case = group["cases"].setdefault((finding["evidence"], finding["remedy"]), case)
         case["hosts"][host] = None
-        since = records[host]["standing"][key_of(finding)]
+        since = records[host]["standing"][finding_key(finding)]
         case["since"] = min(case.get("since", since), since)
         case["symptoms"] = list({one["id"]: one for one in finding["symptoms"] + case["symptoms"]}.values())
     return sorted(
@@ -135,10 +145,11 @@ def _changes(records: Mapping[str, Record]) -> dict[str, list[str]]:
 
     hosts: dict[str, list[str]] = collections.defaultdict(list)
     for name, record in records.items():
-        since = record["since_last_run"] or Since(time="", differences={}, new_findings=[], gone_findings=[])
-        lines = [f"{what}: {shown(old)} → {shown(new)}" for what, (old, new) in since["differences"].items()]
-        lines += [f"new: {found}" for found in since["new_findings"]]
-        lines += [f"gone: {found}" for found in since["gone_findings"]]
+        lines = []
+        if since := record["since_last_run"]:
+            lines += [f"{key}: {shown(a)} → {shown(b)}" for key, (a, b) in since["differences"].items()]
+            lines += [f"new: {found}" for found in since["new_findings"]]
+            lines += [f"gone: {found}" for found in since["gone_findings"]]
         lines += [f"set-up: {change}" for change in record["changes"] if record["applied"]]
         for line in lines:
             hosts[line].append(name)

@@ -1,4 +1,7 @@
-"""A host's entry in report.json. docs/report.schema.json describes it."""
+"""Build a host's entry in report.json, and compare it with the entry of the run before.
+
+docs/report.schema.json describes every field.
+"""
 
 from __future__ import annotations
 
@@ -49,7 +52,7 @@ class Seen(TypedDict):
     tools: dict[str, dict[str, str | None]]
 
 
-class Since(TypedDict):
+class SinceLastRun(TypedDict):
     time: str
     differences: dict[str, list[object]]
     new_findings: list[FindingId]
@@ -66,14 +69,15 @@ class Record(Seen):
     findings: list[ReportedFinding]
     proofs: list[ProofEntry]
     error: dict[str, list[str]] | None
-    since_last_run: Since | None
+    since_last_run: SinceLastRun | None
     last_seen: Seen | None
     users: list[str]
     complete: bool  # whether the run looked at everything, so that a finding that it lacks is gone
-    standing: dict[str, str]  # since when each finding has stood, by ``key_of``
+    standing: dict[str, str]  # since when each finding has stood, by ``finding_key``
 
 
 def host_record(state: State, facts: Facts | None, time: str, check_mode: bool) -> Record:
+    facts = facts if state.observed else None  # those from a fact cache may be old
     causes = root_causes.fold(state.findings)
     findings = [reported(cause, state.acknowledged.get(cause.finding.id)) for cause in causes]
     return {
@@ -82,8 +86,8 @@ def host_record(state: State, facts: Facts | None, time: str, check_mode: bool) 
         "time": time,
         "run": state.playbook,
         "check_mode": check_mode,
-        "platform": _platform(facts) if facts and state.observed else None,
-        "exposure": _exposure(facts) if facts and state.observed else None,
+        "platform": _platform(facts) if facts else None,
+        "exposure": _exposure(facts) if facts else None,
         "tools": {
             name: {"release": tool.release, "path": tool.path, "source": tool.source, "reason": tool.reason}
             for name, tool in state.choices.items()
@@ -95,33 +99,25 @@ def host_record(state: State, facts: Facts | None, time: str, check_mode: bool) 
         "error": _error(state),
         "since_last_run": None,
         "last_seen": None,
-        "users": [user["name"] for user in facts["users"]] if facts and state.observed else [],
-        "complete": state.observed and state.is_whole and not state.stopped and not check_mode,
-        "standing": dict.fromkeys(map(key_of, findings), time),
+        "users": [user["name"] for user in facts["users"]] if facts else [],
+        "complete": state.observed and state.has_all_roles and not state.stopped and not check_mode,
+        "standing": dict.fromkeys(map(finding_key, findings), time),
     }
 
 
-def key_of(finding: ReportedFinding) -> str:
+def finding_key(finding: ReportedFinding) -> str:
     return "/".join(filter(None, (finding["id"], finding["tool"])))
 
 
 def has_new_problem(record: Record) -> bool:
-    """Of a host that the report did not hold, every finding is new."""
+    """Whether an error or warning is new and not acknowledged. On a host's first run, all are new."""
     since = record["since_last_run"]
     problems = {f["id"] for f in record["findings"] if f["severity"] != "info" and f["acknowledged"] is None}
     return bool(problems.intersection(since["new_findings"]) if since else problems)
 
 
-def migrated(stored: Record) -> Record:
-    """An entry of an earlier release, whose findings have stood since that entry's time at least."""
-    standing = dict.fromkeys(map(key_of, stored["findings"]), stored["time"])
-    complete = bool(stored["platform"]) and not stored["check_mode"]
-    return cast(
-        Record, {"last_seen": None, "users": [], "complete": complete, "standing": standing, **stored}
-    )
-
-
 def reported(cause: root_causes.Cause, acknowledged: str | None = None) -> ReportedFinding:
+    """A finding with its symptoms, in the form of report.json."""
     return {
         **cast(ReportedFinding, cause.finding.as_dict()),
         "severity": cause.severity,
@@ -135,13 +131,8 @@ def reported(cause: root_causes.Cause, acknowledged: str | None = None) -> Repor
     }
 
 
-def with_symptoms(record: Record) -> list[ReportedFinding | Symptom]:
-    """Each has a tool, though the symptoms in an earlier release's report name none."""
-    return [
-        one
-        for found in record["findings"]
-        for one in (found, *(cast(Symptom, {"tool": None, **symptom}) for symptom in found["symptoms"]))
-    ]
+def findings_and_symptoms(record: Record) -> list[ReportedFinding | Symptom]:
+    return [one for found in record["findings"] for one in (found, *found["symptoms"])]
 
 
 def _platform(facts: Facts) -> ReportedPlatform:
@@ -155,11 +146,10 @@ def _platform(facts: Facts) -> ReportedPlatform:
 
 
 def _exposure(facts: Facts) -> dict[str, object]:
+    """How far the host's security settings are open for profiling, and to whom."""
     node, admin_only = facts["counters"]["grant_node"], facts["counters"]["admin_only"]
-    granted, group = (
-        admin_only and node and node["group"] == gpu_counters.GROUP,
-        facts["groups"][debug_access.GROUP],
-    )
+    granted = admin_only and node and node["group"] == gpu_counters.GROUP
+    group = facts["groups"][debug_access.GROUP]
     return {
         "perf_event_paranoid": facts["kernel"]["perf_event_paranoid"]["live"],
         "ptrace_scope": facts["kernel"]["ptrace_scope"]["live"],
@@ -177,8 +167,11 @@ def _error(state: State) -> dict[str, list[str]] | None:
     return {"known_as": state.error_lines, "explained_by": list(dict.fromkeys(explaining))}
 
 
-def following(earlier: Record, now: Record) -> Record:
-    """Only a complete run ends a finding. One that could not observe the host keeps what was last seen."""
+def with_history(earlier: Record, now: Record) -> Record:
+    """Add to a new entry what has changed since the earlier one, and since when each finding has stood.
+
+    Only a complete run ends a finding. One that could not observe the host keeps what was last seen.
+    """
     seen = earlier["last_seen"]
     if earlier["platform"]:
         seen = Seen(
@@ -190,12 +183,14 @@ def following(earlier: Record, now: Record) -> Record:
     before, after = ({finding["id"] for finding in record["findings"]} for record in (earlier, now))
     old, new = (_comparable(seen), _comparable(now)) if seen and now["platform"] else ({}, {})
     old["verdict"], new["verdict"] = earlier["verdict"], now["verdict"]
-    since: Since = {
+    since: SinceLastRun = {
         "time": earlier["time"],
         "differences": {
             name: [old.get(name), new.get(name)] for name in {**old, **new} if old.get(name) != new.get(name)
         },
-        "new_findings": sorted({f["id"] for f in now["findings"] if key_of(f) not in earlier["standing"]}),
+        "new_findings": sorted(
+            {f["id"] for f in now["findings"] if finding_key(f) not in earlier["standing"]}
+        ),
         "gone_findings": sorted(before - after) if now["complete"] else [],
     }
     standing = {**now["standing"], **earlier["standing"]}

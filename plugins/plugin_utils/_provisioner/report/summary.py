@@ -1,4 +1,6 @@
-"""The closing summary: a line a host, then the changes, then each finding with its remedy."""
+"""Render the summary that a playbook prints at its end: a line for each host, the changes, and each finding
+with its remedy. Hosts with the same change or finding share its lines.
+"""
 
 from __future__ import annotations
 
@@ -12,36 +14,33 @@ from ..engine.state import ProofEntry
 from ..model.catalog import TOOLS
 from ..rules.diagnosis.error_lines import ERROR_LINES
 from ..rules.proofs.table import earlier_failures, has_samples
-from .record import Record, ReportedFinding, Seen, with_symptoms
+from .record import Record, ReportedFinding, Seen, findings_and_symptoms
 
-REMOVAL_OUTCOMES = ("clean", "partly undone")
-CAPTURE_OUTCOMES = ("done", "failed")
+OUTCOMES = ("clean", "partly undone", "done", "failed", *VERDICTS)
 HEADINGS = {"remove": "Removal", "capture": "Capture"}
 
 
 def render(records: Mapping[str, Record]) -> str:
     counts = collections.Counter(map(_outcome, records.values()))
-    tally = ", ".join(
-        f"{counts[word]} {word}" for word in (*REMOVAL_OUTCOMES, *CAPTURE_OUTCOMES, *VERDICTS) if counts[word]
-    )
+    tally = ", ".join(f"{counts[word]} {word}" for word in OUTCOMES if counts[word])
     heading = next((HEADINGS[r["run"]] for r in records.values() if r["run"] in HEADINGS), "Profiling")
     sections = [
         [f"{heading}: {tally}"],
         _host_lines(records),
         _changes(records),
         *_findings(records),
-        _news(records),
+        _since_last_run(records),
         _explanation(records),
     ]
     return "\n\n".join("\n".join(map(printable, lines)) for lines in sections if lines)
 
 
 def _outcome(record: Record) -> str:
-    """After a removal or a capture, a verdict would be taken for the host's health."""
+    """The host's verdict. A removal or a capture gets other words, as it does not judge the host."""
     if record["run"] == "capture" and record["verdict"] not in ("error", "unreachable"):
-        return CAPTURE_OUTCOMES[record["verdict"] == "not_ready"]
+        return "failed" if record["verdict"] == "not_ready" else "done"
     if record["run"] == "remove" and record["verdict"] not in ("error", "unreachable"):
-        return REMOVAL_OUTCOMES[any(found["id"] != "setting_unknown" for found in record["findings"])]
+        return "clean" if all(f["id"] == "setting_unknown" for f in record["findings"]) else "partly undone"
     return record["verdict"]
 
 
@@ -62,25 +61,25 @@ def platform_of(record: Seen) -> str:
 
 
 def _tools(record: Record) -> str:
-    """nsys's capture in full, and a word for each other tool. report.json has the rest."""
+    """Each tool's release and test result: in full for nsys, and in a word for the others."""
     parts = []
     for name in dict.fromkeys([*record["tools"], *(proof["tool"] for proof in record["proofs"])]):
         ran = [proof for proof in record["proofs"] if proof["tool"] == name and proof["status"] != "not_run"]
         release = next((proof.get("release") for proof in ran), record["tools"].get(name, {}).get("release"))
         label = " ".join(filter(None, [TOOLS[name].label, release])) if name in TOOLS else name
-        firsts, differing = _alike_together(ran)
-        results = [*map(_capture if name == "nsys" else _status, firsts), *_other_groups(differing)]
+        firsts, differing = _merge_alike_groups(ran)
+        results = [*map(_nsys_result if name == "nsys" else _status, firsts), *_other_groups(differing)]
         parts.append(f"{label} {', '.join(results) or 'not proved'}")
     for name, tool in TOOLS.items():
-        ids = {found["id"] for found in with_symptoms(record) if found["tool"] == name}
+        ids = {found["id"] for found in findings_and_symptoms(record) if found["tool"] == name}
         if ids and name not in record["tools"]:
             # The host may well have another release than the one that the settings ask for.
             parts.append(f"no {tool.label}{' that fits' if 'tool_unavailable' in ids else ''}")
     return "; ".join(parts)
 
 
-def _alike_together(proofs: list[ProofEntry]) -> tuple[list[ProofEntry], list[ProofEntry]]:
-    """Each proof's first group, with the users of those that fared alike; and the other groups."""
+def _merge_alike_groups(proofs: list[ProofEntry]) -> tuple[list[ProofEntry], list[ProofEntry]]:
+    """Merge groups of users that fared like a test's first group into it. Also return those that differ."""
     firsts: dict[str, ProofEntry] = {}
     differing = []
     for proof in proofs:
@@ -112,7 +111,7 @@ def _other_groups(proofs: list[ProofEntry]) -> list[str]:
     return [f"{words} for {some_of(list(dict.fromkeys(names)))}" for words, names in users.items()]
 
 
-def _capture(proof: ProofEntry) -> str:
+def _nsys_result(proof: ProofEntry) -> str:
     if proof["name"].startswith("nsys_gpu"):
         return f"CUDA trace {_status(proof)}"
     others = len(proof.get("users", ())) - 1
@@ -125,23 +124,17 @@ def _status(proof: ProofEntry) -> str:
 
 
 def _changes(records: Mapping[str, Record]) -> list[str]:
-    hosts_by_change: dict[tuple[str, str], list[str]] = collections.defaultdict(list)
+    sections: dict[str, dict[str, list[str]]] = {}
     for name, record in records.items():
-        heading = (
-            "Would change"
-            if record["check_mode"]
-            else "Changed"
-            if record["applied"]
-            else "Planned, but the run could not do all of it"
-        )
+        heading = "Changed" if record["applied"] else "Planned, but the run could not do all of it"
+        if record["check_mode"]:
+            heading = "Would change"
         for change in record["changes"]:
-            hosts_by_change[heading, change].append(name)
+            sections.setdefault(heading, {}).setdefault(change, []).append(name)
     lines = []
-    for heading in dict.fromkeys(heading for heading, _change in hosts_by_change):
+    for heading, hosts_by_change in sections.items():
         lines.append(f"{heading}:")
-        lines += [
-            f"  {some_of(hosts)}: {key[1]}" for key, hosts in hosts_by_change.items() if key[0] == heading
-        ]
+        lines += [f"  {some_of(hosts)}: {change}" for change, hosts in hosts_by_change.items()]
     return lines
 
 
@@ -152,16 +145,15 @@ def _findings(records: Mapping[str, Record]) -> list[list[str]]:
             severity = finding["severity"] if finding["acknowledged"] is None else "acknowledged"
             lines = lines_of(finding) if finding["acknowledged"] is None else []
             hosts_by_finding[(severity, finding["id"], *lines)].append(name)
-    ordered = sorted(
-        hosts_by_finding.items(), key=lambda pair: (*SEVERITIES, "acknowledged").index(pair[0][0])
-    )
+    order = (*SEVERITIES, "acknowledged")
+    ordered = sorted(hosts_by_finding.items(), key=lambda pair: order.index(pair[0][0]))
     return [
         [f"[{severity}] {finding_id} on {some_of(hosts)}", *(f"  {line}" for line in lines)]
         for (severity, finding_id, *lines), hosts in ordered
     ]
 
 
-def _news(records: Mapping[str, Record]) -> list[str]:
+def _since_last_run(records: Mapping[str, Record]) -> list[str]:
     hosts: dict[tuple[str, str], list[str]] = collections.defaultdict(list)
     for name, record in records.items():
         since = record["since_last_run"]
@@ -183,21 +175,21 @@ def lines_of(finding: ReportedFinding) -> list[str]:
 
 
 def _explanation(records: Mapping[str, Record]) -> list[str]:
-    """Of the error that the doctor was given."""
+    """Explain the error that the doctor was given, and say which finding causes it on each host."""
     asked = {name: record["error"] for name, record in records.items() if record["error"]}
     known_as = {line for error in asked.values() for line in error["known_as"]}
     if not known_as:
         return ["The doctor does not know this error."] if asked else []
+    errors = [known for known in ERROR_LINES if known.line in known_as]
+    lines = []
+    for known in errors:
+        lines.append(f"The error is known as: {known.line}")
+        lines += [f"  {words}" for words in (known.meaning, known.advice) if words]
+    if not any(known.findings for known in errors):  # no host can be the cause
+        return lines
     hosts_by_answer: dict[str, list[str]] = collections.defaultdict(list)
-    is_of_hosts = any(known.findings for known in ERROR_LINES if known.line in known_as)
-    for name, error in asked.items() if is_of_hosts else ():
+    for name, error in asked.items():
         causes = ", ".join(error["explained_by"])
         otherwise = "none of its known causes was found" if records[name]["platform"] else "not examined"
         hosts_by_answer[f"explained by {causes}" if causes else otherwise].append(name)
-    lines = []
-    for known in (known for known in ERROR_LINES if known.line in known_as):
-        lines += [
-            f"The error is known as: {known.line}",
-            *(f"  {words}" for words in (known.meaning, known.advice) if words),
-        ]
     return lines + [f"  {some_of(hosts)}: {answer}" for answer, hosts in hosts_by_answer.items()]

@@ -1,4 +1,6 @@
-"""The settings whose entries are mappings."""
+"""Types and parsers for the settings whose entries are mappings: the user's own package files, extra
+repositories, launchers, releases to pin or avoid, and acknowledged findings.
+"""
 
 from __future__ import annotations
 
@@ -29,6 +31,8 @@ FILE_KINDS = r"\.(deb|rpm|run|tar|tar\.(gz|xz|bz2|zst)|tgz)$"
 
 @dataclass(frozen=True)
 class UserFile:
+    """A package or archive from profiling_files: a path on the controller, or a URL."""
+
     src: str
     sha256: str
     arch: str | None = None
@@ -54,6 +58,8 @@ class Repository:
 
 @dataclass(frozen=True)
 class Launcher:
+    """A command on PATH that starts ``program`` with its own libraries first."""
+
     name: str
     program: str
     library_path: tuple[str, ...]
@@ -103,11 +109,11 @@ def launchers(value: Any) -> tuple[Launcher, ...]:
 
 
 def _library_path(value: Any) -> tuple[str, ...]:
-    """Also as LD_LIBRARY_PATH is written."""
+    """A list of folders, or one string as LD_LIBRARY_PATH is written."""
     return values.list_of(_host_path)(value.strip(":").split(":") if isinstance(value, str) else value)
 
 
-def _release_of(tool: str) -> values.Parser[Release]:
+def _release_parser(tool: str) -> values.Parser[Release]:
     return values.cuda_release if TOOLS[tool].follows_cuda else values.release
 
 
@@ -118,7 +124,7 @@ def tool_versions(value: Any) -> dict[str, str | Release]:
         if tool == "nsys":
             raise ValueError("nsys has a setting of its own, profiling_nsys_version")
         try:
-            versions[tool] = values.word_or(("auto", "latest"), _release_of(tool))(version)
+            versions[tool] = values.word_or(("auto", "latest"), _release_parser(tool))(version)
         except ValueError as error:
             raise ValueError(f"{tool}: {error}") from None
     return versions
@@ -135,8 +141,8 @@ def acknowledged(value: Any) -> dict[str, str]:
     return dict.fromkeys(values.list_of(finding_id)(value), "")
 
 
-def _bounded_rule(tool: str = "nsys", **keys: Any) -> tuple[str, Rule]:
-    keys.update({end: _release_of(tool)(keys[end]) for end in ("first", "last") if end in keys})
+def _release_rule(tool: str = "nsys", **keys: Any) -> tuple[str, Rule]:
+    keys.update({end: _release_parser(tool)(keys[end]) for end in ("first", "last") if end in keys})
     rule = Rule(**keys)
     if not rule.first and not rule.last:
         raise ValueError("an entry needs first, last or both")
@@ -172,10 +178,10 @@ repository = values.record(
     components=values.list_of(values.text),
 )
 release_rule = values.record(
-    _bounded_rule,
+    _release_rule,
     required=("reason",),
     tool=tool_with_releases,
-    first=lambda value: value,
+    first=lambda value: value,  # parsed once the tool is known
     last=lambda value: value,
     effect=values.one_of("forbid", "known_bad", "discourage"),
     reason=values.text,

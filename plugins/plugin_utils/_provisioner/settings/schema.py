@@ -1,4 +1,7 @@
-"""Every setting, once. The roles' argument_specs and docs/settings.md are generated from this class."""
+"""Every profiling_* setting with its default, parser and description, and ``load``, which checks them.
+
+The roles' argument_specs and docs/settings.md are generated from the class ``Settings``.
+"""
 
 from __future__ import annotations
 
@@ -23,13 +26,14 @@ from .spelling import PREFIX
 NVIDIA_URL = "https://developer.download.nvidia.com"
 PROVE_ALIASES = {"false": "never", "no": "never", "off": "never", "true": "auto", "yes": "auto", "on": "auto"}
 
+# The roles that a setting affects, and whose argument_specs and README list it.
 NSYS = ("nsight_systems", "tools")
 TOOLS = ("tools",)
 INSTALLING = (*NSYS, "loaders")
 
 
 def setting(default: Any, parse: values.Parser[Any], roles: tuple[str, ...], description: str) -> Any:
-    """``default`` is written as a user would write it. ``roles`` are those that it affects."""
+    """Declare a field of ``Settings``. ``default`` is written as a user would write it."""
     metadata = {"default": default, "parse": parse, "roles": roles, "description": description}
     return field(metadata=metadata)  # pylint: disable=invalid-field-call
 
@@ -137,8 +141,7 @@ class Settings:
         values.one_of("unchanged", "users", "everyone", "admin"),
         ("gpu_counters",),
         "Who may read the GPU's counters: `users` (the listed ones; from driver R610), `everyone`, "
-        "`admin` or "
-        "`unchanged`. Opening them is a side channel between users.",
+        "`admin` or `unchanged`. Opening them is a side channel between users.",
     )
     reboot: bool = setting(
         False,
@@ -242,8 +245,7 @@ class Settings:
         NSYS,
         "Releases to avoid, beside the built-in ones. Each entry has `first`, `last` or both, a `reason`, "
         "and an `effect`: `forbid` (the default), `known_bad` (unless pinned) or `discourage`. It "
-        "is for nsys "
-        "unless it names a `tool`.",
+        "is for nsys unless it names a `tool`.",
     )
     library_packages: Mapping[str, str] = setting(
         {},
@@ -317,8 +319,7 @@ class Settings:
         values.text,
         NSYS,
         "Commands for bash to run as each user after `/etc/profile`, such as `module load cuda`. "
-        "`~/.bashrc` is not read. "
-        "PATH, the proofs and captures are taken after them.",
+        "`~/.bashrc` is not read. PATH, the proofs and captures are taken after them.",
     )
     personal_shells: bool = setting(
         False,
@@ -379,7 +380,7 @@ class Settings:
         "Where on the host it runs. By default the user's home, which a relative path starts from.",
     )
     capture_environment: Mapping[str, str] = setting(
-        {}, values.variables, (), "Variables to add to the user's."
+        {}, values.environment, (), "Variables to add to the user's."
     )
     capture_options: tuple[str, ...] = setting(
         [],
@@ -418,13 +419,13 @@ class BadSettings(Exception):
         self.problems = problems
 
 
-def load(written: Mapping[str, Any], secret: Collection[str] = ()) -> Settings:
-    """Raises BadSettings with every problem at once. ``secret`` names the values that came from a vault."""
-    problems = spelling.misspelt_names(written, FIELDS)
+def load(variables: Mapping[str, Any], secret: Collection[str] = ()) -> Settings:
+    """Parse all settings. ``secret`` names those from a vault. Raises BadSettings with every problem."""
+    problems = spelling.misspelt_names(variables, FIELDS)
     parsed = {}
     for name, entry in FIELDS.items():
         try:
-            parsed[entry.name] = load_one(name, written, secret)
+            parsed[entry.name] = load_one(name, variables, secret)
         except ValueError as error:
             problems.append(without_secrets(f"{name}: {error}"))
     if problems:
@@ -432,28 +433,26 @@ def load(written: Mapping[str, Any], secret: Collection[str] = ()) -> Settings:
     return Settings(**parsed)
 
 
-def load_without_folders(written: Mapping[str, Any]) -> Settings:
-    """For a host, where no report is written and the working folder need not be usable. Raises ValueError."""
+def load_without_folders(variables: Mapping[str, Any]) -> Settings:
+    """Parse the settings on a host, where the controller's folders need not be usable. Raises ValueError."""
     parsed: dict[str, Any] = {
-        entry.name: Path() if entry.type == "Path" else load_one(name, written)
+        entry.name: Path() if entry.type == "Path" else load_one(name, variables)
         for name, entry in FIELDS.items()
     }
     return Settings(**parsed)
 
 
-def load_one(name: str, written: Mapping[str, Any], secret: Collection[str] = ()) -> Any:
-    """Raises ValueError with the cause. A variable that could not be read holds that error as its value."""
-    value, described = written.get(name), FIELDS[name].metadata
+def load_one(name: str, variables: Mapping[str, Any], secret: Collection[str] = ()) -> Any:
+    """Parse one setting, or its default. Raises ValueError with the cause."""
+    value, described = variables.get(name), FIELDS[name].metadata
     if value is None and name in CLEAN_DEFAULTS:
         return CLEAN_DEFAULTS[name]
-    if isinstance(value, ValueError):
+    if isinstance(value, ValueError):  # its template could not be expanded
         raise value
     value = described["default"] if value in (None, "") else value
     try:
         return None if value is None else described["parse"](value)
     except (ValueError, OSError) as error:
         if name in secret:  # a parser's message quotes the value
-            raise ValueError(
-                "its value is not valid, and is not shown because it comes from a vault"
-            ) from None
-        raise ValueError(getattr(error, "strerror", None) or str(error)) from error
+            raise ValueError("its value is not valid, and is not shown as it comes from a vault") from None
+        raise ValueError(str(error)) from error

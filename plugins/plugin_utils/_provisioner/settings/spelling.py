@@ -1,10 +1,9 @@
-"""Slips that no parser of a value can see: a misspelt name, and a number that YAML read as octal."""
+"""Find variables whose names are misspelt settings, as Ansible would ignore them without a word."""
 
 from __future__ import annotations
 
 import os
-import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable
 
 from ....module_utils._common.catalog import LAYOUTS
 
@@ -12,16 +11,17 @@ PREFIX = "profiling_"
 
 
 def misspelt_names(variables: Iterable[str], settings: Collection[str]) -> list[str]:
-    return list(filter(None, (_slip(name, settings) for name in variables if name not in settings)))
+    """An error message for each variable that was surely meant as a setting."""
+    return list(filter(None, (_correction(name, settings) for name in variables if name not in settings)))
 
 
 def unknown_names(variables: Iterable[str], settings: Collection[str]) -> list[str]:
-    """Those that have our prefix and are no near miss of a setting. They may be another role's."""
+    """The variables that have our prefix and resemble no setting. They may be another role's."""
     others = [name for name in variables if name.lower().startswith(PREFIX) and name not in settings]
-    return [name for name in others if not _slip(name, settings)]
+    return [name for name in others if not _correction(name, settings)]
 
 
-def _slip(name: str, settings: Collection[str]) -> str | None:
+def _correction(name: str, settings: Collection[str]) -> str | None:
     if name == "_raw_params":  # where Ansible puts the words of -e that have no name
         return """-e got a value with spaces; quote it inside as well, as in -e "name='a b'\""""
     if name in (f"{PREFIX}{tool}_version" for tool in LAYOUTS):
@@ -42,24 +42,3 @@ def _is_near_miss(name: str, setting: str) -> bool:
     if typed and typed[1:] == meant[1:]:
         return not start.endswith("_")  # another first letter makes another word, as in cpu and gpu
     return meant in (typed, typed[1:], typed[1::-1] + typed[2:]) or typed == meant[1:]
-
-
-def refuse_octal(name: str, value: object, texts: Iterable[tuple[str, str]]) -> None:
-    """Refuse a number that YAML read as octal: 012345 is 5349. Only the typed text still shows that."""
-    spellings = "|".join(_octal_spellings(value))
-    for place, text in texts if spellings else ():
-        # The rest of the setting's line, and the lines of a list or mapping below it.
-        for written in re.findall(rf"\b{name}\b(.*(?:\n[ \t-].*)*)", text):
-            for number in re.findall(rf"""(?<![\w."'])(?:{spellings})(?![\w."'])""", written):
-                raise ValueError(
-                    f"Ansible reads {number} in {place} as a number, which changes it; "
-                    "put it in quotes, or drop the 0"
-                )
-
-
-def _octal_spellings(value: object) -> Iterator[str]:
-    if isinstance(value, (Mapping, list, tuple)):
-        for item in value.values() if isinstance(value, Mapping) else value:
-            yield from _octal_spellings(item)
-    elif isinstance(value, int) and value >= 8:
-        yield f"0+{value:o}"

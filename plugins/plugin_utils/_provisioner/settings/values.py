@@ -1,4 +1,7 @@
-"""Turn what people type into clean values. Each parser raises ValueError with the cause."""
+"""Parsers for the values of settings, as people type them in YAML, in INI inventories and after ``-e``.
+
+Each takes what Ansible delivers, and returns a clean value or raises ValueError with the cause.
+"""
 
 from __future__ import annotations
 
@@ -19,29 +22,39 @@ T = TypeVar("T")
 Parser = Callable[[Any], T]
 MAX_CHARACTERS = 1_000_000
 ESCAPES = dict(zip("\a\b\f\n\r\t\v", (f"\\{letter}" for letter in "abfnrtv")))
-BOOLEANS = {**dict.fromkeys(("true", "t", "yes", "y", "on", "1"), True)}
-BOOLEANS.update(dict.fromkeys(("false", "f", "no", "n", "off", "0"), False))
+TRUE_WORDS = ("true", "t", "yes", "y", "on", "1")
+FALSE_WORDS = ("false", "f", "no", "n", "off", "0")
 
 
 class Doubtful(str):
-    """A name that may have been meant otherwise. The host settles that, by knowing the name or not."""
+    """An account's name that may have been mistyped. If the host lacks it, ``doubt`` says what went wrong."""
 
     doubt = ""
 
 
 def nearest(word: str, valid: Iterable[str]) -> str:
-    """A hint to append to an error."""
+    """A hint "; did you mean ...?" to append to an error, or nothing if no valid word is close."""
     close = difflib.get_close_matches(word.lower(), list(valid), n=1, cutoff=0.5)
     return f"; did you mean {close[0]}?" if close else ""
 
 
+def map_leaves(function: Callable[[Any], Any], value: Any) -> Any:
+    """Copy nested mappings and lists, with the function applied to every other value in them."""
+    if isinstance(value, Mapping):
+        return {key: map_leaves(function, item) for key, item in value.items()}
+    if isinstance(value, (list, tuple)):
+        return [map_leaves(function, item) for item in value]
+    return function(value)
+
+
 def text(value: Any) -> str:
-    if isinstance(value, float):  # such as the suite 24.10
-        raise ValueError(f"{value} was read as a number, which loses a last 0; put it in quotes in YAML")
-    if isinstance(value, bool) or not isinstance(value, (str, int)) or not str(value).strip():
+    """Text that is not blank. A number is refused, as YAML reads 24.10 as 24.1, and 012345 as 5349."""
+    if isinstance(value, (int, float)) and not isinstance(value, bool):
+        raise ValueError(f"{value} was read as a number, which may have changed its digits; put it in quotes")
+    if not isinstance(value, str) or not value.strip():
         raise ValueError(f"expected text, not {value!r}")
     # Joining drops Ansible's string subclass, and its tags with it.
-    return "".join(str(value).strip())
+    return "".join(value.strip())
 
 
 def without_comment(value: Any) -> str:
@@ -51,9 +64,10 @@ def without_comment(value: Any) -> str:
 
 
 def boolean(value: Any) -> bool:
-    if str(value).strip().lower() not in BOOLEANS:
+    word = str(value).strip().lower()
+    if word not in TRUE_WORDS + FALSE_WORDS:
         raise ValueError(f"{value!r} is neither true nor false")
-    return BOOLEANS[str(value).strip().lower()]
+    return word in TRUE_WORDS
 
 
 def one_of(*choices: str, aliases: Mapping[str, str] | None = None) -> Parser[str]:
@@ -72,7 +86,7 @@ def word_among(choices: Sequence[str], what: str, aliases: Mapping[str, str] | N
 
 
 def list_of(parse_item: Parser[T]) -> Parser[tuple[T, ...]]:
-    """Also takes one item alone, ``a,b``, ``a b`` and ``[a, b]``, as ``-e`` and INI files deliver lists."""
+    """A parser of lists that drops repeats. It also takes one item alone, ``a,b``, ``a b`` and ``[a, b]``."""
 
     def parse(value: Any) -> tuple[T, ...]:
         if isinstance(value, str):
@@ -85,7 +99,7 @@ def list_of(parse_item: Parser[T]) -> Parser[tuple[T, ...]]:
 
 
 def account_names(value: Any) -> tuple[str, ...]:
-    """Ansible's parsers read the backslash and letter of ``LAB\\ann`` as one control character."""
+    """Users and %groups. Restores the backslash of ``LAB\\ann``, which Ansible reads as an escape."""
 
     def restored(written: Any) -> Any:
         if not isinstance(written, str):
@@ -106,6 +120,7 @@ def account_names(value: Any) -> tuple[str, ...]:
 
 
 def _split(written: str) -> Any:
+    """Turn a list that was written as one string into its items."""
     if re.match(r"\[?\s*\{", written):
         return _literal(written)
     if written.count("[") != written.count("]"):
@@ -127,6 +142,8 @@ def _literal(written: str) -> Any:
 
 
 def record(build: Callable[..., T], required: Iterable[str], **fields: Parser[Any]) -> Parser[T]:
+    """A parser of a mapping with fixed keys. Each key has its own parser, and ``build`` gets the results."""
+
     def parse(value: Any) -> T:
         if not isinstance(value, Mapping):
             raise ValueError(f"each entry is a mapping with the keys {', '.join(fields)}, not {value!r}")
@@ -142,7 +159,7 @@ def record(build: Callable[..., T], required: Iterable[str], **fields: Parser[An
 
 
 def mapping(value: Any) -> Mapping[Any, Any]:
-    """Also ``{a: 1}`` and ``a=1,b=2``, as ``-e`` and INI files deliver mappings."""
+    """A mapping, or one that was written as the string ``{a: 1}`` or ``a=1,b=2``."""
     if isinstance(value, str) and value.lstrip().startswith("{"):
         import yaml  # only here, as a host need not have it
 
@@ -160,7 +177,7 @@ def text_mapping(value: Any) -> dict[str, str]:
 
 
 def command(value: Any) -> tuple[str, ...]:
-    """Its words, from a list or as a shell would split them."""
+    """A command's words, from a list or as a shell would split a line."""
     is_list = isinstance(value, str) and re.fullmatch(r"""\s*\[\s*["'].*\]\s*""", value, re.DOTALL)
     value = _literal(value.strip()) if is_list else value
     return tuple(map(_word, value if isinstance(value, (list, tuple)) else shlex.split(text(value))))
@@ -174,14 +191,15 @@ def file_name(value: Any) -> str:
 
 
 def _word(value: Any) -> str:
-    """Exactly as it is, spaces and all. As a number, 1.10 has lost a digit."""
-    if isinstance(value, bool) or not isinstance(value, (str, int)):
-        raise ValueError(f"YAML read a word as {value!r}; put it in quotes")
+    """One word of a command or a variable's value, exactly as it is, spaces and all."""
+    # Octal does not change 0 to 7, so {CUDA_VISIBLE_DEVICES: 1} needs no quotes.
+    if not isinstance(value, str) and not re.fullmatch("[0-7]", str(value)):
+        raise ValueError(f"YAML read a word as {value!r}, which may not be what was typed; put it in quotes")
     return "".join(str(value))
 
 
-def variables(value: Any) -> dict[str, str]:
-    """Also ``A=1 B=2``."""
+def environment(value: Any) -> dict[str, str]:
+    """Environment variables, from a mapping or from ``A=1 B=2``."""
     if isinstance(value, str) and not value.lstrip().startswith("{"):
         pairs = [word.partition("=") for word in shlex.split(value)]
         if any(re.search(r",[A-Za-z_]\w*=", setting) for _name, _equals, setting in pairs):
@@ -286,7 +304,7 @@ def fingerprints(value: Any) -> tuple[str, ...]:
 
 
 def path(value: Any) -> Path:
-    """On the controller, relative to the folder that Ansible was started in."""
+    """A path on the controller, made absolute from the folder that Ansible was started in."""
     return Path(os.path.abspath(os.path.expanduser(without_comment(value))))
 
 
@@ -319,10 +337,8 @@ def writable_folder(value: Any) -> Path:
 
 
 def certificate_file(value: Any) -> str:
-    try:
-        pem = path(value).read_text(encoding="ascii", errors="ignore")
-    except OSError as error:
-        raise ValueError(f"{error.filename}: {error.strerror}") from None
+    """The certificates in a PEM file, without any private key beside them."""
+    pem = path(value).read_text(encoding="ascii", errors="ignore")
     certificates = re.findall(r"-----BEGIN CERTIFICATE-----.+?-----END CERTIFICATE-----", pem, re.DOTALL)
     if not certificates:
         raise ValueError(f"{path(value)} holds no PEM certificate")

@@ -1,4 +1,7 @@
-"""Give a package module its source, with the files and secrets that never enter a task or a fact."""
+"""Ask a host's package sources what they offer, and build the package modules' options for a source.
+
+The options hold passwords and files from the controller, so they are made here and never in a task.
+"""
 
 from __future__ import annotations
 
@@ -16,11 +19,11 @@ from .remote import describe_failure
 from .run import Run
 
 
-class Supplier:
+class PackageSources:
     def __init__(self, run: Run, tools: Iterable[str] | None = None) -> None:
         self._run = run
         self._tools = [TOOLS[name] for name in (run.tools if tools is None else tools) if name in TOOLS]
-        self._pushed: dict[str, list[str]] = {}
+        self._pushed: dict[str, list[str]] = {}  # the files that are on the host already, by source
 
     def options(
         self, source: Source, architectures: Mapping[str, str | None] | None = None
@@ -33,13 +36,13 @@ class Supplier:
             "ca_certificate": settings.ca_file,
             "timeout": settings.network_timeout,
             "lock_timeout": settings.lock_timeout,
-            "run_id": self._run.share_indexes(),
+            "run_id": self._run.share_package_indexes(),
         }
-        described = {**source.arguments, "files": self._files(source), "architectures": architectures}
+        described = {**source.arguments, "files": self._pushed_files(source), "architectures": architectures}
         return {"source": described, "access": access}
 
-    def handed_on(self, source: Source, specs: Sequence[str]) -> dict[str, object]:
-        """Options that install from a bundle, which one host has downloaded and checked for all like it."""
+    def options_for_shared_download(self, source: Source, specs: Sequence[str]) -> dict[str, object]:
+        """Options that install from a bundle, which the first host to ask downloads for its platform."""
         run = self._run
 
         def fetch(target: Path) -> None:
@@ -48,24 +51,25 @@ class Supplier:
             run.remote.fetch(on_host, target)
 
         wanted = json.dumps([systems.bundle_name(run.host), source.arguments, sorted(specs)])
-        archive = run.remote.once(hashlib.sha256(wanted.encode()).hexdigest(), "bundle.tar", fetch)
+        archive = run.remote.fetch_once(hashlib.sha256(wanted.encode()).hexdigest(), "bundle.tar", fetch)
         self._pushed[BUNDLE.label] = [run.remote.push(archive)]
         return self.options(BUNDLE)
 
-    def _files(self, source: Source) -> list[str]:
+    def _pushed_files(self, source: Source) -> list[str]:
         run = self._run
         if source.label not in self._pushed:
-            local = (
-                [package_files.checked(source.file, run.remote, run.settings.ca_file)] if source.file else []
-            )
-            local += [bundles.checked_archive(run.host, run.remote)] if source == BUNDLE else []
+            local = []
+            if source.file:
+                local.append(package_files.checked(source.file, run.remote, run.settings.ca_file))
+            if source == BUNDLE:
+                local.append(bundles.checked_archive(run.host, run.remote))
             self._pushed[source.label] = list(map(run.remote.push, local))
         return self._pushed[source.label]
 
-    def survey(self, source: Source, spec: str | None) -> Survey:
-        """Each question is put to the host once a run, and for all the tools at once."""
-        question, state = f"{source.label} {spec or ''}", self._run.state
-        if question not in state.surveys:
+    def offers(self, source: Source, spec: str | None) -> Survey:
+        """What a source has of all the tools, or of the one package ``spec``. Each is asked once a run."""
+        key, state = f"{source.label} {spec or ''}", self._run.state
+        if key not in state.source_answers:
             prefixes = list(dict.fromkeys(prefix for tool in self._tools for prefix in tool.prefixes))
             options = {
                 "prefix": [prefix for prefix in prefixes if spec and spec.startswith(prefix)] or prefixes,
@@ -75,7 +79,6 @@ class Supplier:
             result = self._run.remote.run("package_offers", {**options, **self.options(source)})
             error = describe_failure(result) if result.get("failed") else None
             offers, notes = result.get("offers", []), result.get("notes", [])
-            state.note_survey(
-                question, Survey(offers=offers, notes=notes, error=error, cause=result.get("cause"))
-            )
-        return state.surveys[question]
+            answer = Survey(offers=offers, notes=notes, error=error, cause=result.get("cause"))
+            state.note_source_answer(key, answer)
+        return state.source_answers[key]
