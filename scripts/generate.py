@@ -59,11 +59,11 @@ a number without a leading 0, as YAML reads `060` as 48. On a host's line of an 
 """
 FINDINGS_INTRODUCTION = """\
 A finding has one of these ids, the evidence that was seen on the host, and a remedy. The ids are stable. A
-host gets the worst [verdict](report.md#verdicts) among its findings. A problem that set-up has fixed is
+host gets the worst [verdict](../report.md#verdicts) among its findings. A problem that set-up has fixed is
 listed as a change, and is no longer a finding.
 """
 ERRORS_INTRODUCTION = """\
-[`gpulab-profiling explain`](command.md#explain) and the [doctor](doctor.md#from-an-error-to-its-cause)
+[`gpulab-profiling explain`](../command.md#explain) and the [doctor](../doctor.md#from-an-error-to-its-cause)
 recognise these errors, and say which of the listed [findings](findings.md) holds on a host. An error that
 lists no finding is about the user's command or program. Each heading is one example of its error. The
 meanings were written from the tools' own messages, NVIDIA's manuals and public reports, and most of these
@@ -104,7 +104,7 @@ def settings_table(names: Iterable[str]) -> str:
 
 def errors_page() -> str:
     def section(known: ErrorLine) -> str:
-        case = f" See [the worked case](doctor.md#{known.case})." if known.case else ""
+        case = f" See [the worked case](../doctor.md#{known.case})." if known.case else ""
         ids = f"\n\nFindings: `{'`, `'.join(known.findings)}`." if known.findings else ""
         words = " ".join(filter(None, (known.meaning, known.advice)))
         return f"### `` {known.line} ``\n\n{words}{case}{ids}\n"
@@ -199,16 +199,17 @@ def role_files(role: str, purpose: str) -> dict[str, str]:
 
 def setup_role_files() -> dict[str, str]:
     purpose = "Do all of set-up inside a play of your own, with one verdict and the report"
-    usage = f"{purpose}.\nSee [its use](../../docs/site.md) and [its settings](../../docs/settings.md).\n"
+    links = "[its use](../../docs/site.md) and [its settings](../../docs/reference/settings.md)"
+    usage = f"{purpose}.\nSee {links}.\n"
     return role_files("setup", purpose) | {"roles/setup/README.md": page("setup", usage)}
 
 
 def generated_files() -> dict[Path, str]:
     files = {
-        "docs/settings.md": page("Settings", SETTINGS_INTRODUCTION, settings_table(FIELDS)),
-        "docs/findings.md": findings_page(),
-        "docs/errors.md": errors_page(),
-        "docs/facts.md": facts_page(),
+        "docs/reference/settings.md": page("Settings", SETTINGS_INTRODUCTION, settings_table(FIELDS)),
+        "docs/reference/findings.md": findings_page(),
+        "docs/reference/errors.md": errors_page(),
+        "docs/reference/facts.md": facts_page(),
     }
     for role, purpose in ROLES.items():
         files |= role_files(role, purpose)

@@ -24,7 +24,7 @@ from . import saved_facts
 from .remote import Remote, Result, describe_failure
 from .state import Playbook, State
 
-LIST_OF_SETTINGS = "The collection's docs/settings.md describes every setting."
+LIST_OF_SETTINGS = "The collection's docs/reference/settings.md describes every setting."
 
 
 class Play(NamedTuple):

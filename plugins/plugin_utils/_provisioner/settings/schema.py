@@ -1,6 +1,6 @@
 """Every profiling_* setting with its default, parser and description, and ``load``, which checks them.
 
-The roles' argument_specs and docs/settings.md are generated from the class ``Settings``.
+The roles' argument_specs and docs/reference/settings.md are generated from the class ``Settings``.
 """
 
 from __future__ import annotations
