@@ -99,7 +99,7 @@ ansible_facts:
   type: dict
   contains:
     gpulab_profiling:
-      description: The host's state. The collection's C(docs/facts.md) describes each field.
+      description: The host's state. The collection's C(docs/reference/facts.md) describes each field.
       returned: always
       type: dict
 """

@@ -80,7 +80,7 @@ def main() -> None:
     offers = []
     with reported_by(module), workspace.opened(module.params) as manager:
         for prefix in module.params["prefix"]:
-            offers += transaction.survey(manager, prefix, only, patterns)
+            offers += transaction.list_offers(manager, prefix, only, patterns)
     module.exit_json(changed=False, offers=offers, notes=manager.notes)
 
 

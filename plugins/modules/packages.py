@@ -67,10 +67,10 @@ from ansible.module_utils.basic import AnsibleModule
 from ..module_utils._provisioner.changes.change_set import changing
 from ..module_utils._provisioner.install import transaction, workspace
 from ..module_utils._provisioner.packages.manager import SOURCE_OPTIONS, Manager
-from ..module_utils._provisioner.types.packages import Holder
+from ..module_utils._provisioner.types.packages import LibraryPackage
 
 
-def find_packages(manager: Manager, libraries: Sequence[str]) -> Dict[str, Holder]:
+def find_packages(manager: Manager, libraries: Sequence[str]) -> Dict[str, LibraryPackage]:
     """Return each library's ``package``, and the ``refusal`` if that cannot be installed or there is none."""
     found = manager.library_packages(libraries) if libraries else {}
     packages = sorted(set(found.values()))

@@ -33,7 +33,7 @@ from ..module_utils._provisioner.packages import own_sources, source_files
 def main() -> None:
     module = AnsibleModule(argument_spec={}, supports_check_mode=True)
     with changing(module) as changes:
-        for path, content in {**source_files.lost(changes.ledger), **own_sources.switched_on(ROOT)}.items():
+        for path, content in {**source_files.lost(changes.ledger), **own_sources.enabled_files(ROOT)}.items():
             source_files.write(path, content, changes)
     module.exit_json(**changes.result())
 

@@ -13,7 +13,7 @@ from plugins.plugin_utils._provisioner.model.plan import ALL_ROLES
 from plugins.plugin_utils._provisioner.report import file, record, summary
 from plugins.plugin_utils._provisioner.rules import decide
 from plugins.plugin_utils._provisioner.rules.host import Host
-from plugins.plugin_utils._provisioner.rules.releases import examination
+from plugins.plugin_utils._provisioner.rules.releases import copies_in_use
 from plugins.plugin_utils._provisioner.settings import schema
 from tests.on_gpu.proofs import TOOLS
 
@@ -33,7 +33,7 @@ def decide_and_report(folder: Path) -> None:
     for path in folder.glob("facts/*.json"):
         saved = saved_facts.load(path)
         host = Host(saved.facts, saved.over(schema.load({})))
-        choices, lacking = examination.in_use(host, TOOLS)
+        choices, lacking = copies_in_use.in_use(host, TOOLS)
         state = State("doctor", list(ALL_ROLES), "", [], observed=True, choices=choices)
         state.add(lacking + decide.decide(host, ALL_ROLES, choices).findings)
         records[saved.name] = record.host_record(state, saved.facts, "2026-01-01T00:00:00Z", False)

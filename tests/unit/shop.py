@@ -52,8 +52,8 @@ class Shop:
         ]
         return {"offers": offers, "notes": [], "error": None, "cause": None}
 
-    def chooser(self, host, wish=None, tool="nsys"):
-        return Chooser(host, TOOLS[tool], sources.for_host(host), self, wish)
+    def chooser(self, host, wanted_release=None, tool="nsys"):
+        return Chooser(host, TOOLS[tool], sources.for_host(host), self, wanted_release)
 
 
 def choose(host, tool="nsys", /, **stock):

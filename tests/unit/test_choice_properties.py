@@ -53,7 +53,7 @@ class World:
     machine: str
     capabilities: list
     driver: str
-    wish: str
+    wanted_release: str
     gui: str | None
     user_rules: list
     in_use: Package | None
@@ -65,7 +65,7 @@ class World:
     def breaches(self, package):
         release, tegra = package.release, self.machine in TEGRAS
         series = parts(release)[:2]
-        pinned, series_pinned = self.wish[0].isdigit(), "." in self.wish
+        pinned, series_pinned = self.wanted_release[0].isdigit(), "." in self.wanted_release
         volta_or_older = self.machine == "xavier" or (
             not tegra and any(float(capability) < 7.5 for capability in self.capabilities)
         )
@@ -76,7 +76,7 @@ class World:
             "case C": tegra and series == [2020, 5] and not series_pinned,
             "build": package.wrong_build and self.machine != "thor",
             "GUI": self.gui and cut_to(release, self.gui) > parts(self.gui),
-            "pin": pinned and cut_to(release, self.wish) != parts(self.wish),
+            "pin": pinned and cut_to(release, self.wanted_release) != parts(self.wanted_release),
             "user": any(
                 parts(release) >= parts(first)
                 and cut_to(release, last) <= parts(last)
@@ -103,13 +103,13 @@ class World:
             for package in stock
         ]
 
-    def chooser(self, wish=None):
+    def chooser(self, wanted_release=None):
         host = hosts.make(
             "ubuntu2204",
             MACHINES[self.machine][0],
             {} if self.machine in TEGRAS else hosts.gpu(*self.capabilities, driver=self.driver),
             hosts.installed(self.copy(self.in_use, held=self.held), self.copy(self.off_path)),
-            nsys_version=self.wish,
+            nsys_version=self.wanted_release,
             nsys_gui_version=self.gui,
             release_rules=[
                 {"first": first, "last": last, "effect": effect, "reason": "the lab says so"}
@@ -117,12 +117,12 @@ class World:
             ],
         )
         nvidia = {"jetson" if self.machine in TEGRAS else "devtools": self.offers(self.nvidia_stock)}
-        return Shop(host=self.offers(self.own_stock), **nvidia).chooser(host, wish)
+        return Shop(host=self.offers(self.own_stock), **nvidia).chooser(host, wanted_release)
 
-    def choose(self, wish=None):
+    def choose(self, wanted_release=None):
         """The choice and the package that it stands for; two Nones when the host is stopped."""
         try:
-            choice = self.chooser(wish).choose()
+            choice = self.chooser(wanted_release).choose()
         except Stop:
             return None, None
         if choice.offer:
@@ -153,7 +153,7 @@ worlds = st.builds(
     machine=st.sampled_from(list(MACHINES)),
     capabilities=st.lists(st.sampled_from(["3.7", "6.0", "7.0", "7.5", "8.0", "9.0", "12.0"]), max_size=2),
     driver=st.sampled_from(["396.26", "410.48", "535.104.05", "570.86.15", "580.178.04"]),
-    wish=st.just("auto") | st.just("latest") | bounds,
+    wanted_release=st.just("auto") | st.just("latest") | bounds,
     gui=st.none() | bounds,
     user_rules=st.lists(user_rules, max_size=2),
     in_use=copies,
@@ -189,8 +189,8 @@ def test_a_host_gets_a_fitting_release_whenever_there_is_one(world):
 def test_a_held_or_working_install_stays(world, in_use):
     world = replace(world, in_use=in_use, off_path=None)
     choice, package = world.choose()
-    hangs = in_use.release == "2022.4.2" and world.wish == "auto"
-    if world.held or (world.wish != "latest" and not world.breaches(in_use) and not hangs):
+    hangs = in_use.release == "2022.4.2" and world.wanted_release == "auto"
+    if world.held or (world.wanted_release != "latest" and not world.breaches(in_use) and not hangs):
         assert package is in_use
         assert (choice.offer, choice.replaces) == (None, None)
 
@@ -200,7 +200,13 @@ def test_latest_is_the_newest_that_fits(world):
     # Without a GPU or a user's rule, no release is merely discouraged.
     machine = world.machine if world.machine not in TEGRAS else "xavier"
     world = replace(
-        world, machine=machine, wish="latest", held=False, capabilities=[], driver="410.48", user_rules=[]
+        world,
+        machine=machine,
+        wanted_release="latest",
+        held=False,
+        capabilities=[],
+        driver="410.48",
+        user_rules=[],
     )
     reachable = filter(None, [world.in_use, world.off_path, *world.stocked()])
     fitting = [found.release for found in reachable if not found.touches_driver and not world.breaches(found)]

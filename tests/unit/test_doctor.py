@@ -26,7 +26,7 @@ from plugins.plugin_utils._provisioner.rules.platforms import (
     sources,
     systems,
 )
-from plugins.plugin_utils._provisioner.rules.releases import examination
+from plugins.plugin_utils._provisioner.rules.releases import copies_in_use
 from plugins.plugin_utils._provisioner.rules.roles.tools import command
 from plugins.plugin_utils._provisioner.settings import schema
 
@@ -52,8 +52,8 @@ def test_a_cause_is_reported_once_and_as_gravely_as_its_worst_symptom():
 
 def test_one_tools_fault_explains_no_others_failure_and_a_dead_gpu_explains_all():
     failures = [finding("proof_failed", tool="ncu"), finding("proof_failed", tool="cupti")]
-    assert len(root_causes.fold([*failures, finding("tool_library_missing", tool="ncu")])) == 2
-    assert len(root_causes.fold([*failures, finding("gpu_unusable")])) == 1
+    assert len(root_causes.group_by_cause([*failures, finding("tool_library_missing", tool="ncu")])) == 2
+    assert len(root_causes.group_by_cause([*failures, finding("gpu_unusable")])) == 1
 
 
 def test_the_table_of_root_causes_names_only_findings_that_exist():
@@ -147,7 +147,7 @@ OWN = copy("2020.5.3", "armv8", root_owned=False)
     ],
 )
 def test_the_doctor_judges_the_copy_in_use(patches, release, found):
-    choices, lacking = examination.in_use(make("ubuntu2204", *patches), ["nsys"])
+    choices, lacking = copies_in_use.in_use(make("ubuntu2204", *patches), ["nsys"])
     choice = choices.get("nsys")
     assert (choice and choice.release, ids(choice.findings if choice else lacking)) == (release, found)
 

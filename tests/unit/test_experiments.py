@@ -16,14 +16,14 @@ from plugins.module_utils._provisioner.proofs import registry as runners
 from plugins.module_utils._provisioner.proofs.request import Request
 from plugins.module_utils._provisioner.readers import cupti
 from plugins.plugin_utils._provisioner.rules.diagnosis import machine
-from plugins.plugin_utils._provisioner.rules.proofs import causes, table
-from plugins.plugin_utils._provisioner.rules.releases import examination
+from plugins.plugin_utils._provisioner.rules.proofs import causes, definitions
+from plugins.plugin_utils._provisioner.rules.releases import copies_in_use
 from tests.bed import stand_ins
 
 from . import hosts
 from .support import ME, ids, sample
 
-PROOFS = {proof.name: proof for proof in table.PROOFS}
+PROOFS = {proof.name: proof for proof in definitions.PROOFS}
 PASS = f"printf %s {shlex.quote(sample('h100-ncu-2025.3.1.txt'))}"
 NOISE = {f"NOISE_{number}": "1" for number in range(20)}
 NOT_SUPPORTED = "==ERROR== Profiling is not supported on device 0."
@@ -170,13 +170,13 @@ def test_the_hosts_facts_choose_among_a_messages_causes(script, said, host, expe
     ("capability", "chips", "words"), [("9.0", ["gv100", "ga100"], "predates"), ("7.0", ["tu102"], "dropped")]
 )
 def test_an_ncu_that_lacks_the_gpu_is_called_too_old_or_too_new(capability, chips, words):
-    [found] = examination.in_use(with_ncu(capability, chips), ["ncu"])[0]["ncu"].findings
+    [found] = copies_in_use.in_use(with_ncu(capability, chips), ["ncu"])[0]["ncu"].findings
     assert (words in found.evidence, "latest" in found.remedy) == (True, False)
 
 
 def test_a_release_that_is_too_new_is_not_told_to_ask_for_the_latest():
     host = hosts.make("ubuntu2204", hosts.V100, hosts.installed(hosts.copy("2026.5.1")))
-    [found] = examination.in_use(host, ["nsys"])[0]["nsys"].findings
+    [found] = copies_in_use.in_use(host, ["nsys"])[0]["nsys"].findings
     assert ("too new" in found.remedy, "latest" in found.remedy) == (True, False)
 
 

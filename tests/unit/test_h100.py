@@ -7,7 +7,7 @@ from plugins.plugin_utils._provisioner.model import stored_json
 from plugins.plugin_utils._provisioner.model.plan import ALL_ROLES
 from plugins.plugin_utils._provisioner.rules import decide
 from plugins.plugin_utils._provisioner.rules.host import Host
-from plugins.plugin_utils._provisioner.rules.proofs import table, timing
+from plugins.plugin_utils._provisioner.rules.proofs import definitions, scheduling
 from plugins.plugin_utils._provisioner.rules.releases import every_tool
 from plugins.plugin_utils._provisioner.settings import schema
 
@@ -46,6 +46,6 @@ def test_after_set_up_nothing_is_planned_and_every_kept_proof_is_a_pass():
     host, _choices, decision = replay("after")
     assert (decision.plan, ids(decision.findings)) == ({}, ["paranoid_in_container", "tool_discouraged"])
     kept = {entry["name"]: entry["measured"] for entry in host.facts["proofs"]}
-    due = table.due(host, TOOLS, with_launchers=True)
+    due = definitions.due(host, TOOLS, with_launchers=True)
     assert [proof.holds(kept[proof.name]) for proof in due] == [True] * 6
-    assert [timing.obstacle(host, proof, check_mode=False) for proof in due] == [None] * 6
+    assert [scheduling.obstacle(host, proof, check_mode=False) for proof in due] == [None] * 6

@@ -63,13 +63,13 @@ def test_our_file_sorts_after_the_link_to_sysctl_conf():
 def test_a_file_that_overrides_ours_is_named(culprit):
     outcome = decide(paranoid(1, {EARLIER: 4, OURS: 1, culprit: 3}))
     (finding,) = outcome.findings
-    assert (finding.id, outcome.plan) == ("paranoid_overridden", {})
+    assert (finding.id, outcome.plan) == ("paranoid_too_strict", {})
     assert culprit in finding.remedy
     assert EARLIER not in finding.remedy
 
 
 def test_the_override_is_foreseen_before_our_file_exists():
-    assert "paranoid_overridden" in ids(decide(paranoid(3, {LATER: 3})).findings)
+    assert "paranoid_too_strict" in ids(decide(paranoid(3, {LATER: 3})).findings)
 
 
 def test_a_later_file_that_is_more_open_is_no_override():

@@ -15,7 +15,7 @@ from plugins.module_utils._common import (
     files,
     scheduler,
 )
-from plugins.module_utils._common.errors import AnotherRun, Failure
+from plugins.module_utils._common.errors import Failure
 from plugins.module_utils._provisioner.changes import (
     host_lock,
     user_files,
@@ -42,7 +42,7 @@ def test_a_file_without_end_is_read_no_further_than_the_limit():
     assert len(files.read_text("/dev/zero")) == 16 * 2**20
     assert len(scheduler.boot_id()) == 36, "/proc/sys refuses large reads"
     with pytest.raises(Failure, match="larger than 1 MiB"):
-        user_files.look(Path("/dev/zero"))
+        user_files.read(Path("/dev/zero"))
 
 
 def test_a_huge_answer_from_a_users_job_is_dropped():
@@ -59,7 +59,7 @@ def test_another_run_is_waited_for_within_a_limit(tmp_path, monkeypatch):
         [sys.executable, "-uc", hold], stdin=subprocess.PIPE, stdout=subprocess.PIPE
     ) as other:
         other.stdout.readline()
-        with pytest.raises(AnotherRun), host_lock.exclusive():
+        with pytest.raises(Failure, match="another run"), host_lock.exclusive():
             pass
         other.communicate(b"\n")
     with host_lock.exclusive():

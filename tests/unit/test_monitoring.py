@@ -23,8 +23,8 @@ RUNNING = {"has_systemd": True, "booted": True, "units": UNITS, "enabled": True,
         ({"enabled": False}, {}, ["monitoring_off"]),
         ({}, {"metrics_dir": "/var/lib/node_exporter/"}, ["monitoring_off"]),
         ({"booted": False, "running": False}, {"chroot": True}, []),
-        ({"booted": False}, {}, ["monitoring_impossible"]),
-        ({}, {"host_command": False}, ["monitoring_impossible"]),
+        ({"booted": False}, {}, ["monitoring_off"]),
+        ({}, {"host_command": False}, ["monitoring_off"]),
     ],
 )
 def test_the_timer_is_planned_only_where_it_is_wanted_lacking_and_possible(timer, settings, expected):

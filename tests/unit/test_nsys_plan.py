@@ -5,10 +5,7 @@ import pytest
 from plugins.plugin_utils._common.findings import Stop
 from plugins.plugin_utils._provisioner.model.catalog import NSYS
 from plugins.plugin_utils._provisioner.rules import decide
-from plugins.plugin_utils._provisioner.rules.roles.tools import (
-    command,
-    forecast,
-)
+from plugins.plugin_utils._provisioner.rules.roles.tools import command, predicted_paths
 
 from . import hosts
 from .hosts import COMMAND, copy, distribution_copy, installed, lookup
@@ -80,7 +77,7 @@ def test_driver_libraries_that_come_along_are_named():
     host = hosts.make("debian12")
     choice = choose(host, distro=[distributions(simulation={**CLEAN, "driver_libraries": ["libcuda1"]})])
     found = {finding.id: finding for finding in command.decide(host, NSYS, choice).findings}
-    assert "libcuda1" in found["driver_libraries_added"].evidence
+    assert "libcuda1" in found["source_note"].evidence
 
 
 WRAPPER = copy("0", path="/usr/local/cuda/bin/nsys", version=None, error="hasn't been installed")
@@ -113,13 +110,13 @@ def test_of_a_package_with_several_builds_the_hosts_own_is_used(machine, build):
     choice = choose(hosts.make("ubuntu2204", machine), host=[cli("2026.5.1")])
     builds = [copy("2026.5.1", name) for name in ("sbsa-armv8", "tegra-armv8")]
     after = hosts.make("ubuntu2204", machine, installed(None, copy("2026.5.1", version=None), *builds))
-    assert forecast.find_installed(after, NSYS, choice) == copy("2026.5.1", build)["path"]
+    assert predicted_paths.find_installed(after, NSYS, choice) == copy("2026.5.1", build)["path"]
 
 
 def test_the_distributions_nsys_is_found_though_another_package_owns_it():
     choice = choose(hosts.make("debian12", source="distro"), **STOCK)
     after = hosts.make("debian12", installed(distribution_copy(), command="/usr/bin/nsys"))
-    assert forecast.find_installed(after, NSYS, choice) == distribution_copy()["path"]
+    assert predicted_paths.find_installed(after, NSYS, choice) == distribution_copy()["path"]
 
 
 @pytest.mark.parametrize(
@@ -128,7 +125,7 @@ def test_the_distributions_nsys_is_found_though_another_package_owns_it():
 def test_an_install_that_gives_no_working_nsys_stops_the_host(present, words):
     choice = choose(hosts.make(), **STOCK)
     with pytest.raises(Stop, match=words):
-        forecast.find_installed(hosts.make("ubuntu2404", installed(present)), NSYS, choice)
+        predicted_paths.find_installed(hosts.make("ubuntu2404", installed(present)), NSYS, choice)
 
 
 def test_a_host_that_is_set_up_includes_no_role_and_needs_no_root():

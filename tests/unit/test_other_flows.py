@@ -247,7 +247,7 @@ def test_removal_lists_what_it_undid_and_a_stray_variable_does_not_spoil_it():
         ),
         (
             {"kept": [{"kind": "file", "name": "/x", "reason": "busy", "failed": True}]},
-            "removal_failed",
+            "step_failed",
             "error",
         ),
         ({"entries": [f"file {counters.OPTION_FILE}"]}, "counters_await_reboot", "partly"),

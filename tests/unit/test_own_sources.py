@@ -27,10 +27,10 @@ SECTION = "# Ours.\n[cuda]\nbaseurl=http://mirror.example/a\n"
 def test_only_the_switch_changes(tree, name, edited, expected):
     root = tree({name: edited})
     assert repositories.describe(root)["ours_enabled"] == [f"/{name}"]
-    assert own_sources.switched_on(root) == {root / name: expected.encode()}
+    assert own_sources.enabled_files(root) == {root / name: expected.encode()}
 
     (root / name).write_text(expected)
-    assert own_sources.switched_on(root) == {}
+    assert own_sources.enabled_files(root) == {}
 
 
 @pytest.mark.parametrize(
@@ -44,4 +44,4 @@ def test_only_the_switch_changes(tree, name, edited, expected):
     ],
 )
 def test_other_files_are_left_alone(tree, name, text):
-    assert own_sources.switched_on(tree({name: text})) == {}
+    assert own_sources.enabled_files(tree({name: text})) == {}

@@ -3,18 +3,14 @@
 import pytest
 
 from plugins.plugin_utils._common.findings import verdict
-from plugins.plugin_utils._provisioner.rules.proofs import (
-    sampling,
-    table,
-    timing,
-)
+from plugins.plugin_utils._provisioner.rules.proofs import definitions, sampling, scheduling
 from plugins.plugin_utils._provisioner.rules.proofs.sampling import Grade
 
 from . import hosts
 from .hosts import CHROOT, CONTAINER, copy, installed, measured, paranoid
 from .support import ids, sample
 
-NSYS = table.main_proof("nsys")
+NSYS = definitions.main_proof("nsys")
 NO_SAMPLES, NO_STACKS = measured(0, 0), measured(400, 0)
 REFUSED = measured(0, 0, nsys_status={"perf_event_open": False})
 NOT_STARTED = {"user": "ann", "error": "nsys is not on PATH"}
@@ -83,7 +79,7 @@ def test_on_tegra_sudo_is_advised_only_when_it_was_seen_to_help(as_root, expecte
 
 
 def earlier(result):
-    return {"proofs": [{"name": "nsys", "digest": timing.digest(make(), NSYS), "measured": result}]}
+    return {"proofs": [{"name": "nsys", "digest": scheduling.digest(make(), NSYS), "measured": result}]}
 
 
 @pytest.mark.parametrize(
@@ -101,7 +97,7 @@ def earlier(result):
     ],
 )
 def test_a_pass_lapses_when_something_that_it_rests_on_changes(change):
-    assert timing.kept(make(earlier(measured()), change), NSYS, "nsys") is None
+    assert scheduling.stored_result(make(earlier(measured()), change), NSYS, "nsys") is None
 
 
 @pytest.mark.parametrize(
@@ -110,7 +106,7 @@ def test_a_pass_lapses_when_something_that_it_rests_on_changes(change):
     ids=["nothing", "the ledger", "the next boot", "another copy"],
 )
 def test_a_pass_outlives_other_changes(change):
-    assert timing.kept(make(earlier(measured()), change), NSYS, "nsys") == measured()
+    assert scheduling.stored_result(make(earlier(measured()), change), NSYS, "nsys") == measured()
 
 
 @pytest.mark.parametrize(
@@ -119,7 +115,7 @@ def test_a_pass_outlives_other_changes(change):
     ids=["a failure", "asked afresh", "another proof"],
 )
 def test_what_is_not_reused(result, name, prove):
-    assert timing.kept(make(earlier(result), prove=prove), NSYS, name) is None
+    assert scheduling.stored_result(make(earlier(result), prove=prove), NSYS, name) is None
 
 
 @pytest.mark.parametrize(
@@ -131,13 +127,13 @@ def test_what_is_not_reused(result, name, prove):
     ],
 )
 def test_a_proof_that_cannot_run_leaves_the_host_unproved(patch, prove, check_mode, why):
-    (finding,) = timing.obstacle(make(patch, prove=prove), NSYS, check_mode).findings()
+    (finding,) = scheduling.obstacle(make(patch, prove=prove), NSYS, check_mode).findings()
     assert verdict([finding.id]) == "unproved"
     assert why in finding.evidence
 
 
 def test_a_container_is_no_obstacle():
-    assert timing.obstacle(make(CONTAINER), NSYS, check_mode=False) is None
+    assert scheduling.obstacle(make(CONTAINER), NSYS, check_mode=False) is None
 
 
 def test_a_stall_is_a_warning_unless_no_try_worked():

@@ -9,7 +9,7 @@ import pytest
 from plugins.plugin_utils._provisioner.engine.state import State
 from plugins.plugin_utils._provisioner.model.choice import Choice
 from plugins.plugin_utils._provisioner.model.plan import ALL_ROLES
-from plugins.plugin_utils._provisioner.report import closing, file, migration
+from plugins.plugin_utils._provisioner.report import end_of_run, file
 from plugins.plugin_utils._provisioner.rules.roles import debug_access
 
 from . import hosts
@@ -33,7 +33,7 @@ def close(folder, *ids, users=("ann", "bob"), check_mode=False, name="a", **fiel
     state.add(map(finding, ids))
     facts = hosts.make("debian12", {"users": list(map(hosts.user, users))}).facts
     screen = SimpleNamespace(display=shown.append, warning=shown.append)
-    closing.report({name: (state, facts)}, screen, check_mode=check_mode, write=True)
+    end_of_run.report({name: (state, facts)}, screen, check_mode=check_mode, write=True)
     return "\n".join(shown)
 
 
@@ -54,18 +54,19 @@ def test_a_finding_keeps_its_date_through_a_run_that_cannot_reach_the_host(tmp_p
     assert "Since 2026-12-14." in (tmp_path / "report.html").read_text()
 
 
-def test_findings_that_were_merged_keep_the_earlier_date_under_the_new_id(tmp_path, monkeypatch):
-    old = entry(finding("tmp_closed", tool="nsys"), finding("tmp_full", tool="nsys"), time=TUESDAY)
+def test_findings_that_were_merged_keep_the_earlier_date_under_the_new_id(tmp_path):
+    old = entry(finding("tmp_closed", tool="nsys"), finding("group_missing", tool="nsys"), time=TUESDAY)
     old["standing"]["tmp_closed/nsys"] = MONDAY
     file.merge(tmp_path, {"a": old, "b": old})
-    monkeypatch.setitem(migration.RENAMED_FINDINGS, "tmp_closed", "tmp_full")
+    stored_by_then = (tmp_path / "report.json").read_text().replace("tmp_closed", "group_in_directory")
+    (tmp_path / "report.json").write_text(stored_by_then)
 
-    file.merge(tmp_path, {"a": entry(finding("tmp_full", tool="nsys"), time=FRIDAY)})
+    file.merge(tmp_path, {"a": entry(finding("group_missing", tool="nsys"), time=FRIDAY)})
 
     a, b = stored(tmp_path).values()
-    assert a["standing"] == b["standing"] == {"tmp_full/nsys": MONDAY}
+    assert a["standing"] == b["standing"] == {"group_missing/nsys": MONDAY}
     assert a["since_last_run"]["new_findings"] == a["since_last_run"]["gone_findings"] == []
-    assert {found["id"] for found in b["findings"]} == {"tmp_full"}
+    assert {found["id"] for found in b["findings"]} == {"group_missing"}
 
 
 def test_the_summary_says_what_is_new_and_only_that_fails_the_run(tmp_path):

@@ -10,7 +10,7 @@ from plugins.module_utils._provisioner.proofs import crashes, gpu_choice
 from plugins.module_utils._provisioner.proofs import registry as runners
 from plugins.module_utils._provisioner.proofs.request import Request
 from plugins.plugin_utils._provisioner.report import summary
-from plugins.plugin_utils._provisioner.rules.proofs import table
+from plugins.plugin_utils._provisioner.rules.proofs import definitions
 
 from .hosts import measured
 from .records import entry
@@ -22,7 +22,7 @@ def line_of(*proofs):
     entries = []
     for name, found in proofs:
         tool, _at, user = name.partition("@")
-        proof = table.main_proof(tool)
+        proof = definitions.main_proof(tool)
         status = "passed" if proof.holds(found) else "failed"
         described = {"status": status, "result": proof.describe(found), "users": [user or "ann"]}
         entries.append(

@@ -48,8 +48,8 @@ def test_errors_and_only_errors_fail_a_run_by_default():
         *((cause, "It broke.", cause) for cause in failures.REMEDIES),
         ("failed", "It broke.", "step_failed"),
         (None, "It broke.", "step_failed"),
-        ("source_unavailable", "write (28: No space left on device)", "disk_full"),
-        ("failed", "[Errno 30] Read-only file system: '/etc/x'", "read_only"),
+        ("source_unavailable", "write (28: No space left on device)", "cannot_write"),
+        ("failed", "[Errno 30] Read-only file system: '/etc/x'", "cannot_write"),
     ],
 )
 def test_a_modules_failure_becomes_a_finding(cause, message, expected):

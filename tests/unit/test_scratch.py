@@ -24,7 +24,7 @@ def gets_indexes(run_id):
 
 def test_only_the_indexes_wait_and_they_outlast_a_call_that_uses_none(parent):
     assert [path.name for path in parent.rglob("*") if path.is_file()] == ["Packages"]
-    assert scratch.between_calls("one").stat().st_mode & 0o077 == 0
+    assert scratch.index_cache_of("one").stat().st_mode & 0o077 == 0
     assert [gets_indexes("one"), gets_indexes("one")] == [True, True]
 
 

@@ -25,7 +25,7 @@ from plugins.module_utils._provisioner.readers import (
     environment_fingerprint,
 )
 from plugins.module_utils._provisioner.state.store import Document
-from plugins.plugin_utils._provisioner.rules.proofs import causes, table
+from plugins.plugin_utils._provisioner.rules.proofs import causes, definitions
 
 from . import hosts
 from .support import ME
@@ -286,7 +286,7 @@ def test_a_proof_names_a_personal_variable_and_not_its_value(user, script, monke
     monkeypatch.setitem(runners.PROOFS, "nsys", works)
     request = Request(user(f"export {name}=/hunter2"), 60, nsys, shared_files=True, shell="terminal")
     measured = runners.prove("nsys", request)
-    [found] = causes.judge(hosts.make(), table.main_proof("nsys"), measured)
+    [found] = causes.judge(hosts.make(), definitions.main_proof("nsys"), measured)
     assert (measured["said"], words in found.remedy) == (f"bad ${name}", True)
     assert "hunter2" not in json.dumps(measured)
 

@@ -52,22 +52,22 @@ CASES = {
         "ann",
     ),
     "package_lock_held": ({"processes": {"package_lock": "apt (process 7)"}}, {}, "process 7"),
-    "ptrace_overridden": ({"kernel": {"ptrace_scope": LATE_PTRACE}}, {"debug_attach": True}, "zz.conf"),
+    "ptrace_too_strict": ({"kernel": {"ptrace_scope": LATE_PTRACE}}, {"debug_attach": True}, "zz.conf"),
     "repository_conflict": (
         {"repositories": {"conflicts": [{"url": "u", "files": ["a", "b"]}]}},
         {},
         "a and b",
     ),
     "shared_files_closed": ({"shared_files": {"paths": {"/tmp/nvidia": "private"}}}, {}, "/tmp/nvidia"),
-    "source_enabled": ({"repositories": {"ours_enabled": ["/etc/ours.repo"]}}, {}, "/etc/ours.repo"),
-    "source_file_missing": ({"ledger": {"lost_sources": ["/etc/key.gpg"]}}, {}, "/etc/key.gpg"),
+    "source_altered, enabled": ({"repositories": {"ours_enabled": ["/etc/ours.repo"]}}, {}, "/etc/ours.repo"),
+    "source_altered, deleted": ({"ledger": {"lost_sources": ["/etc/key.gpg"]}}, {}, "/etc/key.gpg"),
     "vscode_absent": ({}, {"tools": "vscode"}, "for ann"),
 }
 
 
-@pytest.mark.parametrize("finding_id", CASES)
-def test_a_fault_is_named_with_its_evidence(finding_id):
-    patch, settings, words = CASES[finding_id]
+@pytest.mark.parametrize("case", CASES)
+def test_a_fault_is_named_with_its_evidence(case):
+    finding_id, (patch, settings, words) = case.partition(",")[0], CASES[case]
     tools = hosts.installed(hosts.copy("2026.1.3"))
     tools["tools"]["cuda_gdb"] = {"copies": [hosts.copy("0", None, path="/opt/cuda-gdb", version="13.0")]}
     host = hosts.make("debian12", tools, patch, **settings)
@@ -93,7 +93,7 @@ def test_what_a_source_says_of_itself_reaches_the_report():
     [
         ("ssh: connect to host lab port 22: No route to host", "unreachable"),
         ("Timeout (12s) waiting for privilege escalation prompt", "needs_root"),
-        ("Failed to create temporary directory", "no_temporary_folder"),
+        ("Failed to create temporary directory", "cannot_write"),
     ],
 )
 def test_a_failure_of_ansibles_connection(message, expected):

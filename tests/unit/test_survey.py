@@ -24,7 +24,7 @@ def surveyed(only):
         offers=lambda _prefix: [Offer(name, version, name, "mirror") for name, version in VERSIONS.items()],
         simulate=lambda specs: asked.extend(specs) or [],
     )
-    offers = transaction.survey(manager, "nsight-", only, PATTERNS)
+    offers = transaction.list_offers(manager, "nsight-", only, PATTERNS)
     assert [offer["spec"] for offer in offers if offer["simulation"]] == asked
     return {offer["name"]: offer["spec"] in asked for offer in offers}
 

@@ -142,5 +142,5 @@ def test_what_tuned_applies_after_our_file_is_named(tree, files, culprit):
     found = kernel.decide(hosts.make("rhel9", {"kernel": {"perf_event_paranoid": level}})).findings
 
     assert level["next_boot"] == (3 if culprit else 1)
-    expected = [("paranoid_overridden", f"Remove the line for {NAME} from /{culprit}.")] if culprit else []
+    expected = [("paranoid_too_strict", f"Remove the line for {NAME} from /{culprit}.")] if culprit else []
     assert [(finding.id, finding.remedy) for finding in found] == expected

@@ -12,7 +12,7 @@ from plugins.module_utils._provisioner.readers import (
 )
 from plugins.module_utils._provisioner.state.ledger import sha256_of
 from plugins.plugin_utils._common.findings import verdict
-from plugins.plugin_utils._provisioner.rules.proofs import table, timing
+from plugins.plugin_utils._provisioner.rules.proofs import definitions, scheduling
 from plugins.plugin_utils._provisioner.rules.roles import kernel
 from plugins.plugin_utils._provisioner.rules.roles.tools import (
     launchers,
@@ -55,7 +55,9 @@ def test_versions(script, tree, tool, output, expected):
     ],
 )
 def test_when_a_gpu_proof_is_not_run(patches, settings, reason, expected):
-    obstacle = timing.obstacle(make("rhel9", *patches, **settings), table.main_proof("ncu"), check_mode=False)
+    obstacle = scheduling.obstacle(
+        make("rhel9", *patches, **settings), definitions.main_proof("ncu"), check_mode=False
+    )
     assert (obstacle and (reason in obstacle.reason, verdict(ids(obstacle.findings())))) == (
         reason and (True, expected)
     )
@@ -70,8 +72,8 @@ def test_when_a_gpu_proof_is_not_run(patches, settings, reason, expected):
     ],
 )
 def test_a_gpu_proof_lapses_with_the_driver_the_counters_and_the_shared_files(change):
-    proof = table.main_proof("ncu")
-    assert timing.digest(make("rhel9", hosts.V100), proof) != timing.digest(
+    proof = definitions.main_proof("ncu")
+    assert scheduling.digest(make("rhel9", hosts.V100), proof) != scheduling.digest(
         make("rhel9", hosts.V100, change), proof
     )
 
@@ -81,7 +83,7 @@ def test_a_gpu_proof_lapses_with_the_driver_the_counters_and_the_shared_files(ch
     [
         (1, {}, False, [], []),
         (1, {}, True, [True], ["ptrace_too_strict"] * 2),
-        (3, {}, True, [False], ["ptrace_locked", "ptrace_too_strict"]),
+        (3, {}, True, [False], ["ptrace_too_strict", "ptrace_too_strict"]),
         (None, {}, True, [], []),
         (1, CONTAINER, True, [], ["ptrace_in_container"]),
     ],
@@ -190,7 +192,7 @@ def test_no_launcher_for_a_missing_program_or_over_somebodys_file(found):
     outcome = launchers.decide(
         make("sles15", {"launchers": {"/usr/local/bin/viewer": found}}, launchers=[VIEWER])
     )
-    assert (ids(outcome.findings), outcome.plan) == (["launcher_impossible"], {})
+    assert (ids(outcome.findings), outcome.plan) == (["launcher_missing"], {})
 
 
 def test_settings_as_people_type_them():

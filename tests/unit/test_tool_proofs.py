@@ -22,12 +22,12 @@ from plugins.module_utils._provisioner.proofs.registry import (
 from plugins.module_utils._provisioner.proofs.request import Request
 from plugins.module_utils._provisioner.readers import homes
 from plugins.plugin_utils._provisioner.model.catalog import TOOLS
-from plugins.plugin_utils._provisioner.rules.proofs import causes, table
+from plugins.plugin_utils._provisioner.rules.proofs import causes, definitions
 
 from . import hosts
 from .support import ME, ids, sample
 
-PROOFS = {proof.name: proof for proof in (*table.PROOFS, table.LAUNCHER)}
+PROOFS = {proof.name: proof for proof in (*definitions.PROOFS, definitions.LAUNCHER)}
 RUN_PROBE = 'while [ "${1##*/}" != python3 ]; do shift; done; "$@"; exit 0'
 
 

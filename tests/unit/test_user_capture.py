@@ -104,7 +104,7 @@ NO_STACKS = {"whole_stacks": 0, "broken_stacks": 100}
             "capture_broken_stacks",
             "regression",
         ),
-        ([], "nsys", {"client": "docker"}, "capture_of_client", "Make docker the first word"),
+        ([], "nsys", {"client": "docker"}, "no_report", "Make docker the first word"),
         ([], "nsys", {"profiler_output": CRASHES[0]}, "capture_crashed", "again"),
         *(
             ([], "nsys", {"profiler_output": said, "suffix": None}, "capture_crashed", "again")
@@ -120,10 +120,10 @@ NO_STACKS = {"whole_stacks": 0, "broken_stacks": 100}
         ([], "nsys", {"status": 2, "output": "bad --db word"}, "command_failed", "status 2. Its output"),
         ([], "nsys", {"began": False}, "no_report", "could not start the program"),
         ([], "nsys", {"exported": False}, "capture_unread", "GUI"),
-        ([], "nsys", {"expected_ranks": 2}, "capture_rank_lost", "Only 1 of 2"),
+        ([], "nsys", {"expected_ranks": 2}, "capture_unfinished", "Only 1 of 2"),
         ([], "nsys", {"suffix": None, "deleted": ["it is empty"]}, "capture_has_secrets", "it is empty"),
-        ([], "nsys", {"full_folder": "/tmp"}, "capture_no_room", "cut short, as the disk of /tmp"),
-        ([], "nsys", {"full_folder": "/tmp", "suffix": None}, "capture_no_room", "is lost"),
+        ([], "nsys", {"full_folder": "/tmp"}, "capture_unfinished", "cut short, as the disk of /tmp"),
+        ([], "nsys", {"full_folder": "/tmp", "suffix": None}, "capture_unfinished", "is lost"),
         ([], "nsys", {"timed_out": True, "suffix": None}, "capture_crashed", "given up"),
         (
             [],

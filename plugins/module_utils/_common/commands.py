@@ -33,10 +33,10 @@ class Output(NamedTuple):
     @property
     def problem(self) -> str:
         """Say what went wrong, in the program's own last words."""
-        said = excerpt(self.stderr) or excerpt(self.stdout)
+        output = excerpt(self.stderr) or excerpt(self.stdout)
         if self.status is not None and self.status < 0:
-            return f"crashed with signal {-self.status} {said}".strip()
-        return said or f"exited with status {self.status} and said nothing"
+            return f"crashed with signal {-self.status} {output}".strip()
+        return output or f"exited with status {self.status} and said nothing"
 
 
 def excerpt(text: str) -> str:

@@ -18,9 +18,13 @@ QUERY = re.compile(r"""(://[^\s?]*)\?\S*?(?=["'),.:\]}]*(?:\s|$))""")
 
 
 class Failure(Exception):
-    """A step cannot be done. ``cause`` is the id of the finding that the controller makes of it."""
+    """A step cannot be done. ``cause`` tells the controller which remedy to give."""
 
     cause = "failed"
+
+    def __init__(self, message: str, *, cause: Optional[str] = None) -> None:
+        super().__init__(message)
+        self.cause = cause or self.cause
 
 
 class Hangs(Failure):
@@ -47,26 +51,6 @@ class DriverAtRisk(Failure):
 
 class DamagedLedger(Failure):
     cause = "ledger_unreadable"
-
-
-class AnotherRun(Failure):
-    cause = "another_run"
-
-
-class PackageLockHeld(Failure):
-    cause = "package_lock_timeout"
-
-
-class DpkgInterrupted(Failure):
-    cause = "dpkg_interrupted"
-
-
-class DiskFull(Failure):
-    cause = "disk_full"
-
-
-class TooManyUsers(Failure):
-    cause = "too_many_users"
 
 
 def required(value: Optional[T]) -> T:

@@ -50,7 +50,7 @@ def closed_folder(path: str) -> Optional[str]:
     return None
 
 
-def stamp(paths: Iterable[str]) -> str:
+def cache_key(paths: Iterable[str]) -> str:
     """Return a cache key that changes when one of the files does, even if a reinstall keeps its date."""
     found = [(path, os.stat(path)) for path in sorted(set(paths))]
     traits = [(path, status.st_size, status.st_ctime_ns) for path, status in found]

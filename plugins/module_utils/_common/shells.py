@@ -170,10 +170,12 @@ def _of_the_site(
     found = _parse(texts[0], shell)
     if found:
         return found
-    said = commands.excerpt("".join(text.rpartition(SETUP_BEGINS)[2] for text in texts)) or "it said nothing"
+    output = (
+        commands.excerpt("".join(text.rpartition(SETUP_BEGINS)[2] for text in texts)) or "it said nothing"
+    )
     if first and SETUP_BEGINS in "".join(texts):
-        raise Failure(f"profiling_shell_setup failed: {said.rstrip('.')}. {SETUP_ADVICE}")
-    raise Failure(f"{SITE_FILES[kind]}, or a file that it reads, broke the shell: {said}")
+        raise Failure(f"profiling_shell_setup failed: {output.rstrip('.')}. {SETUP_ADVICE}")
+    raise Failure(f"{SITE_FILES[kind]}, or a file that it reads, broke the shell: {output}")
 
 
 def _personal(
@@ -211,13 +213,13 @@ def _live_multiplexer() -> Optional[str]:
     return None
 
 
-def _parse(said: str, shell: unattended_shell.Shell) -> Optional[Session]:
-    found = re.search(r"(?s)\0([0-7]+)\n([^\0]*)\0(.*)\0", said)
+def _parse(output: str, shell: unattended_shell.Shell) -> Optional[Session]:
+    found = re.search(r"(?s)\0([0-7]+)\n([^\0]*)\0(.*)\0", output)
     if not found:
         return None
     entries = dict(entry.split("=", 1) for entry in found[3].split("\0") if "=" in entry)
     variables = {name: value for name, value in entries.items() if GUARDS.get(name) != value}
-    printed = said[: found.start()]
+    printed = output[: found.start()]
     aliases = {
         name: string.Template(re.sub("^~", "$HOME", path)).safe_substitute(variables)
         for name, path in ALIAS.findall(printed)
@@ -229,6 +231,6 @@ def sudo_path() -> Optional[str]:
     """sudo's ``secure_path``. None when it has none, and when we are not root and so cannot ask."""
     if os.geteuid() != 0:
         return None
-    said = commands.run(["sudo", "-V"]).stdout
-    path = re.search(r"^Value to override user's \$PATH with: (.+)", said, re.MULTILINE)
+    output = commands.run(["sudo", "-V"]).stdout
+    path = re.search(r"^Value to override user's \$PATH with: (.+)", output, re.MULTILINE)
     return path.group(1) if path else None

@@ -56,7 +56,7 @@ def run(job: Job, caller: Caller, keep: recordings.Keep, console: Optional[Conso
 
         def measured(states: Sequence[work_folder.RankState]) -> CaptureResult:
             found = collector.collect(states)
-            said = "".join([*(tail(f"{state.stem}.log") for state in states), *collector.problems])
+            output = "".join([*(tail(f"{state.stem}.log") for state in states), *collector.problems])
             return {
                 **found,
                 **_circumstances(ready, found, supervisor, states),
@@ -65,7 +65,7 @@ def run(job: Job, caller: Caller, keep: recordings.Keep, console: Optional[Conso
                 "ran_at": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
                 "command": ready.secrets.shown_command,
                 "output": ready.secrets.hidden_in(log.tail()) if log else "",
-                "profiler_output": ready.secrets.hidden_in(said),
+                "profiler_output": ready.secrets.hidden_in(output),
             }
 
         states = supervisor.record(math.inf if console else caller.timeout, each_turn)

@@ -5,10 +5,10 @@ from typing import Sequence
 MAX_NAMES = 8
 
 
-def some_of(names: Sequence[str]) -> str:
+def short_list(names: Sequence[str]) -> str:
     more = len(names) - MAX_NAMES
     return ", ".join(names[:MAX_NAMES]) + (f" and {more} more" if more > 0 else "")
 
 
-def all_of(parts: Sequence[str]) -> str:
+def joined_with_and(parts: Sequence[str]) -> str:
     return " and ".join(filter(None, (", ".join(parts[:-1]), parts[-1])))

@@ -28,8 +28,6 @@ FORMAT = 1
 Status = Literal["works", "limited", "fails", "not proved"]
 # On a host that set-up never saw, each of these is checked if it is there.
 OPTIONAL_TOOLS: tuple[ToolName, ...] = ("ncu", "cuda_gdb", "compute_sanitizer")
-# Outside Tegra the group debug opens nothing, so a user who is not in it lacks nothing.
-OF_THE_GROUP: tuple[FindingId, ...] = ("group_missing", "group_in_directory")
 # Only warnings while a proof passes. Without a proof, the quick check must take them for failures.
 LIKELY_FATAL: tuple[FindingId, ...] = ("tool_damaged", "shared_files_closed")
 
@@ -85,7 +83,7 @@ def _answer(run: Run, errors: Sequence[ErrorLine], more: Sequence[Finding]) -> A
         users_own += manual_remedies.CURED_BY_AN_OWN_COPY
     causes = [
         cause
-        for cause in root_causes.fold(findings) + root_causes.fold(more)
+        for cause in root_causes.group_by_cause(findings) + root_causes.group_by_cause(more)
         if (cause.explains(errors) if errors else _is_worth_telling(cause))
     ]
     host_fails = any(found.id == "gpu_unusable" for found in findings) or state.verdict == "error"
@@ -124,7 +122,8 @@ def _is_quick(run: Run) -> bool:
 def _concerns_user(run: Run, finding: Finding) -> bool:
     if finding.id == "proof_not_run" and _is_quick(run):
         return False
-    return finding.id not in OF_THE_GROUP or run.host.is_tegra or run.settings.gpu_counters == "users"
+    # Outside Tegra the group debug opens nothing, so a user who is not in it lacks nothing.
+    return finding.id != "group_missing" or run.host.is_tegra or run.settings.gpu_counters == "users"
 
 
 def _is_worth_telling(cause: root_causes.Cause) -> bool:

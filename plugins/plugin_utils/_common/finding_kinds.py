@@ -13,37 +13,33 @@ SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 # fmt: off
 FindingId = Literal[
     "unreachable", "bad_setting", "setting_unknown", "python_unusable", "needs_root", "platform_unsupported",
-    "ledger_unreadable", "step_failed", "another_run", "package_lock_timeout", "dpkg_interrupted",
-    "disk_full", "read_only", "no_temporary_folder", "source_unavailable", "too_many_users", "removal_failed",
-    "left_in_place", "take_back_put_off", "wrong_key", "bad_file", "driver_at_risk", "platform_unknown",
-    "gpu_unusable", "tool_missing", "tool_unavailable", "tool_broken", "nsys_importer_missing",
-    "tool_library_missing", "tool_not_on_path", "tool_shadowed", "tool_known_bad", "tool_unfit",
-    "tool_discouraged", "tool_fallback", "tool_damaged", "toolkit_script_empty", "tool_held",
-    "tool_trial_failed", "fleet_release_impossible", "source_note", "source_enabled", "source_file_missing",
-    "driver_libraries_added", "paranoid_too_strict", "paranoid_outdated", "paranoid_overridden",
-    "sysctl_not_kept", "paranoid_in_container", "paranoid_more_open", "ptrace_too_strict",
-    "ptrace_overridden", "ptrace_locked", "ptrace_in_container", "counters_unset", "counters_refused",
-    "counters_conflict", "counters_overridden", "counters_await_reboot", "counters_not_live",
-    "counters_not_ours", "counters_closed", "counters_closed_outside", "counters_in_use",
-    "debugging_forbidden", "debugger_back_end_missing", "injection_library_missing", "shared_files_closed",
-    "shared_lock_refused", "shared_files_unprepared", "tmp_noexec", "shared_file_foreign", "wsl_timestamps",
-    "display_not_passed", "library_clash", "launcher_missing", "launcher_impossible", "vscode_absent",
-    "vscode_incomplete", "vscode_file_unfit", "remote_target_lacks", "login_shell_noisy", "gui_port_closed",
-    "login_needed", "login_predates_group", "dcgm_running", "bundled_libraries_global", "repository_conflict",
-    "repository_key_missing", "repository_key_weak", "clock_wrong", "package_lock_held",
-    "packages_unfinished", "not_seen", "capture_impossible", "capture_no_samples", "capture_no_kernels",
-    "capture_broken_stacks", "capture_no_symbols", "command_failed", "user_unknown", "directory_unreachable",
-    "home_unusable", "home_closed_to_root", "group_missing", "group_in_directory", "debug_nodes_closed",
-    "tegra_root_for_gpu", "tegra_needs_root", "loader_missing", "loader_unavailable", "foreign_loader_hint",
-    "proof_not_run", "proof_failed", "no_report", "capture_stalled", "no_samples",
+    "ledger_unreadable", "step_failed", "lock_timeout", "dpkg_interrupted", "cannot_write",
+    "source_unavailable", "left_in_place", "take_back_put_off", "wrong_key", "bad_file", "driver_at_risk",
+    "platform_unknown", "gpu_unusable", "tool_missing", "tool_unavailable", "tool_broken",
+    "nsys_importer_missing", "tool_library_missing", "tool_not_on_path", "tool_shadowed", "tool_known_bad",
+    "tool_unfit", "tool_discouraged", "tool_unreliable", "tool_fallback", "tool_damaged",
+    "toolkit_script_empty", "tool_held", "tool_trial_failed", "fleet_release_impossible", "source_note",
+    "source_altered", "paranoid_too_strict", "paranoid_outdated", "sysctl_not_kept", "paranoid_in_container",
+    "paranoid_more_open", "ptrace_too_strict", "ptrace_in_container", "counters_unset", "counters_conflict",
+    "counters_await_reboot", "counters_not_ours", "counters_closed", "counters_closed_outside",
+    "counters_in_use", "debugging_forbidden", "debugger_back_end_missing", "injection_library_missing",
+    "shared_files_closed", "shared_lock_refused", "shared_files_unprepared", "tmp_noexec",
+    "shared_file_foreign", "wsl_timestamps", "display_not_passed", "library_clash", "launcher_missing",
+    "vscode_absent", "vscode_incomplete", "vscode_file_unfit", "remote_target_lacks", "login_shell_noisy",
+    "gui_port_closed", "login_needed", "login_predates_group", "dcgm_running", "bundled_libraries_global",
+    "repository_conflict", "repository_key_missing", "repository_key_weak", "clock_wrong",
+    "package_lock_held", "packages_unfinished", "not_seen", "capture_impossible", "capture_no_samples",
+    "capture_no_kernels", "capture_broken_stacks", "capture_no_symbols", "capture_crashed",
+    "capture_unfinished", "capture_unread", "capture_has_secrets", "command_templated", "command_failed",
+    "user_unknown", "directory_unreachable", "home_unusable", "home_closed_to_root", "group_missing",
+    "debug_nodes_closed", "tegra_root_for_gpu", "tegra_needs_root", "loader_missing", "loader_unavailable",
+    "foreign_loader_hint", "proof_not_run", "proof_failed", "no_report", "capture_stalled", "no_samples",
     "container_blocks_sampling", "no_call_stacks", "program_fails_under_tool", "own_copy_fails",
     "variable_breaks_tool", "own_settings_break_tool", "limit_breaks_tool", "login_limit_breaks_tool",
     "tmp_full", "tmp_closed", "session_files_stuck", "cupti_shadowed", "mps_running", "gpu_without_counters",
     "gpu_unsupported", "mig_needs_option", "raw_timestamps_fail", "account_closed", "group_empty",
-    "user_not_checked", "batch_shell_fails", "not_set_up", "command_missing", "command_impossible",
-    "capture_of_client", "capture_crashed", "capture_unread", "capture_rank_lost", "command_templated",
-    "capture_has_secrets", "monitoring_off", "monitoring_impossible", "member_not_listed",
-    "capture_unfinished", "capture_no_room", "tool_unreliable", "group_incomplete",
+    "group_incomplete", "user_not_checked", "batch_shell_fails", "not_set_up", "command_missing",
+    "monitoring_off", "member_not_listed", "command_impossible",
 ]
 # fmt: on
 
@@ -68,22 +64,19 @@ def _fault(meaning: str, verdict: Verdict = "not_ready") -> Kind:
 
 KINDS: dict[FindingId, Kind] = {
     "unreachable": _fault("Ansible could not connect.", "unreachable"),
-    "bad_setting": _fault("A setting's name or value is wrong.", "error"),
+    "bad_setting": _fault(
+        "A setting is misspelt, has a wrong value, or asks for more than is possible.", "error"
+    ),
     "setting_unknown": _warning("A variable starts with `profiling_`, and is none of the settings."),
     "python_unusable": _fault("The host's Python is missing, or too old for this ansible-core.", "error"),
     "needs_root": _fault("Ansible could not become root.", "error"),
     "platform_unsupported": _fault("nsys does not run on this platform.", "error"),
     "ledger_unreadable": _fault("The host's ledger is damaged, or from a newer release.", "error"),
     "step_failed": _fault("A step failed, for a cause that no other finding describes.", "error"),
-    "another_run": _fault("Another run was changing the host, and did not end in time.", "error"),
-    "package_lock_timeout": _fault("Another package manager did not end in time.", "error"),
+    "lock_timeout": _fault("Another run or another package manager did not end in time.", "error"),
     "dpkg_interrupted": _fault("dpkg has not finished an install that somebody else began.", "error"),
-    "disk_full": _fault("A file system is full.", "error"),
-    "read_only": _fault("A file system that needs a change is mounted read-only.", "error"),
-    "no_temporary_folder": _fault("Ansible found no folder on the host that it can write to.", "error"),
+    "cannot_write": _fault("A file system that is needed is full or read-only.", "error"),
     "source_unavailable": _fault("A package that a source lists could not be fetched.", "error"),
-    "too_many_users": _fault("`profiling_users` stands for more than 1,000 accounts.", "error"),
-    "removal_failed": _fault("Something in the ledger could not be undone.", "error"),
     "left_in_place": _warning("Removal left something that has been edited or is needed."),
     "take_back_put_off": _warning("Access was not taken back, as a name could not be looked up."),
     "wrong_key": _fault("A repository's key is not the pinned one.", "error"),
@@ -117,16 +110,11 @@ KINDS: dict[FindingId, Kind] = {
     "tool_trial_failed": _fault("A new release did worse than the old one, which stays in use.", "error"),
     "fleet_release_impossible": _warning("No one release is available to all hosts."),
     "source_note": _note("What using the package source involved."),
-    "source_enabled": _warning("Set-up's repository is enabled, so an upgrade could take a driver from it."),
-    "source_file_missing": _warning("A source list or key that set-up wrote has been deleted."),
-    "driver_libraries_added": _note("The driver's user-space libraries came to a host without a driver."),
+    "source_altered": _warning("A repository file that set-up wrote has been enabled or deleted."),
     "paranoid_too_strict": _warning(
         "`perf_event_paranoid` is higher than the setting, now or at the next boot.", "limited"
     ),
     "paranoid_outdated": _warning("Set-up's sysctl file holds an earlier, more open setting."),
-    "paranoid_overridden": _warning(
-        "Another file overrides set-up's sysctl file at the next boot.", "limited"
-    ),
     "sysctl_not_kept": _warning("Nothing on the host applies sysctl files at boot.", "limited"),
     "paranoid_in_container": _warning(
         "`perf_event_paranoid` is too strict on a container's host.", "limited"
@@ -137,21 +125,14 @@ KINDS: dict[FindingId, Kind] = {
     "ptrace_too_strict": _warning(
         "`ptrace_scope` keeps a debugger from attaching, now or at the next boot.", "limited"
     ),
-    "ptrace_overridden": _warning("Another file raises `ptrace_scope` again at the next boot.", "limited"),
-    "ptrace_locked": _warning("`ptrace_scope` is 3, which holds until the next boot.", "limited"),
     "ptrace_in_container": _warning("`ptrace_scope` is too strict on a container's host.", "limited"),
     "counters_unset": _warning(
-        "The GPU's counters are not configured as `profiling_gpu_counters` says.", "limited"
+        "`profiling_gpu_counters` is not applied, is overridden or had no effect.", "limited"
     ),
-    "counters_refused": _fault("`users` was asked of a driver that cannot grant counters by user.", "error"),
     "counters_conflict": _warning(
         "Another file sets the counters' option differently, and set-up's file wins."
     ),
-    "counters_overridden": _warning(
-        "Another file sets the counters' option differently, and wins.", "limited"
-    ),
     "counters_await_reboot": _warning("The counters are configured, and not yet live.", "limited"),
-    "counters_not_live": _warning("The counters' option did not take effect at the last boot.", "limited"),
     "counters_not_ours": _note(
         "The counters are set elsewhere: in Windows, on a container's host, or by nvgpu."
     ),
@@ -173,8 +154,9 @@ KINDS: dict[FindingId, Kind] = {
     "wsl_timestamps": _warning("Under WSL2, nsys lacks the setting that lets it record kernels.", "limited"),
     "display_not_passed": _warning("A container has no way to an X server.", "limited"),
     "library_clash": _note("A program needs its launcher, as another library wins over its own."),
-    "launcher_missing": _fault("A program in `profiling_launchers` has no launcher, or an outdated one."),
-    "launcher_impossible": _fault("A launcher's program does not exist, or its launcher's name is taken."),
+    "launcher_missing": _fault(
+        "A program in `profiling_launchers` has no current launcher, or can have none."
+    ),
     "vscode_absent": _note("A listed user has neither VS Code nor its server."),
     "vscode_incomplete": _fault("A user's VS Code lacks the extension or a project file."),
     "vscode_file_unfit": _warning("A user's own project file does not fit the host."),
@@ -199,12 +181,11 @@ KINDS: dict[FindingId, Kind] = {
     "capture_no_kernels": _warning("A capture on a GPU host holds no kernel.", "limited"),
     "capture_broken_stacks": _warning("More than a fifth of a capture's call stacks are broken.", "limited"),
     "capture_no_symbols": _warning("The busiest file of a capture has no function names."),
-    "capture_of_client": _fault("A captured command only handed its work to a container or a queue."),
     "capture_crashed": _fault("nsys crashed or hung during a capture."),
-    "capture_unfinished": _fault("A capture was recorded, and a later step failed. The recording was kept."),
-    "capture_no_room": _fault("The disk filled up during a capture."),
+    "capture_unfinished": _fault(
+        "A capture is incomplete: a disk filled up, a rank was lost or a later step failed."
+    ),
     "capture_unread": _warning("nsys wrote a report, and could not export it for the summary.", "limited"),
-    "capture_rank_lost": _fault("Some ranks of a captured job gave no report."),
     "capture_has_secrets": _fault(
         "A report was deleted, because values of variables or arguments could not be removed from it."
     ),
@@ -215,7 +196,6 @@ KINDS: dict[FindingId, Kind] = {
     "home_unusable": _warning("A listed user's home is absent, closed to them, or hangs."),
     "home_closed_to_root": _note("Root cannot write to a listed user's home, as on NFS."),
     "group_missing": _warning("A group does not exist, or lacks a listed user.", "limited"),
-    "group_in_directory": _warning("A group is the directory's, and lacks a listed user.", "limited"),
     "debug_nodes_closed": _warning("Tegra's debug device nodes are closed to the `debug` group.", "limited"),
     "tegra_root_for_gpu": _note("NVIDIA asks for root to profile a Tegra's GPU."),
     "tegra_needs_root": _warning("On this Tegra, a proof passed with sudo only.", "limited"),
@@ -224,7 +204,7 @@ KINDS: dict[FindingId, Kind] = {
     "foreign_loader_hint": _note("Arm loaders on an x86_64 host get Nsight's GUI past one check only."),
     "proof_not_run": Kind("info", "unproved", "A proof could not run, or was turned off."),
     "proof_failed": _fault("A tool failed its proof, for a cause that no other finding describes."),
-    "no_report": _fault("The user's capture wrote no readable report."),
+    "no_report": _fault("A capture wrote no readable report, or none of the program itself."),
     "capture_stalled": _warning("nsys hung after the workload had ended, and worked on a later try."),
     "no_samples": _fault("The user's report holds no CPU samples."),
     "container_blocks_sampling": _warning(
@@ -259,8 +239,7 @@ KINDS: dict[FindingId, Kind] = {
     ),
     "not_set_up": _warning("Set-up has never changed this host. What it would fix is listed beneath."),
     "command_missing": _warning("The command `gpulab-profiling`, or its settings, is absent or outdated."),
-    "monitoring_off": _warning("The timer that checks the host is absent, outdated or stopped."),
-    "monitoring_impossible": _warning("The host lacks what the timer needs: systemd, or `gpulab-profiling`."),
+    "monitoring_off": _warning("The timer that checks the host is absent, outdated, stopped or cannot run."),
     "member_not_listed": _note("The group `debug` has members who are not in `profiling_users`."),
     "command_impossible": _note("The host's Python is too old for the command `gpulab-profiling`."),
 }

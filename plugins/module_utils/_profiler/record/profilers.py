@@ -40,10 +40,12 @@ def find(job: Job, path: str, environment: Dict[str, str]) -> Profiler:
     # The loader names each program that starts, and so the one behind a toolkit's script.
     loaders_log = os.path.join(environment["TMPDIR"], "loader")
     telling = {**environment, "LD_DEBUG": "files", "LD_DEBUG_OUTPUT": loaders_log}
-    said = commands.run([command, "--version"], catalog.VERSION_SECONDS, telling)
-    if said.status != 0:
-        raise Failure(f"{path} does not start: {said.problem}. `gpulab-profiling doctor` looks for the cause")
-    version = re.search(str(LAYOUTS[job.tool].version), said.stdout)
+    output = commands.run([command, "--version"], catalog.VERSION_SECONDS, telling)
+    if output.status != 0:
+        raise Failure(
+            f"{path} does not start: {output.problem}. `gpulab-profiling doctor` looks for the cause"
+        )
+    version = re.search(str(LAYOUTS[job.tool].version), output.stdout)
     if job.tool != "nsys":
         return Profiler(command, launcher_script.target(command), version and version[1], None)
     started = "".join(map(read_text, glob.glob(f"{glob.escape(loaders_log)}.*")))
@@ -60,12 +62,12 @@ def find(job: Job, path: str, environment: Dict[str, str]) -> Profiler:
 def _check_importer(profiler: Profiler, environment: Dict[str, str]) -> None:
     problem = "it has no QdstrmImporter beside it"
     if profiler.importer:
-        said = commands.run(
+        output = commands.run(
             [profiler.importer, "--version"], catalog.VERSION_SECONDS, profiler.importing(environment)
         )
-        if said.status == 0:
+        if output.status == 0:
             return
-        problem = f"its importer does not start: {said.problem}"
+        problem = f"its importer does not start: {output.problem}"
     raise Failure(
         f"{profiler.binary} could make no report, as {problem}. The program was not started; "
         "`gpulab-profiling doctor` says how to mend this"
@@ -115,9 +117,9 @@ def check_options(job: Job, program: str, ours: Dict[str, object], environment: 
         output = commands.run(argv, catalog.VERSION_SECONDS, environment, environment["TMPDIR"])
         return output.stderr + output.stdout
 
-    said = complaint(job.options) if job.options else NO_PROGRAM
-    if NO_PROGRAM not in said and NO_PROGRAM in complaint(()):
-        reason = commands.excerpt(re.split(r"(?im)^usage:", said)[0]) or f"{NO_PROGRAM} is not reached"
+    printed = complaint(job.options) if job.options else NO_PROGRAM
+    if NO_PROGRAM not in printed and NO_PROGRAM in complaint(()):
+        reason = commands.excerpt(re.split(r"(?im)^usage:", printed)[0]) or f"{NO_PROGRAM} is not reached"
         raise Failure(f"{os.path.basename(program)} refuses the options {' '.join(job.options)}: {reason}")
 
 

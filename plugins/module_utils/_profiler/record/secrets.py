@@ -39,7 +39,8 @@ class Secrets:
             self.shown_command.append(word if is_harmless else name + MASK)
             if not is_harmless:
                 values += [value, word] if is_asked_for or name.isupper() else TOKEN_LIKE.findall(value)
-                values += [f"{before} {word}"] * (is_asked_for and not name)  # for one that is very short
+                if is_asked_for and not name:  # a very short value can be told only by its option
+                    values.append(f"{before} {word}")
         values += [password for value in [*values, *command] for password in URL_PASSWORD.findall(value)]
         self._in_text = _pattern_for_text(values, place.environment)
         variables = set(place.environment.values())

@@ -6,7 +6,7 @@ import os
 import time
 from typing import Callable, Iterator, Optional
 
-from ..._common.errors import AnotherRun, PackageLockHeld
+from ..._common.errors import Failure
 from ..readers import processes
 
 # Root's alone, so that no user can stall a run by holding it.
@@ -39,7 +39,9 @@ def exclusive() -> Iterator[None]:
 
     try:
         if _wait_for_release(OTHER_RUN_SECONDS, take):
-            raise AnotherRun(f"another run still holds {LOCK_FILE} after {OTHER_RUN_SECONDS} s")
+            raise Failure(
+                f"another run still holds {LOCK_FILE} after {OTHER_RUN_SECONDS} s", cause="another_run"
+            )
         yield
     finally:
         os.close(lock)
@@ -49,4 +51,6 @@ def wait_for_package_lock(seconds: int) -> None:
     """Wait for other package managers, up to a limit. Older apt and rpm would not wait, and dnf for ever."""
     holder = _wait_for_release(seconds, processes.package_lock_holder)
     if holder:
-        raise PackageLockHeld(f"{holder} still holds the package manager's lock after {seconds} s")
+        raise Failure(
+            f"{holder} still holds the package manager's lock after {seconds} s", cause="package_lock_timeout"
+        )

@@ -34,7 +34,7 @@ def edit(
     user: pwd.struct_passwd, path: Path, new_text: Callable[[Optional[str]], Optional[str]], changes: Changes
 ) -> None:
     """Rewrite a file with ``new_text``, which gets its text (None if absent) and returns None to leave it."""
-    found = as_user(user, lambda: look(path))
+    found = as_user(user, lambda: read(path))
     before = found["text"]
     after = new_text(before)
     if after is None or after == before:
@@ -51,7 +51,7 @@ def edit(
         as_user(user, lambda: write(path, content))
 
 
-def look(path: Path) -> Dict[str, Any]:
+def read(path: Path) -> Dict[str, Any]:
     """Read a file's text, or list the folders above it that do not exist, deepest first."""
     if not os.path.lexists(path):
         return {"text": None, "folders": [str(folder) for folder in path.parents if not folder.exists()]}

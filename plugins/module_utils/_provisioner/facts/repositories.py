@@ -21,7 +21,7 @@ def describe(root: Path = ROOT) -> Repositories:
     with contextlib.suppress(PermissionError):
         entries = apt_sources.entries(apt_sources.read_lists(root / "etc/apt"))
     with contextlib.suppress(PermissionError):
-        ours_enabled = [f"/{path.relative_to(root)}" for path in own_sources.switched_on(root)]
+        ours_enabled = [f"/{path.relative_to(root)}" for path in own_sources.enabled_files(root)]
     by_repository: Dict[Any, List[apt_sources.Entry]] = {}
     for entry in entries:
         by_repository.setdefault((apt_sources.bare(entry.uri), entry.suite.strip("./")), []).append(entry)

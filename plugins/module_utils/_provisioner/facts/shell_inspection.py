@@ -11,7 +11,7 @@ from typing import Dict, List, NamedTuple, Optional, Sequence, Tuple, cast
 
 from ..._common import as_user, launcher_script, limits, scheduler, shells
 from ..._common.errors import Failure
-from ..._common.files import stamp
+from ..._common.files import cache_key
 from ..._common.shells import ShellKind
 from ..._common.typing_compat import TypedDict
 from ..readers import accounts, cupti, environment_fingerprint, startup_files
@@ -52,7 +52,7 @@ def inspect_users(
     cached: Dict[str, Inspection] = {}
     with contextlib.suppress(Failure, OSError):
         cached = CACHE.read() if use_cache else {}
-    site_files = stamp(filter(os.path.exists, startup_files.of_the_host()))
+    site_files = cache_key(filter(os.path.exists, startup_files.of_the_host()))
     host_key = [query._replace(commands=sorted(query.commands)), scheduler.boot_id(), site_files]
 
     def check(user: pwd.struct_passwd) -> Dict[str, bool]:
@@ -153,7 +153,7 @@ def _lookup(command: str, sessions: Dict[ShellKind, shells.Session], secure_path
 
 
 def _cache_key(user: pwd.struct_passwd, host_key: object, found: Inspection) -> str:
-    files = stamp(filter(os.path.exists, found["files"]))
+    files = cache_key(filter(os.path.exists, found["files"]))
     access = list(map(environment_fingerprint.access_to, found["paths"]))
     groups = accounts.group_names(user)
     return environment_fingerprint.checksum([host_key, tuple(user), groups, files, access])

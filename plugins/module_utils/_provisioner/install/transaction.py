@@ -21,7 +21,7 @@ from ..types.packages import Offered, Simulation
 from ..undo import removal
 
 
-def survey(manager: Manager, prefix: str, only: Sequence[str], patterns: Sequence[str]) -> List[Offered]:
+def list_offers(manager: Manager, prefix: str, only: Sequence[str], patterns: Sequence[str]) -> List[Offered]:
     """List the packages on offer. Simulate installing those in ``only``, or else each pattern's newest."""
     offers = [offer for offer in manager.offers(prefix) if not only or offer.spec in only]
     matches = [[offer for offer in offers if re.fullmatch(pattern, offer.name)] for pattern in patterns]

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Iterator
 
 from ..._common import commands
-from ..._common.errors import DpkgInterrupted
-from ..name_lists import some_of
+from ..._common.errors import Failure
+from ..name_lists import short_list
 from ..readers import installed_packages
 from ..readers.system import package_manager
 from ..state.ledger import Ledger
@@ -39,7 +39,10 @@ def refuse_others_unfinished() -> None:
     ours = {entry["name"] for entry in Ledger().entries("package")}
     others = [name for name in installed_packages.unfinished(package_manager()) if name not in ours]
     if others:
-        raise DpkgInterrupted(f"dpkg has not finished with {some_of(others)}, which set-up did not install")
+        raise Failure(
+            f"dpkg has not finished with {short_list(others)}, which set-up did not install",
+            cause="dpkg_interrupted",
+        )
 
 
 def is_needed() -> bool:
@@ -63,7 +66,9 @@ def repair() -> None:
     output = _dpkg("--configure", "--pending")
     left = installed_packages.unfinished("apt")
     if left:
-        raise DpkgInterrupted(f"dpkg cannot finish with {some_of(left)}: {output.problem}")
+        raise Failure(
+            f"dpkg cannot finish with {short_list(left)}: {output.problem}", cause="dpkg_interrupted"
+        )
 
 
 def _dpkg(*arguments: str) -> commands.Output:

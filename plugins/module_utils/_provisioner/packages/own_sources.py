@@ -50,7 +50,7 @@ FORMATS = {
 }
 
 
-def switched_on(root: Path) -> Dict[Path, bytes]:
+def enabled_files(root: Path) -> Dict[Path, bytes]:
     """Return our repository files that are enabled, each with the content that disables it again."""
     found = {}
     for template, kind in FORMATS.items():

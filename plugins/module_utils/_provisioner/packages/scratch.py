@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 from typing import Iterator, Optional
 
-from ..._common.errors import DiskFull
+from ..._common.errors import Failure
 from ..._common.temp_folders import is_noexec
 
 PARENT = Path("/var/tmp")
@@ -34,7 +34,7 @@ def folder(*, runs_programs: bool = False, run_id: Optional[str] = None) -> Iter
             yield Path(made)
 
 
-def between_calls(run_id: str) -> Path:
+def index_cache_of(run_id: str) -> Path:
     """Return where a run's indexes are kept between module calls. The controller removes them at the end."""
     return PARENT / f"{PREFIX}run-{run_id}"
 
@@ -43,15 +43,15 @@ def between_calls(run_id: str) -> Path:
 def _index_cache(own: Path, run_id: Optional[str]) -> Iterator[None]:
     """Move the run's indexes in for the block, and out after it. A failed move only costs a download."""
     with contextlib.suppress(OSError):
-        if run_id and _is_ours(between_calls(run_id)):
-            between_calls(run_id).rename(own)
+        if run_id and _is_ours(index_cache_of(run_id)):
+            index_cache_of(run_id).rename(own)
     own.mkdir(0o700, exist_ok=True)
     try:
         yield
     finally:
         with contextlib.suppress(OSError):
             if run_id:
-                own.rename(between_calls(run_id))
+                own.rename(index_cache_of(run_id))
 
 
 def cache_indexes(indexes: Path, work_folder: Path) -> None:
@@ -84,4 +84,6 @@ def refuse_full_disk() -> None:
         status = os.statvfs(place)
         free = status.f_bfree * status.f_frsize // 10**6
         if free < MIN_FREE_MB:
-            raise DiskFull(f"{place} has {free} MB free, and installing needs at least {MIN_FREE_MB}")
+            raise Failure(
+                f"{place} has {free} MB free, and installing needs at least {MIN_FREE_MB}", cause="disk_full"
+            )

@@ -7,7 +7,7 @@ import time
 from typing import Dict, List, Optional, Sequence, Tuple
 
 from ..._common import shells
-from ..._common.errors import TooManyUsers
+from ..._common.errors import Failure
 from ..._common.files import read_text
 from ..types.users import Closure, Group, User
 from . import user_directory
@@ -60,7 +60,7 @@ def _members(group: grp.struct_group, earlier: Sequence[str]) -> List[pwd.struct
 
 def _check_count(count: int, what: str) -> None:
     if count > MAX_USERS:
-        raise TooManyUsers(f"{what} has {count} accounts, and the limit is {MAX_USERS}")
+        raise Failure(f"{what} has {count} accounts, and the limit is {MAX_USERS}", cause="too_many_users")
 
 
 def group_names(account: pwd.struct_passwd) -> List[str]:

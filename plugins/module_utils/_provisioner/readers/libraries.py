@@ -7,7 +7,7 @@ import re
 from typing import Dict, List, NamedTuple, Sequence
 
 from ..._common import as_user, commands
-from ..._common.files import stamp
+from ..._common.files import cache_key
 from ..types.tools import LauncherFacts
 
 LDD_SECONDS = 30
@@ -56,7 +56,7 @@ def describe_clash(program: str, folders: Sequence[str], environment: Dict[str, 
     return {
         "missing": direct.missing,
         "undefined": direct.undefined,
-        "stamp": stamp([program, *private.loaded.values()]),
+        "stamp": cache_key([program, *private.loaded.values()]),
         "winners": {
             direct.loaded[name]: own
             for name, own in private.loaded.items()

@@ -10,7 +10,7 @@ from typing import Any, Dict, List, Optional, Sequence, Tuple, cast
 
 from ..._common import as_user, commands, elf, launcher_script, nsys, shells, temp_folders
 from ..._common.catalog import LAYOUTS, VERSION_SECONDS, Layout, ToolName
-from ..._common.files import closed_folder, only_root_can_change, stamp
+from ..._common.files import cache_key, closed_folder, only_root_can_change
 from ..types.tools import Copy, Lookup, Origin, ToolFacts
 from . import installed_packages, libraries, package_integrity, tool_capabilities, toolkit_wrappers
 
@@ -174,7 +174,7 @@ def _examine(name: ToolName, path: str) -> Dict[str, Any]:
         "beside": [name for name in layout.commands[1:] if os.path.exists(os.path.join(folder, name))],
         "missing_libraries": sorted({name for linkage in linked for name in linkage.missing}),
         "root_owned": only_root_can_change(path),
-        "stamp": stamp([path, *programs, *helpers, *loaded, *_own_files(layout, programs)]),
+        "stamp": cache_key([path, *programs, *helpers, *loaded, *_own_files(layout, programs)]),
     }
 
 

@@ -20,7 +20,7 @@ class Offered(TypedDict):
     simulation: Optional[Simulation]
 
 
-class Survey(TypedDict):
+class SourceListing(TypedDict):
     """All that one source offers. A source that cannot be read has an ``error`` and no offers."""
 
     offers: List[Offered]
@@ -29,7 +29,7 @@ class Survey(TypedDict):
     cause: Optional[str]
 
 
-class Holder(TypedDict):
+class LibraryPackage(TypedDict):
     """The package that holds a shared library."""
 
     package: Optional[str]

@@ -37,7 +37,7 @@ def user_file(entry: Record, _gone: Gone) -> Optional[Step]:
 def _read(home: str, path: Path) -> Dict[str, Any]:
     if not os.path.isdir(home):  # it may only be unmounted
         raise Failure(f"{home} is absent")
-    return user_files.look(path)
+    return user_files.read(path)
 
 
 def _remove(path: Path, folders: List[str]) -> None:

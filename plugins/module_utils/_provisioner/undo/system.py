@@ -14,7 +14,7 @@ from typing import Optional, Sequence
 from ..._common.commands import output_of
 from ..._common.files import read_text
 from ..changes import alternatives
-from ..name_lists import some_of
+from ..name_lists import short_list
 from ..readers import accounts, health_timer, remote_target, sysctl
 from ..state import ledger
 from ..state.store import remove_file
@@ -41,7 +41,7 @@ def group(entry: Record, gone: Gone) -> Optional[Step]:
     members = [user for user in found["members"] if ("member", f"{name}:{user}") not in gone]
     members += [account.pw_name for account in pwd.getpwall() if account.pw_gid == found["gid"]]
     if members:
-        raise Stays(f"it has other members: {some_of(members)}")
+        raise Stays(f"it has other members: {short_list(members)}")
     owned = group_files.find_on_local_disks(
         found["gid"], lambda path: files.would_be_deleted(Path(path), gone)
     )

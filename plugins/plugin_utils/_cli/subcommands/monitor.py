@@ -44,8 +44,8 @@ def run(options: argparse.Namespace) -> int:
     [result] = as_user.run_jobs([(account, examine)], MAX_SECONDS)
     answer = answers.of_failure(user) if "error" in result else cast(Answer, result)
     write_atomically(file, metrics.render(answer, time.time()).encode(), 0o644)
-    said = (
+    output = (
         f"The check failed: {printable(result['error'])}\n" if "error" in result else answers.as_text(answer)
     )
-    sys.stdout.write(said)
+    sys.stdout.write(output)
     return 0

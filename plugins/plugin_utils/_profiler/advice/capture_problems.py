@@ -51,23 +51,23 @@ def has_answer(measured: CaptureResult) -> bool:
 
 def judge(host: Host, job: Job, measured: CaptureResult) -> list[Finding]:
     """Return a finding for each way in which the capture fell short. A good capture has none."""
-    said = excerpt(measured["profiler_output"])
+    output = excerpt(measured["profiler_output"])
     findings = _unfinished(measured) + _deleted(measured)
     if has_result(measured) and not measured["began"]:  # nsys reports on a start that has failed, too
-        evidence = f"{job.tool} could not start the program: {said}"
+        evidence = f"{job.tool} could not start the program: {output}"
         return [Finding("no_report", evidence, "`gpulab-profiling doctor` looks for the cause.")]
     if measured.get("client") or not (has_result(measured) or measured["left_at"]):
-        return findings or [_no_result(host, job, measured, said)]
+        return findings or [_no_result(host, job, measured, output)]
     findings += _exit_status(measured)
     findings += _too_new_for_gui(host, job.tool, measured)
     if not findings or findings[0].severity != "error":  # which has said where the missing reports are
-        findings += _lost_ranks(measured, said)
+        findings += _lost_ranks(measured, output)
     if measured["full_folder"]:
         findings.append(_no_room(measured, "The recording is cut short"))
     if tells_of_crash(measured["profiler_output"]) and not job.then_end:  # which ends nsys too
         findings.append(_crashed())
     if not measured.get("exported"):
-        return findings if measured["unfinished"] else [*findings, _unread(said)]
+        return findings if measured["unfinished"] else [*findings, _unread(output)]
     # Python's own samples give the answer, and need neither the kernel nor symbols.
     if (
         job.tool == "nsys"
@@ -110,28 +110,28 @@ def _broken_share(measured: CaptureResult) -> float:
     return measured["broken_stacks"] / max(1, measured["whole_stacks"] + measured["broken_stacks"])
 
 
-def _no_result(host: Host, job: Job, measured: CaptureResult, said: str) -> Finding:
+def _no_result(host: Host, job: Job, measured: CaptureResult, output: str) -> Finding:
     if measured.get("client"):
         evidence = f"The command handed its work to {measured['client']}, where the profiler cannot follow."
         remedy = f"Make {measured['client']} the first word of the command, or capture inside the job."
-        return Finding("capture_of_client", evidence, remedy)
+        return Finding("no_report", evidence, remedy)
     if measured["work_deleted"]:
         evidence = "The capture's temporary folder was deleted, and the recording with it."
         return Finding("no_report", evidence, "Set TMPDIR to a folder that the program does not clear.")
-    if measured["full_folder"] or "No space left" in said or "quota exceeded" in said:
+    if measured["full_folder"] or "No space left" in output or "quota exceeded" in output:
         return _no_room(measured, "The recording is lost")
     if measured["timed_out"]:
         evidence = f"{job.tool} had not written its recording, and was given up."
         return Finding("capture_crashed", evidence, AGAIN)
     # An nsys that is alive has something to say, at the least that it has written nothing.
-    was_killed = job.tool == "nsys" and measured["began"] and not job.delay and "Generated" not in said
+    was_killed = job.tool == "nsys" and measured["began"] and not job.delay and "Generated" not in output
     if tells_of_crash(measured["profiler_output"]) or was_killed:
         return _crashed()
     if not measured["ranks"]:
         evidence = f"{measured['command'][0]} ended before {job.tool} was started."
         evidence = f"{evidence} {excerpt(measured['output'])}".strip()
         return Finding("no_report", evidence, "Try the command without the capture.")
-    evidence = f"{job.tool} wrote no report: {said or 'it said nothing'}"
+    evidence = f"{job.tool} wrote no report: {output or 'it said nothing'}"
     known = host.known_cause(measured["profiler_output"], evidence)
     if known:
         return known
@@ -153,7 +153,9 @@ def _crashed() -> Finding:
 def _no_room(measured: CaptureResult, result: str) -> Finding:
     evidence = f"{result}, as the disk of {measured['full_folder'] or 'its folder'} filled up."
     return Finding(
-        "capture_no_room", evidence, "Make room there, set TMPDIR to another disk, or record for less long."
+        "capture_unfinished",
+        evidence,
+        "Make room there, set TMPDIR to another disk, or record for less long.",
     )
 
 
@@ -183,17 +185,17 @@ def _deleted(measured: CaptureResult) -> list[Finding]:
     return [Finding("capture_has_secrets", evidence, remedy)]
 
 
-def _unread(said: str) -> Finding:
-    return Finding("capture_unread", f"nsys could not export the report: {said}", "Open it in the GUI.")
+def _unread(output: str) -> Finding:
+    return Finding("capture_unread", f"nsys could not export the report: {output}", "Open it in the GUI.")
 
 
-def _lost_ranks(measured: CaptureResult, said: str) -> list[Finding]:
+def _lost_ranks(measured: CaptureResult, output: str) -> list[Finding]:
     written = len({rank["number"] for rank in measured["ranks"] if rank["suffix"]})
     if written == measured["expected_ranks"]:
         return []
-    evidence = f"Only {written} of {measured['expected_ranks']} ranks gave a report. {said}".strip()
+    evidence = f"Only {written} of {measured['expected_ranks']} ranks gave a report. {output}".strip()
     remedy = "Each node needs the profiler at the same path, and the same view of the command's folder."
-    return [Finding("capture_rank_lost", evidence, remedy)]
+    return [Finding("capture_unfinished", evidence, remedy)]
 
 
 def _exit_status(measured: CaptureResult) -> list[Finding]:

@@ -30,16 +30,16 @@ def _is_notable(name: TableName, entry: Entry, summary: Summary) -> bool:
 
 
 def lines(summary: Summary) -> list[str]:
-    said = list(summary["headline"])
+    output = list(summary["headline"])
     for name, entries in summary["top"].items():
         shown = [entry for entry in entries if _is_notable(name, entry, summary)][:ROWS_ON_A_TERMINAL]
         if shown:
             width = max(len(amount_of(entry)) for entry in shown)
-            said += [
+            output += [
                 f"{TITLES[name]}:",
                 *(f"  {amount_of(e):>{width}}  {shortened(e['name'])}" for e in shown),
             ]
-    said += ["What stands out:" if summary["observations"] else "Nothing stands out."]
+    output += ["What stands out:" if summary["observations"] else "Nothing stands out."]
     for number, observation in enumerate(summary["observations"], 1):
-        said += [f"  {number}. {observation['text']}", f"     {observation['next_step']}"]
-    return said
+        output += [f"  {number}. {observation['text']}", f"     {observation['next_step']}"]
+    return output

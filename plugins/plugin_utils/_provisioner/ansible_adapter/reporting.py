@@ -13,7 +13,7 @@ from ansible.utils.display import Display
 
 from ..engine.remote import Result
 from ..engine.state import State
-from ..report import closing
+from ..report import end_of_run
 from .variables import HOST_FACT, run_folder, state_of, states_of
 
 
@@ -44,7 +44,7 @@ def fail_by_verdict(task: Any, task_vars: Mapping[str, Any]) -> Result:
     return {"unreachable" if state.verdict == "unreachable" else "failed": True, "msg": message}
 
 
-def _report(task: Any, task_vars: Mapping[str, Any], *, write: bool) -> list[closing.Entry]:
+def _report(task: Any, task_vars: Mapping[str, Any], *, write: bool) -> list[end_of_run.Entry]:
     """With run_once, report on every host of the play, and otherwise on those that no summary has shown."""
     everybody = states_of(task_vars, task_vars["ansible_play_batch"])
     states = dict(everybody) if task.run_once else _not_shown_yet(task_vars)
@@ -55,7 +55,7 @@ def _report(task: Any, task_vars: Mapping[str, Any], *, write: bool) -> list[clo
     }
     if not hosts and not task.run_once:
         return []
-    entries = closing.report(hosts, Display(), check_mode=task.check_mode, write=write)
+    entries = end_of_run.report(hosts, Display(), check_mode=task.check_mode, write=write)
     for host, entry in entries.items():
         if entry.record["fails"] and not states[host].fails:
             _new_finding_marker(states[host]).touch()

@@ -10,7 +10,7 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from ....module_utils._provisioner.types.packages import Survey
+from ....module_utils._provisioner.types.packages import SourceListing
 from ..model.catalog import TOOLS
 from ..rules.platforms import systems
 from ..rules.platforms.sources import BUNDLE, Source
@@ -66,7 +66,7 @@ class PackageSources:
             self._pushed[source.label] = list(map(run.remote.push, local))
         return self._pushed[source.label]
 
-    def offers(self, source: Source, spec: str | None) -> Survey:
+    def offers(self, source: Source, spec: str | None) -> SourceListing:
         """What a source has of all the tools, or of the one package ``spec``. Each is asked once a run."""
         key, state = f"{source.label} {spec or ''}", self._run.state
         if key not in state.source_answers:
@@ -79,6 +79,6 @@ class PackageSources:
             result = self._run.remote.run("package_offers", {**options, **self.options(source)})
             error = describe_failure(result) if result.get("failed") else None
             offers, notes = result.get("offers", []), result.get("notes", [])
-            answer = Survey(offers=offers, notes=notes, error=error, cause=result.get("cause"))
+            answer = SourceListing(offers=offers, notes=notes, error=error, cause=result.get("cause"))
             state.note_source_answer(key, answer)
         return state.source_answers[key]

@@ -13,11 +13,11 @@ from ....module_utils._provisioner.types.measurements import Measured
 from ..._common.findings import Finding, detailed
 from ..model.catalog import TOOLS
 from ..model.plan import has_role
-from ..rules.proofs import causes, groups, sampling, table, timing
+from ..rules.proofs import causes, definitions, groups, sampling, scheduling
+from ..rules.proofs.definitions import Proof, ProofOptions
 from ..rules.proofs.sampling import Grade
-from ..rules.proofs.table import Proof, ProofOptions
+from ..rules.proofs.scheduling import Obstacle
 from ..rules.proofs.tally import Tally
-from ..rules.proofs.timing import Obstacle
 from .remote import describe_failure
 from .run import Run
 from .saved_facts import Saved
@@ -44,7 +44,7 @@ def on_host(run: Run, *, stores: bool) -> Measure:
     def measure(proof: Proof, name: str, options: ProofOptions) -> Measured:
         settings, group = run.settings, proof.group or groups.of_the_prover(run.host)
         if stores:
-            options = {**options, "keep": {"name": name, "digest": timing.digest(run.host, proof)}}
+            options = {**options, "keep": {"name": name, "digest": scheduling.digest(run.host, proof)}}
         usual = {
             "proof": proof.name,
             "user": group.users[0],
@@ -74,7 +74,7 @@ def prove(run: Run, measure: Measure) -> None:
     tools = [name for name in run.tools if name in run.state.choices or name not in TOOLS]
     explained = {finding.id for finding in run.state.findings if not finding.users}
     findings: list[Finding] = []
-    for proof in table.due(run.host, tools, with_launchers=has_role(run.state.roles, "tools")):
+    for proof in definitions.due(run.host, tools, with_launchers=has_role(run.state.roles, "tools")):
         try:
             findings += _prove_for_every_group(run, measure, proof)
         except CannotProve as cannot:
@@ -86,9 +86,9 @@ def prove(run: Run, measure: Measure) -> None:
 
 def _prove_for_every_group(run: Run, measure: Measure, proof: Proof) -> list[Finding]:
     """Make one proof for each group of users. Raises CannotProve if not even the first can be made."""
-    proofs = table.for_each_group(run.host, proof)
+    proofs = definitions.for_each_group(run.host, proof)
     if not proofs:
-        obstacle = timing.obstacle(run.host, proof, run.remote.check_mode)
+        obstacle = scheduling.obstacle(run.host, proof, run.remote.check_mode)
         raise CannotProve(obstacle or NO_SHELL_ANSWERS)
     tally, fresh = Tally(), 0
     for one in proofs:
@@ -113,7 +113,7 @@ def _prove_for_every_group(run: Run, measure: Measure, proof: Proof) -> list[Fin
 
 def compare_releases(run: Run, name: str) -> Finding | None:
     """Try a newly installed release. Return a finding if it does worse than the one that users have."""
-    tool, proof, choice = TOOLS[name], table.main_proof(name), run.state.choices[name]
+    tool, proof, choice = TOOLS[name], definitions.main_proof(name), run.state.choices[name]
 
     def measure_copy(program: str | None) -> Measured:
         # What is wrong with the shared folders says nothing of a release.
@@ -144,7 +144,7 @@ def _retry_as_root(run: Run, measure: Measure, proof: Proof, measured: Measured)
     samples = proof.name == "nsys" and sampling.grade(measured) > Grade.NOTHING
     if not run.host.is_tegra or proof.holds(measured) or not (samples or proof.on_gpu):
         return None
-    copy = table.copy_of(run.host, proof)
+    copy = definitions.copy_of(run.host, proof)
     if not copy or not copy["root_owned"]:
         return None
     options: ProofOptions = {"user": "root", "program": copy["path"]}
@@ -158,7 +158,7 @@ def _stored(run: Run, proof: Proof, name: str) -> Measured | None:
     """An earlier run's result that still holds. In check mode, none if the tool would be replaced."""
     choice = run.state.choices.get(proof.tool)
     would_change = run.remote.check_mode and choice and (choice.offer or choice.replaces)
-    return None if would_change else timing.kept(run.host, proof, name)
+    return None if would_change else scheduling.stored_result(run.host, proof, name)
 
 
 def _stored_or_fresh(run: Run, measure: Measure, proof: Proof, name: str, options: ProofOptions) -> Measured:
@@ -168,7 +168,7 @@ def _stored_or_fresh(run: Run, measure: Measure, proof: Proof, name: str, option
     entry = cast(ProofEntry, {"name": name, "tool": proof.tool, **_raise_if_not_run(measured)})
     entry["status"] = "passed" if proof.holds(measured) else "failed"
     entry["result"], entry["reused"] = proof.describe(measured), bool(stored)
-    group, copy = required(proof.group), table.copy_of(run.host, proof)
+    group, copy = required(proof.group), definitions.copy_of(run.host, proof)
     release = copy and TOOLS[proof.tool].release(copy["version"])
     entry["users"] = list(group.users) if name == proof.label else [measured["user"]]
     entry["shell"] = group.shell
@@ -178,7 +178,7 @@ def _stored_or_fresh(run: Run, measure: Measure, proof: Proof, name: str, option
 
 
 def _fresh(run: Run, measure: Measure, proof: Proof, name: str, options: ProofOptions) -> Measured:
-    obstacle = timing.obstacle(run.host, proof, run.remote.check_mode)
+    obstacle = scheduling.obstacle(run.host, proof, run.remote.check_mode)
     if obstacle:
         raise CannotProve(obstacle)
     return measure(proof, name, options)
@@ -186,5 +186,5 @@ def _fresh(run: Run, measure: Measure, proof: Proof, name: str, options: ProofOp
 
 def _raise_if_not_run(measured: Measured) -> Measured:
     if "not_run" in measured:
-        raise CannotProve(timing.declined(measured))
+        raise CannotProve(scheduling.declined(measured))
     return measured

@@ -119,7 +119,7 @@ class Run:
 
     def remove_package_indexes(self) -> None:
         if self.state.left_package_indexes and self.state.concluded:
-            self.remote.discard(str(scratch.between_calls(self.state.id)))
+            self.remote.discard(str(scratch.index_cache_of(self.state.id)))
             self.state.note_package_indexes(are_left=False)
 
     def take_facts(self, facts: Facts) -> None:

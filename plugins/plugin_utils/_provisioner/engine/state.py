@@ -14,7 +14,7 @@ from typing import Any, Literal, TypedDict
 from ....module_utils._common.catalog import ToolName
 from ....module_utils._common.shells import ShellKind
 from ....module_utils._provisioner.types.measurements import Measured
-from ....module_utils._provisioner.types.packages import Holder, Survey
+from ....module_utils._provisioner.types.packages import LibraryPackage, SourceListing
 from ..._common import findings
 from ..._common.finding_kinds import FailOn, FindingId, Verdict
 from ..._common.findings import Finding
@@ -86,8 +86,8 @@ class State:
     findings: list[Finding] = field(default_factory=list)
     kept_findings: list[Finding] = field(default_factory=list)  # which observing again would not show
     proofs: list[ProofEntry] = field(default_factory=list)
-    libraries: dict[str, Holder] = field(default_factory=dict)
-    source_answers: dict[str, Survey] = field(default_factory=dict)  # a cache, until a choice is made
+    libraries: dict[str, LibraryPackage] = field(default_factory=dict)
+    source_answers: dict[str, SourceListing] = field(default_factory=dict)  # a cache, until a choice is made
     shared: Shared = field(default_factory=Shared)
     error_lines: list[str] | None = None  # those recognised in the error that the doctor was given
     replay_of: str | None = None
@@ -134,7 +134,9 @@ class State:
     def open_findings(self) -> list[Finding]:
         """The findings, except the acknowledged ones and their symptoms."""
         causes = [
-            cause for cause in root_causes.fold(self.findings) if cause.finding.id not in self.acknowledged
+            cause
+            for cause in root_causes.group_by_cause(self.findings)
+            if cause.finding.id not in self.acknowledged
         ]
         return [finding for cause in causes for finding in (cause.finding, *cause.symptoms)]
 
@@ -157,7 +159,7 @@ class State:
     def share(self, shared: Shared, *, awaits_others: bool = False) -> None:
         self.shared, self.awaits_others = {**self.shared, **shared}, awaits_others
 
-    def note_source_answer(self, key: str, answer: Survey) -> None:
+    def note_source_answer(self, key: str, answer: SourceListing) -> None:
         self.source_answers = {**self.source_answers, key: answer}
 
     def note_package_indexes(self, *, are_left: bool) -> None:
@@ -194,7 +196,7 @@ class State:
     def cancel_change(self, finding_id: FindingId) -> None:
         self.changes = [change for change in self.changes if change["id"] != finding_id]
 
-    def note_libraries(self, holders: Mapping[str, Holder]) -> None:
+    def note_libraries(self, holders: Mapping[str, LibraryPackage]) -> None:
         """Name the package in each change that installs a library, or drop the change if it was refused."""
         self.libraries, planned, self.changes = {**self.libraries, **holders}, self.changes, []
         for change in planned:

@@ -58,7 +58,7 @@ def choose(run: Run) -> None:
     try:
         choices, unmet = every_tool.choose_all(names, best)
     except Stop as stop:
-        if stop.findings[0].id not in every_tool.ONE_TOOLS_OWN:
+        if stop.findings[0].id not in every_tool.PER_TOOL_FAILURES:
             raise
         choices, unmet = {}, list(stop.findings)
     run.state.decide(choices, Decision(unmet, {}))

@@ -15,7 +15,7 @@ from ..engine.run import Run, first_step, later_step
 from ..rules import decide
 from ..rules.diagnosis import error_lines, machine
 from ..rules.diagnosis.error_lines import ErrorLine
-from ..rules.releases import examination
+from ..rules.releases import copies_in_use
 from ..rules.roles import loaders
 from ..settings.schema import Settings
 
@@ -48,7 +48,7 @@ def examine_caller(run: Run, errors: Sequence[ErrorLine]) -> None:
 
 
 def _diagnose(run: Run, errors: Sequence[ErrorLine], command_sha256: str | None = None) -> None:
-    choices, lacking = examination.in_use(run.host, run.tools)
+    choices, lacking = copies_in_use.in_use(run.host, run.tools)
     decided = decide.decide(run.host, run.state.roles, choices, command_sha256=command_sha256).findings
     found = _with_remedies(run, lacking + decided)
     if any("foreign_loader_hint" in line.findings for line in errors):
@@ -83,7 +83,7 @@ def _with_remedies(run: Run, findings: list[Finding]) -> list[Finding]:
     if run.host.facts["ledger"]["entries"] or len(routine) < 2:
         return list(map(_with_remedy, findings))
     tools = dict.fromkeys(found.tool for found in routine if found.tool not in (None, "nsys"))
-    remedy = examination.run_set_up(", ".join(map(str, tools)) or None)
+    remedy = copies_in_use.run_set_up(", ".join(map(str, tools)) or None)
     whole = Finding("not_set_up", "Set-up has never been run on this host.", f"{remedy}.")
     return [whole, *(_with_remedy(replace(f, cause=whole.id) if f in routine else f) for f in findings)]
 
@@ -91,7 +91,7 @@ def _with_remedies(run: Run, findings: list[Finding]) -> list[Finding]:
 def _with_remedy(finding: Finding) -> Finding:
     if not finding.change:
         return finding
-    run_set_up = examination.run_set_up(finding.tool)
+    run_set_up = copies_in_use.run_set_up(finding.tool)
     if finding.id == "ptrace_too_strict":
         run_set_up = "Run set-up with profiling_debug_attach"
     return replace(finding, remedy=f"{run_set_up}, which will {finding.change}.", change=None)

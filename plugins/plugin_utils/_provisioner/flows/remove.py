@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import cast
 
-from ....module_utils._provisioner.name_lists import some_of
+from ....module_utils._provisioner.name_lists import short_list
 from ....module_utils._provisioner.readers import counters
 from ....module_utils._provisioner.types.ledger import Undone
 from ..._common.findings import Finding
@@ -46,9 +46,9 @@ def undo(run: Run, only: Sequence[str] | None = None, unmentioned: Collection[st
 
 def _not_undone(kind: str, names: Sequence[str], reason: str, *, failed: bool) -> Finding:
     plural, stays = ("s", "stay, each for this reason") if len(names) > 1 else ("", "stays")
-    what = f"The {kind.replace('_', ' ')}{plural} {some_of(names)}"
+    what = f"The {kind.replace('_', ' ')}{plural} {short_list(names)}"
     if failed:
         remedy = "Fix the cause, then run removal again."
-        return Finding("removal_failed", f"{what} could not be undone: {reason}", remedy)
+        return Finding("step_failed", f"{what} could not be undone: {reason}", remedy)
     remedy = "Nothing needs doing. Once that reason no longer holds, another removal takes the rest away."
     return Finding("left_in_place", f"{what} {stays}: {reason}", remedy)

@@ -12,7 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ....module_utils._common.errors import required
-from ....module_utils._provisioner.types.packages import Holder
+from ....module_utils._provisioner.types.packages import LibraryPackage
 from ..._common.findings import Finding, Stop
 from ..._common.release import Release
 from ..engine import command_file, proving
@@ -27,10 +27,10 @@ from ..model.tool import Tool, has_tool
 from ..rules import decide
 from ..rules.diagnosis import repositories
 from ..rules.platforms import sources
-from ..rules.releases import every_tool, examination, fleet
+from ..rules.releases import copies_in_use, every_tool, fleet
 from ..rules.releases.chooser import Chooser
 from ..rules.roles import take_back
-from ..rules.roles.tools import forecast, host_command, monitoring
+from ..rules.roles.tools import host_command, monitoring, predicted_paths
 from . import remove
 
 
@@ -73,7 +73,7 @@ def agree_on_release(run: Run) -> None:
     # A host that can get nothing fails by itself, and must not keep the rest from agreeing.
     obtainable = {name: releases for name, releases in listed.items() if releases}
     common = fleet.common_release(obtainable) if run.state.shared["obtainable"] else None
-    choice = _chooser(run, NSYS, wish=common).choose()
+    choice = _chooser(run, NSYS, wanted_release=common).choose()
     if common:
         reason = f"the release that all {len(obtainable)} hosts share: {choice.reason}"
         choice = replace(choice, reason=reason)
@@ -109,7 +109,7 @@ def install(
     options = _shared_download(run, chosen, specs) if is_download and run.settings.download_once else None
     options = options or PackageSources(run).options(chosen, architectures)
     result = run.call("packages", {"specs": list(specs), "libraries": list(libraries), **options})
-    holders: dict[str, Holder] = result.get("libraries", {})
+    holders: dict[str, LibraryPackage] = result.get("libraries", {})
     run.state.note_libraries(holders)
     if any(holder["refusal"] for holder in holders.values()):
         # Whether the others load shows when the host is next observed.
@@ -163,7 +163,7 @@ def conclude(run: Run) -> None:
         _observe_and_replan(run)
     run.state.conclude(applied=has_changed and not run.state.plan, as_forecast=run.remote.check_mode)
     unmet = [name for name in run.tools if name not in run.state.choices]
-    run.state.note_in_use({**run.state.choices, **examination.in_use(run.host, unmet)[0]})
+    run.state.note_in_use({**run.state.choices, **copies_in_use.in_use(run.host, unmet)[0]})
     proving.prove(run, proving.on_host(run, stores=True))
     timer = monitoring.step(run.host)
     if has_changed and timer and has_role(run.state.roles, "tools"):
@@ -205,8 +205,8 @@ def _finish_interrupted_install(run: Run) -> bool:
     return changed
 
 
-def _chooser(run: Run, tool: Tool, wish: Release | None = None) -> Chooser:
-    return Chooser(run.host, tool, sources.for_host(run.host), PackageSources(run).offers, wish)
+def _chooser(run: Run, tool: Tool, wanted_release: Release | None = None) -> Chooser:
+    return Chooser(run.host, tool, sources.for_host(run.host), PackageSources(run).offers, wanted_release)
 
 
 def _choose_and_plan(run: Run, settled: Mapping[str, Choice] | None = None) -> None:
@@ -231,7 +231,7 @@ def _choose_and_plan(run: Run, settled: Mapping[str, Choice] | None = None) -> N
 def _stop_and_prove_what_is_in_use(run: Run, reasons: Sequence[Finding]) -> None:
     """Stop, as the settings cannot be met, but still test the releases that users have."""
     run.state.stop(*reasons)
-    run.state.note_in_use(examination.in_use(run.host, run.tools)[0])
+    run.state.note_in_use(copies_in_use.in_use(run.host, run.tools)[0])
     proving.prove(run, proving.on_host(run, stores=False))
 
 
@@ -239,13 +239,17 @@ def _observe_and_replan(run: Run) -> None:
     """After a change, plan for the same releases against the host as it now is."""
     _observe(run)
     choices = {
-        name: replace(choice, path=choice.path or forecast.find_installed(run.host, TOOLS[name], choice))
+        name: replace(
+            choice, path=choice.path or predicted_paths.find_installed(run.host, TOOLS[name], choice)
+        )
         for name, choice in run.state.choices.items()
     }
     _plan(run, choices, {} if run.remote.check_mode else run.state.libraries)
 
 
-def _plan(run: Run, choices: Mapping[str, Choice], libraries: Mapping[str, Holder] | None = None) -> None:
+def _plan(
+    run: Run, choices: Mapping[str, Choice], libraries: Mapping[str, LibraryPackage] | None = None
+) -> None:
     findings, plan = decide.decide(run.host, run.state.roles, choices, libraries, command_file.sha256())
     if plan and not run.host.facts["system"]["privileged"]:
         evidence = "The host needs changes, and the play does not run as root."

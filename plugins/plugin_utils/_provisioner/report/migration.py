@@ -8,7 +8,29 @@ from ..._common.finding_kinds import FindingId
 from .record import Record, finding_key
 
 # Each finding id that a release wrote and that no longer exists, with the id that took its place.
-RENAMED_FINDINGS: dict[str, FindingId] = {}
+RENAMED_FINDINGS: dict[str, FindingId] = {
+    "too_many_users": "bad_setting",
+    "counters_refused": "bad_setting",
+    "removal_failed": "step_failed",
+    "disk_full": "cannot_write",
+    "read_only": "cannot_write",
+    "no_temporary_folder": "cannot_write",
+    "another_run": "lock_timeout",
+    "package_lock_timeout": "lock_timeout",
+    "capture_rank_lost": "capture_unfinished",
+    "capture_of_client": "no_report",
+    "driver_libraries_added": "source_note",
+    "source_enabled": "source_altered",
+    "source_file_missing": "source_altered",
+    "monitoring_impossible": "monitoring_off",
+    "paranoid_overridden": "paranoid_too_strict",
+    "ptrace_locked": "ptrace_too_strict",
+    "ptrace_overridden": "ptrace_too_strict",
+    "counters_not_live": "counters_unset",
+    "counters_overridden": "counters_unset",
+    "group_in_directory": "group_missing",
+    "launcher_impossible": "launcher_missing",
+}
 
 
 def migrated(stored: dict[str, Any]) -> Record:

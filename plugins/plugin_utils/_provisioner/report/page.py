@@ -15,7 +15,7 @@ import jinja2
 
 from ..._common.finding_kinds import KINDS, SEVERITIES, VERDICTS
 from ..model.catalog import TOOLS
-from ..rules.proofs.table import PROOFS
+from ..rules.proofs.definitions import PROOFS
 from .record import Record, finding_key, findings_and_symptoms
 from .summary import platform_of
 

@@ -78,7 +78,7 @@ class Record(Seen):
 
 def host_record(state: State, facts: Facts | None, time: str, check_mode: bool) -> Record:
     facts = facts if state.observed else None  # those from a fact cache may be old
-    causes = root_causes.fold(state.findings)
+    causes = root_causes.group_by_cause(state.findings)
     findings = [reported(cause, state.acknowledged.get(cause.finding.id)) for cause in causes]
     return {
         "verdict": state.verdict,
@@ -163,7 +163,9 @@ def _error(state: State) -> dict[str, list[str]] | None:
     if state.error_lines is None:
         return None
     lines = [known for known in ERROR_LINES if known.line in state.error_lines]
-    explaining = [cause.finding.id for cause in root_causes.fold(state.findings) if cause.explains(lines)]
+    explaining = [
+        cause.finding.id for cause in root_causes.group_by_cause(state.findings) if cause.explains(lines)
+    ]
     return {"known_as": state.error_lines, "explained_by": list(dict.fromkeys(explaining))}
 
 

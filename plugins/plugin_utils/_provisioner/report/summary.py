@@ -7,13 +7,13 @@ from __future__ import annotations
 import collections
 from collections.abc import Mapping
 
-from ....module_utils._provisioner.name_lists import some_of
+from ....module_utils._provisioner.name_lists import short_list
 from ..._common.finding_kinds import SEVERITIES, VERDICTS
 from ..._common.text import printable
 from ..engine.state import ProofEntry
 from ..model.catalog import TOOLS
 from ..rules.diagnosis.error_lines import ERROR_LINES
-from ..rules.proofs.table import earlier_failures, has_samples
+from ..rules.proofs.definitions import earlier_failures, has_samples
 from .record import Record, ReportedFinding, Seen, findings_and_symptoms
 
 OUTCOMES = ("clean", "partly undone", "done", "failed", *VERDICTS)
@@ -108,7 +108,7 @@ def _other_groups(proofs: list[ProofEntry]) -> list[str]:
         outcome = "works" if _works(proof) else "fails"
         batch = " in batch jobs" if proof["name"].endswith("/batch") else ""
         users[f"{proof['release'] or 'it'} {outcome}{batch}{_retries(proof)}"] += proof["users"]
-    return [f"{words} for {some_of(list(dict.fromkeys(names)))}" for words, names in users.items()]
+    return [f"{words} for {short_list(list(dict.fromkeys(names)))}" for words, names in users.items()]
 
 
 def _nsys_result(proof: ProofEntry) -> str:
@@ -134,7 +134,7 @@ def _changes(records: Mapping[str, Record]) -> list[str]:
     lines = []
     for heading, hosts_by_change in sections.items():
         lines.append(f"{heading}:")
-        lines += [f"  {some_of(hosts)}: {change}" for change, hosts in hosts_by_change.items()]
+        lines += [f"  {short_list(hosts)}: {change}" for change, hosts in hosts_by_change.items()]
     return lines
 
 
@@ -148,7 +148,7 @@ def _findings(records: Mapping[str, Record]) -> list[list[str]]:
     order = (*SEVERITIES, "acknowledged")
     ordered = sorted(hosts_by_finding.items(), key=lambda pair: order.index(pair[0][0]))
     return [
-        [f"[{severity}] {finding_id} on {some_of(hosts)}", *(f"  {line}" for line in lines)]
+        [f"[{severity}] {finding_id} on {short_list(hosts)}", *(f"  {line}" for line in lines)]
         for (severity, finding_id, *lines), hosts in ordered
     ]
 
@@ -161,7 +161,7 @@ def _since_last_run(records: Mapping[str, Record]) -> list[str]:
             for finding_id in ids:
                 hosts[word, finding_id].append(name)
     ordered = sorted(hosts.items(), key=lambda item: item[0][0] != "New")
-    return [f"{word} since the last run: {name} on {some_of(names)}" for (word, name), names in ordered]
+    return [f"{word} since the last run: {name} on {short_list(names)}" for (word, name), names in ordered]
 
 
 def lines_of(finding: ReportedFinding) -> list[str]:
@@ -192,4 +192,4 @@ def _explanation(records: Mapping[str, Record]) -> list[str]:
         causes = ", ".join(error["explained_by"])
         otherwise = "none of its known causes was found" if records[name]["platform"] else "not examined"
         hosts_by_answer[f"explained by {causes}" if causes else otherwise].append(name)
-    return lines + [f"  {some_of(hosts)}: {answer}" for answer, hosts in hosts_by_answer.items()]
+    return lines + [f"  {short_list(hosts)}: {answer}" for answer, hosts in hosts_by_answer.items()]

@@ -8,7 +8,7 @@ from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from ....module_utils._common.catalog import ToolName
-from ....module_utils._provisioner.types.packages import Holder
+from ....module_utils._provisioner.types.packages import LibraryPackage
 from ....module_utils._provisioner.types.tools import Copy
 from ..._common.findings import Finding, Stop
 from ..model.catalog import TOOLS
@@ -50,7 +50,7 @@ def decide(
     host: Host,
     roles: Collection[Role],
     choices: Mapping[str, Choice],
-    libraries: Mapping[str, Holder] | None = None,
+    libraries: Mapping[str, LibraryPackage] | None = None,
     command_sha256: str | None = None,
 ) -> Decision:
     """Judge the host for these roles. Without ``command_sha256``, gpulab-profiling is left out."""

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import re
+from typing import cast
 
 from ....module_utils._common.errors import without_secrets
 from ..._common.finding_kinds import FindingId
 from ..._common.findings import Finding
 
 AGAIN = "then run the playbook again; it continues where it stopped"
-# The ``cause`` of a module's failure is a finding's id where one fits.
-REMEDIES: dict[FindingId, str] = {
+# By the ``cause`` of a module's failure.
+REMEDIES = {
     "wrong_key": "Check the repository's address. If your mirror signs with a key of its own, list that "
     "key's fingerprint in profiling_nvidia_fingerprints.",
     "bad_file": "Fetch the file again, or correct its entry in profiling_files.",
@@ -30,19 +31,29 @@ REMEDIES: dict[FindingId, str] = {
     "step_failed": f"Fix the cause, {AGAIN}.",
 }
 # Any program can meet these, and says so in the C library's words.
-CAUSES_BY_WORDS: dict[FindingId, str] = {
+CAUSES_BY_WORDS = {
     "no_temporary_folder": r"Failed to create temporary directory|No usable temporary directory",
     "disk_full": r"No space left on device|Disk quota exceeded|enough free space|more space (needed )?on the",
     "read_only": r"Read-only file system",
 }
+# A cause that is not listed here is itself a finding's id.
+FINDING_IDS: dict[str, FindingId] = {
+    **dict.fromkeys(("another_run", "package_lock_timeout"), "lock_timeout"),
+    **dict.fromkeys(("disk_full", "read_only", "no_temporary_folder"), "cannot_write"),
+    "too_many_users": "bad_setting",
+}
 # Another source would not help, or trying one would hide what may be an attack or the user's mistake.
-FOR_EVERY_SOURCE = set(REMEDIES) - {"step_failed", "source_unavailable", "driver_at_risk"}
+FOR_EVERY_SOURCE = {*REMEDIES, *FINDING_IDS.values()} - {
+    "step_failed",
+    "source_unavailable",
+    "driver_at_risk",
+}
 
 
 def finding(cause: str | None, message: str) -> Finding:
     by_words = next((name for name, words in CAUSES_BY_WORDS.items() if re.search(words, message)), None)
-    finding_id = by_words or next((name for name in REMEDIES if name == cause), "step_failed")
-    return Finding(finding_id, message, REMEDIES[finding_id])
+    cause = by_words or (cause if cause in REMEDIES else None) or "step_failed"
+    return Finding(FINDING_IDS.get(cause, cast(FindingId, cause)), message, REMEDIES[cause])
 
 
 def crash(error: Exception) -> Finding:

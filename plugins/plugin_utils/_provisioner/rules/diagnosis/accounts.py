@@ -6,7 +6,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
 
-from .....module_utils._provisioner.name_lists import some_of
+from .....module_utils._provisioner.name_lists import short_list
 from .....module_utils._provisioner.types.users import Closure, HomeState
 from ...._common.finding_kinds import FindingId
 from ...._common.findings import Finding, Stop
@@ -51,7 +51,7 @@ def _names(host: Host) -> Iterator[Finding]:
         yield Finding("directory_unreachable", evidence, remedy)
     elif groups := host.facts["incomplete_groups"]:
         evidence = (
-            f"The list of members of {some_of(groups)} may be short, as this host's directory does not list "
+            f"The list of members of {short_list(groups)} may be short, as this host's directory does not list "
             "all of its accounts or members. Whoever was missed is neither set up nor checked."
         )
         remedy = (
@@ -65,7 +65,7 @@ def _closed(host: Host) -> Iterator[Finding]:
     for closure, (words, cure) in CLOSURES.items():
         if users := tuple(user for user, why in host.facts["closed_accounts"].items() if why == closure):
             remedy = f"{cure} Or take the account out of profiling_users."
-            evidence = f"{some_of(users)} cannot log in, as {words}."
+            evidence = f"{short_list(users)} cannot log in, as {words}."
             yield Finding("account_closed", evidence, remedy, users=users)
     for name in host.facts["empty_groups"]:
         remedy = "Add its members, or take the group out of profiling_users."
@@ -77,7 +77,7 @@ def _homes(host: Host) -> Iterator[Finding]:
     for state, (words, remedy) in HOME_PROBLEMS.items():
         if homes := [f"{user} ({home['path']})" for user, home in unusable if home["state"] == state]:
             finding_id: FindingId = "home_closed_to_root" if state == "closed_to_root" else "home_unusable"
-            yield Finding(finding_id, f"The home of {some_of(homes)} {words}.", remedy)
+            yield Finding(finding_id, f"The home of {short_list(homes)} {words}.", remedy)
 
 
 def unchecked(host: Host, tools: Collection[str]) -> list[Finding]:
@@ -100,7 +100,7 @@ def unchecked(host: Host, tools: Collection[str]) -> list[Finding]:
 
 
 def not_checked(users: Sequence[str], why: str, remedy: str) -> Finding:
-    evidence = f"The environment of {some_of(users)} was not checked: {why}"
+    evidence = f"The environment of {short_list(users)} was not checked: {why}"
     return Finding("user_not_checked", evidence, remedy, users=tuple(users))
 
 

@@ -1,5 +1,5 @@
 """Recognise known error messages in pasted text, for `gpulab-profiling explain` and the doctor playbook.
-The table of those errors is also the source of docs/errors.md.
+The table of those errors is also the source of docs/reference/errors.md.
 """
 
 from __future__ import annotations

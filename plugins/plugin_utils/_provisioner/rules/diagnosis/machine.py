@@ -8,7 +8,7 @@ import re
 from collections.abc import Collection, Iterator
 
 from .....module_utils._common.catalog import ToolName
-from .....module_utils._provisioner.name_lists import some_of
+from .....module_utils._provisioner.name_lists import short_list
 from ...._common.findings import Finding
 from ...model.catalog import TOOLS
 from ..failures import REMEDIES
@@ -79,7 +79,7 @@ def cuptis_on_path(host: Host, *, was_seen_to_fail: bool = False) -> list[Findin
     findings = []
     for path, users in users_by_file.items():
         folder, _slash, name = path.rpartition("/")
-        has = f"For {some_of(users)}, LD_LIBRARY_PATH has {folder}."
+        has = f"For {short_list(users)}, LD_LIBRARY_PATH has {folder}."
         evidence = f"{has} Its {name} {age}, and is loaded first."
         remedy = f"Take {folder} out of LD_LIBRARY_PATH, or unload the module that adds it."
         findings.append(Finding("cupti_shadowed", evidence, remedy, users=tuple(users)))
@@ -91,7 +91,7 @@ def _not_seen(host: Host) -> Iterator[Finding]:
         return
     others = [user["name"] for user in host.facts["users"] if user["name"] != host.facts["prover"]["name"]]
     unseen = ["sudo's PATH", "the firewall", "sshd's configuration", "files that only root can read"]
-    unseen += [f"the environments and homes of {some_of(others)}"] if others else []
+    unseen += [f"the environments and homes of {short_list(others)}"] if others else []
     evidence = f"Without root, this run could not see {', '.join(unseen[:-1])} or {unseen[-1]}."
     remedy = "To see those, log in as an account that may use sudo; -K asks for its password."
     yield Finding("not_seen", evidence, remedy)

@@ -36,7 +36,7 @@ CAUSES: dict[FindingId, tuple[FindingId, ...]] = {
     "tool_shadowed": ("tool_broken", "toolkit_script_empty"),
     "no_samples": ("paranoid_too_strict",),
     "no_call_stacks": ("tool_known_bad", "paranoid_in_container", "paranoid_too_strict"),
-    "counters_closed": ("counters_overridden", "counters_not_live", "counters_unset"),
+    "counters_closed": ("counters_unset",),
     "counters_closed_outside": ("counters_not_ours",),
     "counters_in_use": ("dcgm_running",),
     "debugger_back_end_missing": (*CLOSED_DEVICE, "tmp_noexec"),
@@ -59,7 +59,7 @@ class Cause(NamedTuple):
         return any(known.explains(found.id, found.tool) for found in findings for known in errors)
 
 
-def fold(findings: Sequence[Finding]) -> list[Cause]:
+def group_by_cause(findings: Sequence[Finding]) -> list[Cause]:
     """Group the findings under their root causes, the gravest first."""
     causes: dict[Finding, Cause] = {}
     for finding in findings:

@@ -15,8 +15,8 @@ from ...model.catalog import TOOLS
 from ..host import Host
 from ..roles import gpu_counters
 from ..roles.tools import shadows
-from . import experiments, sampling, table
-from .table import Proof
+from . import definitions, experiments, sampling
+from .definitions import Proof
 
 COUNTERS_CLOSED = r"ERR_NVGPUCTRPERM|CUPTI_ERROR_INSUFFICIENT_PRIVILEGES|Insufficient privileges"
 UNSUPPORTED = r"Profiling is not supported on|compatible with Nsight Compute|connect to the CUDA driver"
@@ -91,7 +91,7 @@ def judge(host: Host, proof: Proof, measured: Measured, as_root: Measured | None
     else:
         found = [_cause(host, proof, measured, as_root)]
     if failure and found and found[0].id in UNEXPLAINED:
-        copy = table.copy_of(host, proof)
+        copy = definitions.copy_of(host, proof)
         if not copy or not (copy["damaged"] or copy["missing_libraries"]):
             found = [failure.likely_limit() or found[0]]
     return about(proof.tool, found)

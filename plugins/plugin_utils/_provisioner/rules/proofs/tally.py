@@ -6,12 +6,12 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from .....module_utils._provisioner.name_lists import some_of
+from .....module_utils._provisioner.name_lists import short_list
 from .....module_utils._provisioner.types.measurements import Measured
 from ...._common.findings import Finding, detailed
 from ..diagnosis import accounts
 from .groups import Group
-from .timing import Obstacle
+from .scheduling import Obstacle
 
 
 class Tally:
@@ -59,6 +59,6 @@ class Tally:
 def _for_all(finding: Finding, users: list[str]) -> Finding:
     if len(users) > 1 and finding.severity != "info":
         headline, *details = finding.lines or [finding.evidence]
-        more = detailed(finding.id, headline, [*details, f"This also holds for {some_of(users[1:])}."], "")
+        more = detailed(finding.id, headline, [*details, f"This also holds for {short_list(users[1:])}."], "")
         finding = replace(finding, evidence=more.evidence, lines=more.lines)
     return replace(finding, users=tuple(users))

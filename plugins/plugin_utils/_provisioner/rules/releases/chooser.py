@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import Callable, Optional
 
 from .....module_utils._common.errors import required
-from .....module_utils._provisioner.types.packages import Offered, Simulation, Survey
+from .....module_utils._provisioner.types.packages import Offered, Simulation, SourceListing
 from ...._common.findings import Finding, Stop, detailed
 from ...._common.release import Release
 from ...model.choice import Choice
@@ -23,29 +23,29 @@ from .candidates import Candidate
 from .drawbacks import SUPPLY_A_FILE
 
 # Asks a source for its offers; with a spec, for that one alone and its simulation.
-Ask = Callable[[Source, Optional[str]], Survey]
+QuerySource = Callable[[Source, Optional[str]], SourceListing]
 # A source's packages share their dependencies, so after these the rest would be refused too.
 MAX_DRY_RUNS = 3
 
 
 class Chooser:
-    """``wish`` is a release or "latest", in place of the setting. ``current`` is the copy on PATH."""
+    """``wanted_release`` is a release or "latest", over the setting. ``current`` is the copy on PATH."""
 
     def __init__(
         self,
         host: Host,
         tool: Tool,
         sources: Sequence[Source] | None,  # None for the doctor, which asks no source
-        survey: Ask,
-        wish: str | Release | None = None,
+        query_source: QuerySource,
+        wanted_release: str | Release | None = None,
         other_rules: Sequence[Rule] = (),
     ) -> None:
-        self.host, self.tool, self.sources, self.survey = host, tool, sources or (), survey
+        self.host, self.tool, self.sources, self.query_source = host, tool, sources or (), query_source
         self._lacks_sources = sources is not None and not sources
         self._wants_gui = has_tool(host.settings.tools, "nsys_ui")
-        wish = wish or host.settings.version_of(tool.name)
-        self.pin = wish if isinstance(wish, Release) else None
-        self.wants_latest = wish == "latest"
+        wanted_release = wanted_release or host.settings.version_of(tool.name)
+        self.pin = wanted_release if isinstance(wanted_release, Release) else None
+        self.wants_latest = wanted_release == "latest"
         self.rules = [*limits.rules_for(host, tool), *other_rules]
         self.passed_over: list[tuple[str, str]] = []  # a source's label, and why
         self.refusal_causes: set[str | None] = set()
@@ -217,8 +217,8 @@ class Chooser:
         simulation = required(answer["offers"][0]["simulation"]) if answer["offers"] else gone
         return {**offer, "simulation": simulation}, simulation
 
-    def _ask(self, source: Source, spec: str | None) -> Survey:
-        answer = self.survey(source, spec)
+    def _ask(self, source: Source, spec: str | None) -> SourceListing:
+        answer = self.query_source(source, spec)
         failure = failures.finding(answer["cause"], answer["error"]) if answer["error"] else None
         if failure and failure.id in failures.FOR_EVERY_SOURCE:
             raise Stop(failure)
@@ -245,7 +245,7 @@ class Chooser:
         reason = f"the newest from {source.label} that fits the host"
         reason += f" and is {self.pin}" if self.pin else ""
         reason += f", given that {' and '.join(barred)}" if barred else ""
-        notes = self.survey(source, None)["notes"]
+        notes = self.query_source(source, None)["notes"]
         noted = [Finding("source_note", f"To install from {source.label}: {note}", "") for note in notes]
         choice = self._keep(found, reason + self._why_not_others(but=source.label), *noted)
         return replace(choice, offer=found.offer, source=source.label)

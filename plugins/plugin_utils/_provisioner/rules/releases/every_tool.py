@@ -13,7 +13,7 @@ from ...model.release_rule import Rule
 from ...model.tool import Tool
 
 # These failures stop only one tool. Any other, such as a wrong key or a bad file, stops the host.
-ONE_TOOLS_OWN: tuple[FindingId, ...] = ("tool_unavailable", "driver_at_risk")
+PER_TOOL_FAILURES: tuple[FindingId, ...] = ("tool_unavailable", "driver_at_risk")
 
 
 def choose_all(
@@ -28,7 +28,7 @@ def choose_all(
             try:
                 choices[tool.name] = choose(tool, list(_rules_for_gui(tool, choices)))
             except Stop as stop:
-                if stop.findings[0].id not in ONE_TOOLS_OWN:
+                if stop.findings[0].id not in PER_TOOL_FAILURES:
                     raise
                 unmet += about(tool.name, stop.findings)
     if unmet and len(unmet) == len(names):

@@ -6,7 +6,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator
 
-from .....module_utils._provisioner.name_lists import some_of
+from .....module_utils._provisioner.name_lists import short_list
 from .....module_utils._provisioner.readers import tegra
 from ...._common.findings import Finding, curable
 from ...model.plan import FindingsAndSteps, Outcome, Role, Steps, has_role
@@ -48,7 +48,7 @@ def _membership(host: Host, name: str) -> FindingsAndSteps:
         return
     if group and not group["local"]:
         remedy = "Add them in the directory: a local twin of the group would hide its members."
-        yield Finding("group_in_directory", evidence, remedy)
+        yield Finding("group_missing", evidence, remedy)
         return
     if not group:
         yield curable("group_missing", f"There is no group {name}.", f"create the group {name}")
@@ -61,7 +61,7 @@ def _unlisted_members(host: Host) -> Iterator[Finding]:
     group, listed = host.facts["groups"][GROUP], {user["name"] for user in host.facts["users"]}
     others = sorted(set(group["members"]) - listed) if group and group["local"] else []
     if others and host.settings.users and not host.facts["unknown_users"]:
-        evidence = f"The group {GROUP} also has {some_of(others)}, whom profiling_users does not list."
+        evidence = f"The group {GROUP} also has {short_list(others)}, whom profiling_users does not list."
         remedy = (
             "If profiling_users lists all who should have access, run set-up with profiling_take_back. "
             "That takes out those whom set-up added. For the rest, use gpasswd --delete."

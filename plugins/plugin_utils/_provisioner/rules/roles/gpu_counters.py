@@ -65,7 +65,7 @@ def decide(host: Host) -> Outcome:
         unnumbered = "This Tegra's driver" if host.is_tegra else "A host without a loaded driver"
         driver = f"The driver {host.driver_version}" if host.driver_version else unnumbered
         evidence = f"{driver} cannot open its counters to some users only; that takes R610."
-        raise Stop(Finding("counters_refused", evidence, OLD_DRIVER_REMEDY))
+        raise Stop(Finding("bad_setting", evidence, OLD_DRIVER_REMEDY))
     admin_only = 0 if wanted == "everyone" else 1  # the option's value
     option = list(_option(found, admin_only))
     return Outcome.of(
@@ -112,7 +112,7 @@ def _conflicts(found: Counters, admin_only: int) -> Iterator[Finding]:
         place = "the kernel's command line" if file == counters.COMMAND_LINE else file
         remedy = f"Remove that option from {place}."
         if _wins_over_ours(file):
-            yield Finding("counters_overridden", f"{sets}, and is read after set-up's file.", remedy)
+            yield Finding("counters_unset", f"{sets}, and is read after set-up's file.", remedy)
         else:
             yield Finding("counters_conflict", f"{sets}, and is read before set-up's file.", remedy)
 
@@ -143,7 +143,7 @@ def _reboot(host: Host, found: Counters, admin_only: int, *, is_changing: bool) 
         # Another reboot would not help, and a nightly run must not try one every night.
         still = f"The counters are still {live}, although the host has booted since the option was written."
         remedy = "See what loads the driver, such as a driver container or a network-booted initramfs."
-        yield Finding("counters_not_live", still, remedy)
+        yield Finding("counters_unset", still, remedy)
     elif obstacle := reboot_obstacle(host):
         yield Finding("counters_await_reboot", evidence, obstacle)
     else:

@@ -27,7 +27,6 @@ class Tunable:
     file: str
     too_strict: FindingId
     in_container: FindingId
-    overridden: FindingId
 
     def on_the_containers_host(self, level: int) -> str:
         command = f"echo '{self.name} = {level}' | sudo tee {self.file} && sudo sysctl -p {self.file}"
@@ -39,14 +38,12 @@ PARANOID = Tunable(
     "/etc/sysctl.d/99-zz-gpulab-profiling.conf",
     "paranoid_too_strict",
     "paranoid_in_container",
-    "paranoid_overridden",
 )
 PTRACE = Tunable(
     "kernel.yama.ptrace_scope",
     "/etc/sysctl.d/99-zz-gpulab-profiling-attach.conf",
     "ptrace_too_strict",
     "ptrace_in_container",
-    "ptrace_overridden",
 )
 
 
@@ -89,7 +86,7 @@ def _now(sysctl: Tunable, live: int, ours: int | None, ceiling: int) -> Finding 
     """Judge the running kernel's level. ``ours`` is the level in set-up's own sysctl file."""
     change = f"set {sysctl.name} from {live} to {ceiling}"
     if (sysctl, live) == (PTRACE, PTRACE_LOCKED):
-        return Finding("ptrace_locked", f"{sysctl.name} is {live}, which only a boot undoes.", "Reboot.")
+        return Finding("ptrace_too_strict", f"{sysctl.name} is {live}, which only a boot undoes.", "Reboot.")
     if live > ceiling:
         return curable(sysctl.too_strict, f"{sysctl.name} is {live}, above {ceiling}.", change)
     if live == ours != ceiling:  # more open only because an earlier setting asked for it
@@ -123,7 +120,7 @@ def _lost_at_boot(host: Host, sysctl: Tunable, level: Sysctl, ceiling: int) -> I
     elif later and (last := later[-1]["value"]) > ceiling:
         files = " and ".join(dict.fromkeys(entry["file"] for entry in later if entry["value"] > ceiling))
         evidence = f"At boot {sysctl.name} is set to {last} after set-up's file is read, by {files}."
-        yield Finding(sysctl.overridden, evidence, f"Remove the line for {sysctl.name} from {files}.")
+        yield Finding(sysctl.too_strict, evidence, f"Remove the line for {sysctl.name} from {files}.")
 
 
 def _applied_after(entry: Assignment, ours: str) -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from .....module_utils._provisioner.types.machine import Arch, PackageManager
-from .....module_utils._provisioner.types.packages import Holder
+from .....module_utils._provisioner.types.packages import LibraryPackage
 from .....module_utils._provisioner.types.tools import Copy
 from ...._common.findings import Finding, curable
 from ...model.catalog import TOOLS
@@ -26,7 +26,9 @@ WRONG_GUI_REMEDY = (
 )
 
 
-def decide(host: Host, copies: Mapping[str, Copy], sought: Mapping[str, Holder] | None = None) -> Outcome:
+def decide(
+    host: Host, copies: Mapping[str, Copy], sought: Mapping[str, LibraryPackage] | None = None
+) -> Outcome:
     """``copies`` are the tools in use. ``sought`` has, by library, the package that this run has tried."""
     findings: list[Finding] = []
     specs: list[str] = []
@@ -64,7 +66,7 @@ def decide(host: Host, copies: Mapping[str, Copy], sought: Mapping[str, Holder] 
     return Outcome(findings, plan if specs or libraries else {})
 
 
-def _missing_library(host: Host, label: str, library: str, holder: Holder | None) -> Finding:
+def _missing_library(host: Host, label: str, library: str, holder: LibraryPackage | None) -> Finding:
     needs = f"{label} needs {library}"
     override = "name its package in profiling_library_packages"
     if not host.package_manager:

@@ -9,7 +9,7 @@ from collections.abc import Collection, Mapping
 from typing import cast
 
 from .....module_utils._common.catalog import ToolName
-from .....module_utils._provisioner.name_lists import some_of
+from .....module_utils._provisioner.name_lists import short_list
 from .....module_utils._provisioner.readers import health_timer, homes, host_command, libraries
 from .....module_utils._provisioner.readers.tools import COMMAND_FOLDERS
 from .....module_utils._provisioner.types.facts import LedgerEntry
@@ -84,7 +84,7 @@ def _dropped_users(host: Host) -> tuple[set[str], list[Finding]]:
         return unlisted, []
     if not spared:
         return unlisted, []
-    evidence = f"Nothing was taken back from {some_of(sorted(spared))}: {why}."
+    evidence = f"Nothing was taken back from {short_list(sorted(spared))}: {why}."
     return unlisted - spared, [Finding("take_back_put_off", evidence, remedy)]
 
 

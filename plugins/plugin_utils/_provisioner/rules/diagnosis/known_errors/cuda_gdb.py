@@ -31,8 +31,6 @@ ROWS = errors_of(
         (
             "ptrace_too_strict",
             "ptrace_in_container",
-            "ptrace_locked",
-            "ptrace_overridden",
             "debugging_forbidden",
         ),
         advice="Start the program from the debugger instead of attaching to it. Start a container with "

@@ -78,6 +78,6 @@ ROWS = (
         "usermod: user 'ann' does not exist in /etc/passwd",
         r"does not exist in /etc/passwd",
         "The account is a directory's. Set-up adds it to a local group without touching the account.",
-        ("group_missing", "group_in_directory", "user_unknown"),
+        ("group_missing", "user_unknown"),
     ),
 )

@@ -23,11 +23,10 @@ OF_ONE_TOOL: tuple[FindingId, ...] = (
 )
 ABSENT: tuple[FindingId, ...] = ("tool_missing", "tool_not_on_path", "tool_shadowed")
 SAMPLING: tuple[FindingId, ...] = (
-    "paranoid_too_strict", "paranoid_in_container", "paranoid_overridden", "container_blocks_sampling",
+    "paranoid_too_strict", "paranoid_in_container", "container_blocks_sampling",
 )
 COUNTERS: tuple[FindingId, ...] = (
-    "counters_closed", "counters_closed_outside", "counters_await_reboot", "counters_overridden",
-    "counters_not_live", "counters_unset", "login_needed",
+    "counters_closed", "counters_closed_outside", "counters_await_reboot", "counters_unset", "login_needed",
 )
 # The release of the tool does not fit the GPU or its driver.
 MISFIT: tuple[FindingId, ...] = (
@@ -35,7 +34,7 @@ MISFIT: tuple[FindingId, ...] = (
 )
 # The user cannot open a Jetson's debug device nodes.
 DEBUG_NODES: tuple[FindingId, ...] = (
-    "group_missing", "group_in_directory", "debug_nodes_closed", "login_needed", "login_predates_group",
+    "group_missing", "debug_nodes_closed", "login_needed", "login_predates_group",
 )
 # The tool is sound, and the user's shell, home or temporary folder stops it.
 SURROUNDINGS: tuple[FindingId, ...] = (

@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 
 from ......module_utils._common import launcher_script
 from ......module_utils._common.errors import required
-from ......module_utils._provisioner.name_lists import some_of
+from ......module_utils._provisioner.name_lists import short_list
 from ......module_utils._provisioner.types.tools import Copy
 from ....._common.finding_kinds import FindingId
 from ....._common.findings import Finding, curable
@@ -19,17 +19,15 @@ from ....model.choice import Choice
 from ....model.plan import FindingsAndSteps, LauncherStep, Link, Outcome
 from ....model.tool import Tool
 from ...host import Host
-from . import forecast, shadows
+from . import predicted_paths, shadows
 
 OUR_FOLDER = "/usr/local/bin"
 # RHEL's and SUSE's sudo leave /usr/local/bin out of secure_path.
 SUDO_FOLDER = "/usr/bin"
-# These findings name no tool, so that they appear once, however many tools a package holds.
-OF_THE_PACKAGE = ("source_note", "driver_libraries_added")
 
 
 def decide(host: Host, tool: Tool, choice: Choice) -> Outcome:
-    copy = forecast.copy_of(host, tool, choice)
+    copy = predicted_paths.copy_of(host, tool, choice)
     on_path = list((_commands if tool.commands else _library)(host, tool, choice, copy))
     is_switch = choice.replaces and choice.replaces != copy["path"] and on_path
     findings, plan = Outcome.of(
@@ -44,7 +42,8 @@ def decide(host: Host, tool: Tool, choice: Choice) -> Outcome:
     # Until the commands are in place, where a user's PATH leads says nothing new.
     if choice.path and not on_path:
         findings += shadows.find(host, tool, copy)
-    findings = [found if found.id in OF_THE_PACKAGE else replace(found, tool=tool.name) for found in findings]
+    # A note on the source names no tool, so that it appears once, however many tools a package holds.
+    findings = [found if found.id == "source_note" else replace(found, tool=tool.name) for found in findings]
     return Outcome(findings, plan)
 
 
@@ -65,7 +64,7 @@ def _install(host: Host, tool: Tool, choice: Choice, copy: Copy) -> FindingsAndS
         remedy = (
             "Before you install a driver from NVIDIA, remove them and use profiling_source=nvidia instead."
         )
-        yield Finding("driver_libraries_added", evidence, remedy)
+        yield Finding("source_note", evidence, remedy)
 
 
 def _offer(choice: Choice) -> str:
@@ -76,7 +75,9 @@ def _offer(choice: Choice) -> str:
 def _repair(tool: Tool, choice: Choice, copy: Copy) -> Iterator[Finding]:
     if not copy["damaged"]:
         return
-    evidence = f"Files of {tool.label} {choice.release} are missing or altered: {some_of(copy['damaged'])}."
+    evidence = (
+        f"Files of {tool.label} {choice.release} are missing or altered: {short_list(copy['damaged'])}."
+    )
     remedy = (
         f"Run set-up, which installs {copy['package'] or 'this release'} again if a source "
         "still offers it and the package is not held."

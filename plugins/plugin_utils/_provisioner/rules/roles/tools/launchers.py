@@ -19,7 +19,7 @@ def decide(host: Host) -> Outcome:
 
 def _decide(entry: Launcher, found: LauncherFacts) -> FindingsAndSteps:
     def impossible(why: str, remedy: str = "Give the launcher another name.") -> Finding:
-        return Finding("launcher_impossible", f"{entry.name} can have no launcher: {why}.", remedy)
+        return Finding("launcher_missing", f"{entry.name} can have no launcher: {why}.", remedy)
 
     if "error" in found:
         yield impossible(found["error"], "Correct its entry in profiling_launchers.")

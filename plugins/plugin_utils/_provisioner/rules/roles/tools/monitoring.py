@@ -26,7 +26,7 @@ def _obstacle(host: Host) -> Finding | None:
         remedy = f"Create {folder}, and have cron run `{check} >/dev/null` as root."
     else:
         return None
-    return Finding("monitoring_impossible", f"Nothing checks this host, as {why}.", remedy)
+    return Finding("monitoring_off", f"Nothing checks this host, as {why}.", remedy)
 
 
 def step(host: Host) -> TimerStep | None:

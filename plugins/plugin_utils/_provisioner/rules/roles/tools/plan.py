@@ -13,7 +13,7 @@ from ....model.choice import Choice
 from ....model.plan import FindingsAndSteps, Install, Outcome
 from ....model.tool import has_tool
 from ...host import Host
-from . import command, forecast, launchers, remote_target, sharing, vscode
+from . import command, launchers, predicted_paths, remote_target, sharing, vscode
 
 
 def decide(
@@ -22,7 +22,7 @@ def decide(
     parts = [command.decide(host, TOOLS[name], choice) for name, choice in choices.items()]
     parts += [sharing.decide(host, choices), Outcome.of(_own_sources(host))]
     if has_tool(names, "vscode") and has_tool(choices, "cuda_gdb"):
-        debugger = forecast.copy_of(host, TOOLS["cuda_gdb"], choices["cuda_gdb"])
+        debugger = predicted_paths.copy_of(host, TOOLS["cuda_gdb"], choices["cuda_gdb"])
         parts.append(vscode.decide(host, debugger["path"]))
     if has_tool(names, "remote_target"):
         parts.append(remote_target.decide(host))
@@ -37,10 +37,10 @@ def decide(
 def _own_sources(host: Host) -> FindingsAndSteps:
     """Keep set-up's repositories in place and disabled, so that no upgrade takes a driver from them."""
     for file in host.facts["repositories"]["ours_enabled"]:
-        yield curable("source_enabled", f"Upgrades can take packages from {file}.", f"disable {file}")
+        yield curable("source_altered", f"Upgrades can take packages from {file}.", f"disable {file}")
         yield {"sources_off": [file]}
     for file in host.facts["ledger"]["lost_sources"]:
-        yield curable("source_file_missing", f"{file} has been deleted.", f"write {file} again")
+        yield curable("source_altered", f"{file} has been deleted.", f"write {file} again")
         yield {"sources_off": [file]}
 
 

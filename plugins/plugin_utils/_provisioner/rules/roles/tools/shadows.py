@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import Literal
 
-from ......module_utils._provisioner.name_lists import all_of, some_of
+from ......module_utils._provisioner.name_lists import joined_with_and, short_list
 from ......module_utils._provisioner.types.tools import Copy, Lookup
 from ....._common.findings import Finding
 from ....model.tool import Tool
@@ -32,7 +32,7 @@ def find(host: Host, tool: Tool, copy: Copy) -> Iterator[Finding]:
         for problem in _problems(host.tool(tool), tool.commands[0], lookup, copy):
             users_by_problem.setdefault(problem, []).append(user)
     for (words, path), users in users_by_problem.items():
-        evidence = f"For {some_of(users)}: {words}."
+        evidence = f"For {short_list(users)}: {words}."
         yield Finding("tool_shadowed", evidence, remedy(tool, path, copy), users=tuple(users))
 
 
@@ -61,7 +61,9 @@ def _problems(
                 state = other and (f"which fails: {other['error']}" if other["error"] else other["version"])
                 result = f"{command} is {found['path']}" + (f" ({state})" if state else "")
                 routes_by_result.setdefault((result, found["path"]), []).append(where)
-    return [(f"{result} {all_of(places)}", path) for (result, path), places in routes_by_result.items()]
+    return [
+        (f"{result} {joined_with_and(places)}", path) for (result, path), places in routes_by_result.items()
+    ]
 
 
 def _only_wraps(other: Copy, wanted: Copy) -> bool:

@@ -14,8 +14,8 @@ from .....module_utils._provisioner.types.measurements import Declined, Measured
 from ...._common.findings import Finding
 from ...model.catalog import TOOLS
 from ..host import Host
-from . import sampling, table
-from .table import Proof
+from . import definitions, sampling
+from .definitions import Proof
 
 FIX_THE_CAUSE = "Fix the cause, then run set-up again."
 DECLINED_REMEDIES: dict[Declined | None, str] = {
@@ -48,7 +48,7 @@ def digest(host: Host, proof: Proof) -> str:
     if "proof" in proof.arguments:
         relevant.append(facts["launchers"][str(proof.arguments["program"])])
     elif proof.tool in TOOLS:
-        relevant += [WORKLOAD, table.copy_of(host, proof), host.tool(TOOLS[proof.tool]).launchers]
+        relevant += [WORKLOAD, definitions.copy_of(host, proof), host.tool(TOOLS[proof.tool]).launchers]
     else:
         relevant += [facts["homes"], facts["remote_target"], facts["shell_noise"]]
     if proof.on_gpu:
@@ -57,7 +57,7 @@ def digest(host: Host, proof: Proof) -> str:
     return hashlib.sha256(json.dumps(relevant, sort_keys=True).encode()).hexdigest()
 
 
-def kept(host: Host, proof: Proof, name: str) -> Measured | None:
+def stored_result(host: Host, proof: Proof, name: str) -> Measured | None:
     """Return a stored result that still stands: a pass, or samples whose stacks the kernel withholds."""
     if host.settings.prove == "always":
         return None
