@@ -1,7 +1,6 @@
 """A mirror and the hosts that use it, from start to removal."""
 
 import functools
-import tempfile
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack
@@ -9,15 +8,17 @@ from pathlib import Path
 from typing import Literal
 
 from . import caches, chroot, container, emulation, fresh, vm
+from .cleanup import run_at_end, scratch_folder
 from .distributions import use_debian_excerpt
 from .host import Host
 from .images import PODMAN
 from .kinds import KINDS
 from .mirror import MIRROR_NAME, Mirror, file_entry, installer
+from .network import Network
 from .proxy import Proxy
 from .shell import run
 
-Network = Literal["host", "none", "proxy"]
+Connection = Literal["host", "none", "proxy"]
 
 # Debian's arm64 injection library cannot find this one beside it, and then no profiled program starts.
 ARM_ALLOCATOR = (
@@ -33,8 +34,10 @@ class Bed(ExitStack):
         self._caches_bytecode = caches_bytecode
 
     def __enter__(self) -> "Bed":
-        self._folder = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="bed-")))
+        self._folder = self.enter_context(scratch_folder())
         self.mirror = self.enter_context(Mirror(self._folder / "mirror"))
+        self.network = self.enter_context(Network(self._folder / "network.log"))
+        self.network.admit(self.mirror.port)
         return self
 
     @functools.cached_property
@@ -47,10 +50,13 @@ class Bed(ExitStack):
         name: str | None = None,
         *,
         perf_events: bool = True,
-        network: Network = "host",
+        network: Connection = "host",
         podman_options: Sequence[str] = (),
     ) -> Host:
-        """Start a host. Without `perf_events`, a container gets podman's default seccomp profile."""
+        """Start a host. Without `perf_events`, a container gets podman's default seccomp profile.
+
+        The network "host" is the one that the bed's hosts share. A kind that is isolated never joins it.
+        """
         if network != "host" and kind in ("vm", "chroot", "fresh"):
             raise ValueError(f"{kind} cannot be cut off from the network")
         name = name or kind
@@ -65,15 +71,17 @@ class Bed(ExitStack):
             case "vm":
                 return self._add_vm(name, vm.bootable(image), folder)
             case "chroot":
-                return self._add(chroot.start(name, image, folder), self._mirror_by_name)
+                return self._add(chroot.start(name, image, folder, self.network), self._mirror_by_name)
             case "fresh":
+                options += (self.network.podman_option,)
                 return self._add(fresh.start(name, image, folder, options), self.mirror.url)
         url, boot = self.mirror.url, KINDS[kind].boot_script
         if network == "proxy":
             url, boot = self.proxy.mirror_url, boot + self.proxy.container_boot
             options += self.proxy.container_options
         options += (f"--env=MIRROR={url}",)
-        host = self._add(container.start(name, image, folder, options, boot, isolated=network != "host"), url)
+        joined = self.network if network == "host" and not KINDS[kind].is_isolated else None
+        host = self._add(container.start(name, image, folder, options, boot, joined), url)
         if KINDS[kind].has_excerpt:
             use_debian_excerpt(self.mirror, host)
         if kind == "arm64":
@@ -92,11 +100,11 @@ class Bed(ExitStack):
         """Start containers with the files and the settings that one has now."""
         image = f"localhost/gpulab-bed/{original.container}"
         run(*PODMAN, "commit", original.container, image)
-        self.callback(run, *PODMAN, "rmi", "--force", image)
+        self.enter_context(run_at_end(*PODMAN, "rmi", "--force", image))
         hosts = []
         for name in (f"copy{number}" for number in range(count)):
             options = container.ALLOW_PERF_EVENTS
-            starting = container.start(name, image, self._host_folder(name), options, "", isolated=False)
+            starting = container.start(name, image, self._host_folder(name), options, "", self.network)
             hosts.append(self.enter_context(starting))
             hosts[-1].variables = original.variables | hosts[-1].variables
         return hosts

@@ -9,7 +9,8 @@ from . import ssh, vm
 from .host import Host
 from .images import RECIPES
 from .mirror import MIRROR_NAME
-from .shell import AS_ROOT, free_port, tethered
+from .network import Network
+from .shell import AS_ROOT, tethered
 
 
 @dataclass
@@ -18,15 +19,16 @@ class Chroot(Host):
 
 
 @contextmanager
-def start(name: str, image: str, folder: Path) -> Iterator[Chroot]:
-    port = free_port()
+def start(name: str, image: str, folder: Path, network: Network) -> Iterator[Chroot]:
+    port = network.exposed_port()
     log = folder / "chroot.log"
     # The namespaces take every mount and process with them when the script ends.
-    unshare = (*AS_ROOT, "unshare", "--mount", "--pid", "--fork", "--kill-child")
+    nsenter = (*AS_ROOT, "nsenter", f"--net={network.namespace}")
+    unshare = ("unshare", "--mount", "--pid", "--fork", "--kill-child")
     script = ("bash", "-e", RECIPES / "chroot.boot.sh")
     with (
         vm.unpacked(image) as tree,
-        tethered([*unshare, *script, tree, str(port), MIRROR_NAME], log) as process,
+        tethered([*nsenter, *unshare, *script, tree, str(port), MIRROR_NAME], log) as process,
     ):
         host = Chroot(name, ssh.login_variables(port), tree)
         host.wait_for_login(process, log, seconds=60)

@@ -39,7 +39,7 @@ class FreshHost(Host):
 def start(name: str, image: str, folder: Path, options: Sequence[str]) -> Iterator[FreshHost]:
     host = FreshHost(name, {}, container=unique_name(name))
     log = folder / "container.log"
-    with running(host.container, image, ("--network=host", *options), "", log) as process:
+    with running(host.container, image, options, "", log) as process:
         host.wait_for_login(process, log, seconds=60)
         share_route_to_pypi(host)
         yield host

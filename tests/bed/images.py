@@ -9,6 +9,7 @@ from pathlib import Path
 
 from . import debian
 from .cache import digest, locked, timed
+from .cleanup import run_at_end
 from .shell import AS_ROOT, run
 
 RECIPES = Path(__file__).parent / "recipes"
@@ -51,11 +52,9 @@ def layer(parent: str, recipe: str, files: Path | None = None, **variables: str)
 
     def build(image: str) -> None:
         container = f"bed-build-{uuid.uuid4().hex[:8]}"
-        try:
+        with run_at_end(*PODMAN, "rm", "--force", "--ignore", container):
             run(*PODMAN_RUN, f"--name={container}", "--network=host", *options, parent, "bash", "-ec", script)
             run(*PODMAN, "commit", container, image)
-        finally:
-            run(*PODMAN, "rm", "--force", "--ignore", container)
 
     return _built(recipe, digest(parent, script, options), build)
 

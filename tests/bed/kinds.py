@@ -20,6 +20,7 @@ class Kind(NamedTuple):
     boot_recipe: str | None = None  # For what no image can hold: /dev, /run and the mirror's address.
     podman_options: tuple[str, ...] = ()
     has_excerpt: bool = False  # Its only apt source is a few packages on the mirror, which is quick to read.
+    is_isolated: bool = False  # It gets a network namespace of its own, with no way out.
 
     @property
     def boot_script(self) -> str:
@@ -129,8 +130,8 @@ KINDS = {
     "ubuntu2204": Kind(_ubuntu2204, (DEVTOOLS_2204,), has_excerpt=True),
     "ubuntu_full": Kind(_ubuntu2204, (DEVTOOLS_2204,)),
     "directory": Kind(_directory, (DEVTOOLS_2204,), has_excerpt=True),
-    # It runs containers of its own. Start it without a network, so that its daemons listen only inside.
-    "cluster": Kind(_cluster, (), "cluster", podman_options=("--privileged",)),
+    # It is privileged, to run containers of its own, and Slurm's ports are fixed.
+    "cluster": Kind(_cluster, (), "cluster", podman_options=("--privileged",), is_isolated=True),
     "systemd": Kind(_vm, ()),  # The VM's programs, in a container that does not boot them.
     "rhel9": Kind(_rhel9, ("devtools/repos/rhel9/x86_64", "baseos"), "rhel9"),
     "sles15": Kind(_sles15, ("compute/cuda/repos/sles15/x86_64", "baseos"), "sles15"),

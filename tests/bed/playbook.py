@@ -4,12 +4,12 @@ import json
 import os
 import subprocess
 import sys
-import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from . import caches
+from .cleanup import scratch_folder
 from .host import Host
 from .shell import REPOSITORY
 
@@ -41,8 +41,8 @@ def run_playbook(
     cwd: Path = REPOSITORY,
 ) -> PlaybookRun:
     """Run a playbook with the ansible-core of the Python environment `core`."""
-    with tempfile.TemporaryDirectory(prefix="bed-") as scratch:
-        inventory = Path(scratch, "inventory.json")
+    with scratch_folder() as scratch:
+        inventory = scratch / "inventory.json"
         write_inventory(inventory, hosts)
         variables = {"profiling_report_dir": f"{scratch}/profiling-report", **(extra_vars or {})}
         argv = [core / "bin/ansible-playbook", playbook, "-i", inventory, "-e", json.dumps(variables), *args]
@@ -52,7 +52,7 @@ def run_playbook(
             argv,
             cwd=cwd,
             # Connections of its own make each run a new login, as a later run by a user would be.
-            env={**environment, "ANSIBLE_SSH_CONTROL_PATH_DIR": scratch, **(env or {})},
+            env={**environment, "ANSIBLE_SSH_CONTROL_PATH_DIR": str(scratch), **(env or {})},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

@@ -6,6 +6,7 @@ from .shell import AS_ROOT, run
 
 PACKAGES = (
     *("podman", "runc", "mmdebstrap", "debian-archive-keyring", "openssh-client", "git"),  # containers
+    *("iproute2", "slirp4netns"),  # the network
     *("apt-utils", "binutils", "gpg", "gpg-agent", "openssl", "xz-utils"),  # the mirror
     *("createrepo-c", "makeself", "rpm"),  # other package formats
     *("gcc", "libc6-dev"),  # stand-ins

@@ -1,15 +1,13 @@
 """A Debian 12 VM with a kernel of its own, under software emulation."""
 
-import os
-import signal
 import subprocess
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from . import caches, ssh
 from .cache import cached
+from .cleanup import run_at_end, scratch_folder
 from .host import Host
 from .images import PODMAN
 from .shell import AS_ROOT, free_port, run, wait_until
@@ -38,8 +36,7 @@ class VirtualMachine(Host):
 @contextmanager
 def unpacked(image: str) -> Iterator[Path]:
     """Yield a scratch copy of an image's files."""
-    tree = Path(tempfile.mkdtemp(prefix="bed-tree-"))
-    try:
+    with scratch_folder(remove_as_root=True) as tree:
         source = run(*PODMAN, "image", "mount", image).strip()
         try:
             run(*AS_ROOT, "cp", "--archive", f"{source}/.", tree)
@@ -49,8 +46,6 @@ def unpacked(image: str) -> Iterator[Path]:
         # Left by building in a container; with them the tree would pass for one.
         run(*AS_ROOT, "rm", "-f", tree / "run/.containerenv", tree / ".dockerenv")
         yield tree
-    finally:
-        run(*AS_ROOT, "rm", "-rf", "--one-file-system", tree)
 
 
 def make_bootable(folder: Path, tree: Path) -> None:
@@ -90,12 +85,10 @@ def start(name: str, boot_files: Path, folder: Path) -> Iterator[VirtualMachine]
         subprocess.Popen(
             argv, stdin=subprocess.DEVNULL, stdout=console, stderr=console, start_new_session=True
         ) as qemu,
+        run_at_end("kill", "-s", "KILL", "--", f"-{qemu.pid}"),
     ):
-        try:
-            host = VirtualMachine(name, ssh.login_variables(port))
-            host.wait_for_login(qemu, log, BOOT_SECONDS)
-            host.variables["profiling_proof_timeout"] = PROOF_SECONDS
-            host.run(caches.USE_DISK, stdin=caches.hook_for_disk())
-            yield host
-        finally:
-            os.killpg(qemu.pid, signal.SIGKILL)
+        host = VirtualMachine(name, ssh.login_variables(port))
+        host.wait_for_login(qemu, log, BOOT_SECONDS)
+        host.variables["profiling_proof_timeout"] = PROOF_SECONDS
+        host.run(caches.USE_DISK, stdin=caches.hook_for_disk())
+        yield host

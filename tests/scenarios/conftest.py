@@ -1,10 +1,11 @@
 import pytest
 
-from tests.bed import Bed
+from tests.bed import Bed, machine
 
 LONGEST = (
     "test_own_kernel",
     "test_counters",
+    "test_answers",  # and with it the other tests of its group
     "test_every_terminal",
     "test_debians_tools",
     "test_doctor",
@@ -23,8 +24,10 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture
 def bed():
+    before = machine.public_listeners()
     with Bed() as started:
         yield started
+        assert machine.public_listeners() <= before, "the bed must listen on loopback only"
 
 
 @pytest.fixture

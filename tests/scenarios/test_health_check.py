@@ -17,7 +17,7 @@ COUNTED = "#!/bin/sh\nflock -n /srv -c '/srv/check; echo >>/run/checks'\n"
 @pytest.fixture
 def node(bed):
     mount = f"--volume={real_tools.nsys_with_stats(CURRENT)}:/opt/apps/nsys:ro"
-    host = bed.start("cluster", network="none", podman_options=[mount])
+    host = bed.start("cluster", podman_options=[mount])
     host.run("ln -s apps /opt/linked && ln -s /opt/linked/nsys/target-linux-x64/nsys /usr/local/bin")
     host.put("/usr/local/bin/gpulab-profiling", command_file.content(), 0o755)
     [script] = re.findall(r"(?s)```sh\n(#!/bin/sh\n.*?)```", (REPOSITORY / "docs/site.md").read_text())
