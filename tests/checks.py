@@ -3,14 +3,13 @@
 import base64
 import re
 import sqlite3
-import tempfile
-from collections.abc import Callable
 from contextlib import closing
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from tests.bed import Host
 from tests.bed.shell import REPOSITORY
 from tests.bed.snapshot import Snapshot
+from tests.nsys_crashes import retry_plain_nsys
 
 SPIN = "i=0; while [ $i -lt 200000 ]; do i=$((i + 1)); done"
 # An nsys that crashes leaves processes behind, which would hold the session's output open for ever.
@@ -22,43 +21,51 @@ status=$?
 grep -lszxF "TMPDIR=$PWD" /proc/[0-9]*/environ | cut -d/ -f3 | xargs -r kill -KILL
 cat said; rm said; exit $status
 """
-CRASHED = re.compile(r"Connection to Agent (is )?lost|Local Endpoint is not available|capture_crashed")
-T = TypeVar("T")
+REPORT_HEADER = "NVIDIA Tegra Profiler Report"
+MIN_SAMPLES = 10  # The loop above, and that of set-up's proof, give over a hundred.
 
 
 class Capture(NamedTuple):
-    files: list[str]
     samples: int
     deepest_stack: int
 
 
-def outlasting_crashes(capture: Callable[[], T], said: Callable[[T], str] = str) -> T:
-    """On a busy machine the real nsys now and then crashes by itself. Only that gets two more tries."""
-    for _ in range(2):
-        result = capture()
-        if not CRASHED.search(said(result)):
-            return result
-    return capture()
-
-
 def capture_as(host: Host, user: str, seconds: int = 120) -> Capture:
     """Profile a loop with the `nsys` that an ordinary user gets in a new session."""
-    done = outlasting_crashes(lambda: host.run(f"limit={seconds}{CAPTURE}", user, check=False))
+    done = retry_plain_nsys(lambda: host.run(f"limit={seconds}{CAPTURE}", user, check=False))
     assert done.returncode == 0, done.stdout + done.stderr
-    files = host.run("find own -maxdepth 1 -type f -size +0 -printf '%f\n'", user).stdout.split()
-    with tempfile.NamedTemporaryFile() as export:
-        export.write(base64.b64decode(host.run("base64 own/own.sqlite; rm -rf own", user).stdout))
-        export.flush()
-        with closing(sqlite3.connect(export.name)) as database:
-            tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
+    assert is_report(host, user, "own/own.nsys-rep")
+    return _count(host.run("base64 own/own.sqlite && rm -rf own", user).stdout)
 
-            def number(query: str, table: str) -> int:
-                return (
-                    database.execute(f"SELECT {query} FROM {table}").fetchone()[0] if table in tables else 0
-                )
 
-            samples = number("COUNT(*)", "COMPOSITE_EVENTS")
-            return Capture(files, samples, number("MAX(stackDepth) + 1", "SAMPLING_CALLCHAINS"))
+def is_report(host: Host, user: str, path: str) -> bool:
+    """Whether a file begins as nsys's reports do."""
+    return host.run(f"head --bytes=100 {path}", user, check=False).stdout.startswith(REPORT_HEADER)
+
+
+def read_report(host: Host, user: str, path: str) -> Capture:
+    """Have nsys export a report, which fails unless that is whole."""
+    export = f"nsys export --type sqlite --force-overwrite true --output ~/export.sqlite {path} >&2"
+    return _count(host.run(f"{export} && base64 ~/export.sqlite && rm ~/export.sqlite", user).stdout)
+
+
+def _count(export_in_base64: str) -> Capture:
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.deserialize(base64.b64decode(export_in_base64))
+        tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
+        assert "ANALYSIS_DETAILS" in tables
+
+        def number(query: str, table: str) -> int:
+            return database.execute(f"SELECT {query} FROM {table}").fetchone()[0] if table in tables else 0
+
+        samples = number("COUNT(*)", "COMPOSITE_EVENTS")
+        return Capture(samples, number("MAX(stackDepth) + 1", "SAMPLING_CALLCHAINS"))
+
+
+def has_samples(entry: dict) -> bool:
+    """Whether the proof of nsys in a report's entry ran its program to the end, and took samples of it."""
+    proof = next(proof for proof in entry["proofs"] if proof["name"] == "nsys")
+    return proof["finished"] and proof["samples"] >= MIN_SAMPLES
 
 
 def differences(before: Snapshot, after: Snapshot) -> list[str]:

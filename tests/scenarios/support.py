@@ -10,7 +10,7 @@ from subprocess import CompletedProcess
 from typing import NamedTuple
 
 from tests.bed import Host, PlaybookRun, run_playbook
-from tests.checks import outlasting_crashes
+from tests.nsys_crashes import retry_our_capture
 
 DEVTOOLS = "devtools/repos/ubuntu2204/amd64"
 DOCTOR = "gpulab.profiling.doctor"
@@ -60,7 +60,7 @@ def capture_on(host: Host, reports: Path, **settings: object) -> Captured:
         shutil.rmtree(reports / "captures", ignore_errors=True)
         return run_capture(host, reports, **settings)
 
-    run = outlasting_crashes(capture, lambda run: run.output)
+    run = retry_our_capture(host, capture, lambda run: run.output)
     assert run.exit_code == 0
     [file] = reports.glob(f"captures/{host.name}/*.json")
     summary = json.loads(file.read_text())
@@ -72,7 +72,7 @@ def capture_in_shell(
 ) -> tuple[CompletedProcess[str], dict | None]:
     """Run `gpulab-profiling capture` as ann, in a new folder ~/job. Return the run and its JSON file."""
     line = f"rm -rf job; mkdir job; cd job; {before} gpulab-profiling capture --name run {words}"
-    done = outlasting_crashes(lambda: host.run(line, "ann", check=False))
+    done = retry_our_capture(host, lambda: host.run(line, "ann", check=False))
     print(done.stdout, done.stderr)
     return done, json.loads(host.run(f"cat job/{read} || echo null", "ann").stdout)
 

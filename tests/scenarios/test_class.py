@@ -3,6 +3,7 @@
 import pytest
 
 from tests.bed import run_playbook
+from tests.checks import has_samples
 
 from .support import examine, modules_run, set_up
 
@@ -30,11 +31,8 @@ def test_one_proof_speaks_for_all_and_a_rerun_looks_only_at_who_has_changed(new_
         run = run_playbook(host, args=["-vvv"])
         return modules_run(run.output), host.run("sort -u /run/logins").stdout.split()
 
-    proof = set_up(host)["proofs"][0]
-    assert len(proof["users"]) == size
-    if not proof["samples"]:
-        pytest.skip("this machine's kernel refuses sampling, and such a proof is never reused")
-    assert rerun() == (["host_facts"], [])
+    entry = set_up(host)
+    assert (len(entry["proofs"][0]["users"]), has_samples(entry)) == (size, True)
 
     host.run("echo export EDITOR=vi >>~s5002/.bashrc; touch ~s5003/.modulerc")
     assert rerun() == (["host_facts"], ["s5003"])

@@ -7,7 +7,7 @@ import pytest
 
 from tests.bed import NEWEST_CORE, ansible_core, conda_python, run_playbook
 from tests.bed.shell import REPOSITORY, run
-from tests.checks import errors, findings
+from tests.checks import errors, findings, has_samples
 from tests.unit.test_other_flows import saved_h100
 
 pytestmark = pytest.mark.slow
@@ -44,7 +44,8 @@ def test_the_flows_and_rules_run_in_python_3_8_without_ansible(tmp_path):
 
 
 def test_the_newest_core_names_the_core_for_old_hosts_and_the_runs_feed_one_report(bed, ubuntu, tmp_path):
-    hosts = [ubuntu, *bed.start_all("rhel9", "jetpack4", "jetpack5")]
+    """JetPack 4 under the oldest core is in test_jetson."""
+    hosts = [ubuntu, *bed.start_all("jetpack4", "jetpack5")]
     options = {
         "extra_vars": {"profiling_report_dir": str(tmp_path)},
         "env": {"ANSIBLE_DEPRECATION_WARNINGS": "1"},
@@ -53,21 +54,15 @@ def test_the_newest_core_names_the_core_for_old_hosts_and_the_runs_feed_one_repo
     newest = run_playbook(*hosts, core=ansible_core(NEWEST_CORE), **options)
 
     entries = newest.report["hosts"]
-    assert [errors(entries[host.name]) for host in hosts] == [
-        [],
-        [],
-        ["python_unusable"],
-        ["python_unusable"],
-    ]
+    assert [errors(entries[host.name]) for host in hosts] == [[], ["python_unusable"], ["python_unusable"]]
     assert "use ansible-core 2.16." in findings(entries["jetpack4"])["python_unusable"]
     assert "use ansible-core 2.19." in findings(entries["jetpack5"])["python_unusable"]
 
     locked = run_playbook(*hosts, core=Path(sys.prefix), args=["--limit=jetpack5"], **options)
-    oldest = run_playbook(*hosts, core=ansible_core("2.16"), args=["--limit=jetpack4"], **options)
 
-    assert (locked.exit_code, oldest.exit_code) == (0, 0)
-    assert [oldest.report["hosts"][host.name]["proofs"][0]["exported"] for host in hosts] == [True] * 4
-    for output in (newest.output, locked.output, oldest.output):
+    assert locked.exit_code == 0
+    assert [has_samples(locked.report["hosts"][name]) for name in (ubuntu.name, "jetpack5")] == [True, True]
+    for output in (newest.output, locked.output):
         assert "DEPRECATION WARNING" not in output
         assert "Traceback" not in output
 

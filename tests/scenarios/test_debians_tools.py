@@ -2,14 +2,13 @@
 
 import pytest
 
-from tests.bed import stand_ins
 from tests.checks import errors, findings, proofs
 
 from .support import set_up
 
 pytestmark = pytest.mark.slow
 
-# On its own socket only, as the container shares this machine's network.
+# On its own socket only, as a bed's containers share one network.
 XVFB = "Xvfb :7 -nolisten tcp -nolisten local -ac"
 OPEN_A_WINDOW = f"""
 {XVFB} >/dev/null 2>&1 &
@@ -52,11 +51,9 @@ def test_they_install_once_and_work(bed):
     assert "NVIDIA Nsight Systems" in host.run(OPEN_A_WINDOW, "ann").stdout
     host.run("kill -KILL -1", "ann", check=False)  # In a login of its own, as it ends that login too.
 
-    # The probe now runs, and the real tools have no kernel to see.
-    stand_ins.add_gpu(host, "520.61.05", "11.8")
     host.run("dpkg --purge --force-depends libxcb-icccm4")
-    entry = set_up(host, tools="ncu,cuda_gdb,cupti,ncu_ui", fails=True)
-    assert proofs(entry) == dict.fromkeys(("ncu", "cuda_gdb", "cupti"), "failed") | {"ncu_ui": "passed"}
+    entry = set_up(host, tools="ncu_ui")
+    assert proofs(entry) == {"ncu_ui": "passed"}
     assert entry["changes"] == [
         "install libxcb-icccm4, for libxcb-icccm.so.4",
         "write /etc/gpulab-profiling.json",

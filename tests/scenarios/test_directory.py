@@ -4,7 +4,7 @@ import pytest
 
 from tests.bed import directory, run_playbook
 from tests.bed.shell import wait_until
-from tests.checks import errors, findings
+from tests.checks import errors, findings, has_samples
 
 from .support import set_up
 
@@ -111,6 +111,6 @@ def test_homes_that_are_absent_hung_or_closed_to_root(bed, client):
     assert "bob (/home/bob) does not answer" in found["home_unusable"]
     assert "carl (/home/carl) does not exist" in found["home_unusable"]
     assert "ann (/home/ann) is closed to root" in found["home_closed_to_root"]
-    assert (entry["proofs"][0]["user"], entry["proofs"][0]["report"]) == ("ann", "proof.nsys-rep")
+    assert (entry["proofs"][0]["user"], has_samples(entry)) == ("ann", True)
     assert client.run(listing).stdout == home_before
     assert local_members(client) == {"ann", "bob", "carl"}

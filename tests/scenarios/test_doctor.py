@@ -7,7 +7,7 @@ import pytest
 
 from tests.bed import Host, run_playbook, stand_ins, use_debian_excerpt, use_ubuntu_archive
 from tests.bed.mirror import CURRENT, OLDER, cuda_tools, file_entry, nsys_packages
-from tests.checks import errors, findings, proofs
+from tests.checks import errors, findings, has_samples, proofs
 from tests.unit.records import SCHEMA
 
 from .faults import FAULTS, GDB, install, take
@@ -122,7 +122,7 @@ def test_a_student_without_sudo_is_told_of_the_nsys_that_lmod_gives_them(bed):
     plain = examine(host)
     loaded = examine(host, shell_setup="module use /sw/modules && module load cuda")
 
-    assert (errors(plain), plain["proofs"][0]["report"]) == ([], "proof.nsys-rep")
+    assert (errors(plain), has_samples(plain)) == ([], True)
     assert "sudo's PATH" in findings(plain)["not_seen"]
     assert (loaded["verdict"], errors(loaded)) == ("not_ready", ["tool_shadowed"])
     assert "/sw/cuda/bin/nsys" in findings(loaded)["tool_shadowed"]

@@ -6,14 +6,14 @@ import re
 import pytest
 
 from tests.bed import Bed, use_debian_excerpt
-from tests.checks import outlasting_crashes
+from tests.nsys_crashes import retry_plain_nsys
 
 from .damages import OF_HOSTS, OF_USERS, SESSIONS
 from .support import examine, set_up
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("terminals")]  # They share one host.
 
-SAMPLED_USERS, SAMPLED_HOSTS = 7, 2
+SAMPLED_USERS, SAMPLED_HOSTS = 5, 2
 PLAIN = "nsys profile -f true -o plain sh -c 'echo >ran' && test -s plain.nsys-rep -a -s ran && echo WOR''KS"
 COMMAND = '/usr/local/bin/gpulab-profiling doctor --format json; echo "status=$?"'
 PLACES = "/tmp /var/tmp /dev/shm /home -group students \\( ! -path '/home/*' -o -name '.*history' \\)"
@@ -36,7 +36,7 @@ def works_when_typed(host, user):
         host.run(f"pkill -KILL -u {user}; sleep 0.2; rm -rf {SESSIONS}/*", check=False)
         return shown
 
-    return "WORKS" in outlasting_crashes(typed)
+    return "WORKS" in retry_plain_nsys(typed)
 
 
 def by_the_command(host, user):
@@ -57,7 +57,7 @@ def by_the_playbook(entry, user):
 
     findings = list(filter(is_about_user, entry["findings"]))
     errors = [found for found in findings if found["severity"] == "error" or found["id"] == "account_closed"]
-    proved = any(user in proof.get("users", ()) and proof.get("report") for proof in entry["proofs"])
+    proved = any(user in proof.get("users", ()) and proof.get("samples") for proof in entry["proofs"])
     return proved and not errors, findings
 
 

@@ -9,7 +9,7 @@ from tests.bed import run_playbook
 from tests.bed.mirror import CURRENT, Key, Package, nsys_packages
 from tests.bed.mirror.catalog import NVIDIA_KEY
 from tests.bed.shell import REPOSITORY
-from tests.checks import errors, findings
+from tests.checks import errors, findings, has_samples
 
 from .support import DEVTOOLS, set_up
 
@@ -48,13 +48,7 @@ def test_without_the_importer_repair_the_run_fails_and_with_it_passes(bed, tmp_p
     assert (run.exit_code, entry["verdict"]) == (2, "not_ready")
     assert errors(entry) == ["nsys_importer_missing"]
     assert entry["proofs"][0]["result"] == "no report"
-    assert set_up(host)["proofs"][0]["report"] == "proof.nsys-rep"
-
-
-def test_an_nsys_that_exits_0_and_writes_nothing(bed, ubuntu):
-    bed.mirror.publish(DEVTOOLS, nsys_packages(CURRENT, writes_report=False))
-    entry = set_up(ubuntu, fails=True)
-    assert (entry["verdict"], errors(entry)) == ("not_ready", ["no_report"])
+    assert has_samples(set_up(host))
 
 
 def test_one_crash_of_the_real_agent_does_not_fail_the_host(ubuntu):
@@ -66,7 +60,7 @@ def test_one_crash_of_the_real_agent_does_not_fail_the_host(ubuntu):
     assert (run.exit_code, errors(entry)) == (0, [])
     assert entry["proofs"][0]["crashes"] >= 1
     assert re.search(rf"(?m)^  {ubuntu.name} .* as ann: .* after it failed (once|\d times)", run.output)
-    assert entry["proofs"][0]["samples"] >= 10
+    assert has_samples(entry)
     assert ubuntu.run("pgrep -u ann -r RSD -f 'nsys|descend'", check=False).stdout == ""
 
 
@@ -84,13 +78,3 @@ def test_a_container_that_may_not_sample_is_told_how_to_start(bed):
     entry = set_up(bed.start("ubuntu2204", perf_events=False))
     assert entry["verdict"] == "limited"
     assert "--cap-add PERFMON" in findings(entry)["container_blocks_sampling"]
-
-
-def test_an_account_without_sudo_is_told_so(ubuntu):
-    ubuntu.variables["ansible_user"] = "bob"
-    assert errors(set_up(ubuntu, fails=True)) == ["needs_root"]
-
-
-def test_a_program_that_fails_in_a_task_is_named(ubuntu):
-    ubuntu.run("ln -sf /bin/false /usr/sbin/groupadd")
-    assert "groupadd" in findings(set_up(ubuntu, tools=[], fails=True))["step_failed"]

@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from tests.checks import capture_as
+from tests.checks import MIN_SAMPLES, capture_as, has_samples
 
 
 @pytest.fixture
@@ -22,12 +22,17 @@ def in_clone(host, command):
     return done
 
 
+def reported(host):
+    return json.loads(host.run("cat clone/profiling-report/report.json", "admin").stdout)["hosts"][
+        "localhost"
+    ]
+
+
 def test_make_provision_ends_with_a_users_report(fresh):
     assert in_clone(fresh, "make provision ARGS='-e @/etc/mirror.json'").returncode == 0
-    assert "own.nsys-rep" in capture_as(fresh, "admin").files
+    assert capture_as(fresh, "admin").samples >= MIN_SAMPLES
     assert "debug" in fresh.run("id --groups --name admin").stdout.split()
-    report = json.loads(fresh.run("cat clone/profiling-report/report.json", "admin").stdout)
-    assert report["hosts"]["localhost"]["proofs"][0]["user"] == "admin"
+    assert reported(fresh)["proofs"][0]["user"] == "admin"
 
 
 @pytest.mark.slow
@@ -53,4 +58,4 @@ def test_a_mistyped_inventory_is_an_error_and_the_plain_playbook_needs_none(fres
 
     # Ansible ignores the ansible.cfg of a world-writable folder, as under /mnt/c in WSL2.
     assert in_clone(fresh, f"chmod o+w . && {playbook}").returncode == 0
-    assert "own.nsys-rep" in capture_as(fresh, "admin").files
+    assert has_samples(reported(fresh))

@@ -1,12 +1,14 @@
 """The GPU tools in NVIDIA's layout. The GPU, and what the tools see on it, are stand-ins."""
 
+from dataclasses import replace
+
 import pytest
 
 from tests.bed import run_playbook, stand_ins
-from tests.bed.mirror import CURRENT, OLDER, cuda_tools
+from tests.bed.mirror import CURRENT, OLDER, Package, cuda_tools
 from tests.checks import errors, findings, proofs
 
-from .support import DEVTOOLS, modules_run, set_up
+from .support import DEVTOOLS, set_up
 
 pytestmark = pytest.mark.slow
 
@@ -17,9 +19,9 @@ REPOSITORIES = {
 }
 
 
-def stock(bed, kind):
+def stock(bed, kind, **fields_of_ncu):
     devtools, cuda = REPOSITORIES[kind]
-    good = cuda_tools.nsight_compute(CURRENT, replaying=True)
+    good = replace(cuda_tools.nsight_compute(CURRENT, replaying=True), **fields_of_ncu)
     bed.mirror.publish(
         devtools, [good, cuda_tools.nsight_compute(OLDER, replaying=True, reads_counters=False)]
     )
@@ -52,7 +54,6 @@ def test_from_a_bare_host_through_a_busy_gpu_and_a_bad_release(bed, ubuntu):
     assert sorted(entry["changes"]) == sorted(forecast["changes"])
     assert "13.2" in host.run("sudo cuda-gdb --version", "admin").stdout
     assert "libtabs" not in host.run("ldconfig -p").stdout
-    assert modules_run(run_playbook(host, args=["-vvv"]).output) == ["host_facts"]
 
     host.put("/run/display_active", "Enabled")
     on_display = set_up(host, prove="always")
@@ -71,14 +72,18 @@ def test_from_a_bare_host_through_a_busy_gpu_and_a_bad_release(bed, ubuntu):
     assert "cuda-12.9" in host.run("realpath $(ldconfig -p | grep -o '/.*libcupti.*')").stdout
 
 
-def test_a_bundle_holds_the_tools_of_two_repositories(bed, tmp_path):
-    stock(bed, "rhel9")
+def test_a_bundle_from_two_repositories_gives_dnf_only_what_the_host_lacks(bed, tmp_path):
+    stock(bed, "rhel9", depends=("glib2",))
+    glibc = Package("glibc", "2.34-1", provides=("/bin/sh",))  # The stand-in's base package provides both.
+    bed.mirror.publish("baseos", [Package("glib2", "2.68.4-1", depends=("glibc",)), glibc])
     online, offline = (with_gpu(bed.start("rhel9", name, network=name)) for name in ("host", "none"))
+    online.run("dnf install --assumeyes glib2")
     in_bundle = {"profiling_bundle_dir": str(tmp_path)}
     assert run_playbook(online, playbook="gpulab.profiling.bundle", extra_vars=in_bundle).exit_code == 0
 
     entry = set_up(offline, source="bundle", bundle_dir=str(tmp_path), tools=[*TOOLS, "nvvp"], fails=True)
 
     assert proofs(entry) == dict.fromkeys(TOOLS, "passed")
+    assert {"glib2", "glibc"} & set(offline.snapshot().packages) == {"glib2"}
     assert errors(entry) == ["tool_unavailable"]
     assert "refuse Ampere" in findings(entry)["tool_unavailable"]

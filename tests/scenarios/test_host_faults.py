@@ -40,7 +40,9 @@ def test_faults_that_stop_a_host_leave_it_unchanged(bed, new_ubuntu):
         "ledger_unreadable": new_ubuntu("damaged"),
         "too_many_users": new_ubuntu("crowded", users="%all"),
         "clock_wrong": bed.start("ubuntu2204", "late"),
+        "needs_root": new_ubuntu("without-sudo"),
     }
+    hosts["needs_root"].variables["ansible_user"] = "bob"
     hosts["package_lock_timeout"].run(hold_lock(900))
     hosts["read_only"].run("python3", stdin=REMOUNT_READ_ONLY)
     hosts["dpkg_interrupted"].put("/var/tmp/theirs.deb", build_deb(Package("somebodys-driver")))

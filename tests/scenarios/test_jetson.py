@@ -12,8 +12,12 @@ pytestmark = pytest.mark.slow
 
 
 def set_up_under_2_16(host):
-    run = run_playbook(host, core=ansible_core("2.16"))
-    assert run.exit_code == 0
+    run = run_playbook(host, core=ansible_core("2.16"), env={"ANSIBLE_DEPRECATION_WARNINGS": "1"})
+    assert (run.exit_code, "DEPRECATION WARNING" in run.output, "Traceback" in run.output) == (
+        0,
+        False,
+        False,
+    )
     return run.report["hosts"][host.name]
 
 

@@ -3,20 +3,18 @@
 import pytest
 
 from tests.bed import run_playbook
-from tests.checks import capture_as, errors, findings
+from tests.bed.mirror import CURRENT
+from tests.checks import MIN_SAMPLES, capture_as, errors, findings, has_samples
 
-from .support import set_up
+from .support import release_of, set_up
 
 
 @pytest.mark.parametrize(
     "kind",
     [
         "debian12",  # which lacks a library that nsys's package does not declare
-        pytest.param("rhel9", marks=pytest.mark.slow),
-        *(
-            pytest.param(kind, marks=[pytest.mark.slow, pytest.mark.exhaustive])
-            for kind in ("ubuntu_full", "sles15")
-        ),
+        pytest.param("ubuntu_full", marks=[pytest.mark.slow, pytest.mark.exhaustive]),
+        pytest.param("sles15", marks=[pytest.mark.slow, pytest.mark.exhaustive]),
     ],
 )
 def test_from_a_bundle(bed, tmp_path, kind):
@@ -41,7 +39,7 @@ def test_from_a_bundle(bed, tmp_path, kind):
     assert before[0].changed_files(online.snapshot()) == before[1].changed_files(offline.snapshot()) == []
 
     set_up(offline, source="bundle", bundle_dir=str(tmp_path))
-    assert "own.nsys-rep" in capture_as(offline, "ann").files
+    assert capture_as(offline, "ann").samples >= MIN_SAMPLES
 
 
 @pytest.fixture
@@ -61,7 +59,7 @@ def test_through_an_authenticating_proxy_with_a_private_authority(bed, proxied):
 
     assert run.exit_code == 0
     assert any(request.path.endswith("/nvidia.pub") for request in bed.mirror.requests())
-    assert "own.nsys-rep" in capture_as(proxied, "ann").files
+    assert has_samples(run.report["hosts"][proxied.name])
     assert "proxy-secret" not in f"{run.output}{run.report}"
     assert proxied.run("grep -rls proxy-secret /etc /var /root /home /tmp", check=False).stdout == ""
 
@@ -69,4 +67,5 @@ def test_through_an_authenticating_proxy_with_a_private_authority(bed, proxied):
 @pytest.mark.slow
 def test_a_proxy_that_the_host_already_knows_needs_no_setting(bed, proxied):
     bed.proxy.configure(proxied)
-    assert set_up(proxied)["proofs"][0]["report"] == "proof.nsys-rep"
+    set_up(proxied, prove="never")
+    assert release_of(proxied) == CURRENT

@@ -7,7 +7,7 @@ import pytest
 from tests.bed import Host, run_playbook
 from tests.bed.mirror import CURRENT, Package, file_entry, installer
 from tests.bed.mirror.deb import build_deb
-from tests.checks import errors, findings
+from tests.checks import errors, findings, has_samples
 
 from .support import release_of, set_up
 
@@ -25,7 +25,7 @@ def test_a_file_by_url(bed, ubuntu, suffix):
 
     entry = set_up(ubuntu, source="file", files=[for_arm, own])
 
-    assert (release_of(ubuntu), entry["proofs"][0]["report"]) == (CURRENT, "proof.nsys-rep")
+    assert (release_of(ubuntu), has_samples(entry)) == (CURRENT, True)
     assert set_up(ubuntu, source="file", files=[own], prove="never")["changes"] == []
 
 

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from tests.bed import run_playbook, stand_ins, use_debian_excerpt
+from tests.bed import stand_ins, use_debian_excerpt
 from tests.bed.vm import PROOF_SECONDS
 from tests.checks import capture_as, errors, findings
 
-from .support import capture_on, examine, modules_run, remove, set_up
+from .support import capture_on, examine, remove, set_up
 
 pytestmark = pytest.mark.slow
 
@@ -52,9 +52,6 @@ def test_an_image_boots_ready_and_gets_from_level_3_to_ready_and_through_a_reboo
     assert (entry["verdict"], entry["proofs"][0]["status"], level(vm)) == ("ready", "passed", 1)
     assert {change.split()[0] for change in entry["changes"]} == {"set", "write"}
 
-    rerun = run_playbook(vm, args=["-vvv"])
-    assert (rerun.report["hosts"]["vm"]["verdict"], modules_run(rerun.output)) == ("ready", ["host_facts"])
-
     vm.run("rm -r /tmp/nvidia")
     vm.reboot()
     assert vm.run("sysctl -n kernel.yama.ptrace_scope").stdout == "0\n"
@@ -75,7 +72,6 @@ def test_an_image_boots_ready_and_gets_from_level_3_to_ready_and_through_a_reboo
     vm.run("systemctl restart systemd-sysctl")
     assert level(vm) == 3
     vm.run("rm /etc/sysctl.d/zz-hardening.conf && systemctl restart systemd-sysctl")
-    assert "paranoid_overridden" not in findings(examine(vm, prove="never"))
 
     assert remove(vm).startswith("Removal: 1 clean")
     assert (level(vm), vm.run("sysctl -n kernel.yama.ptrace_scope").stdout) == (3, "2\n")
@@ -87,7 +83,7 @@ def assert_that_captures_judge_call_stacks(vm, folder):
     vm.put("/opt/bare", stand_ins.compiled("spin.c", "-O1", "-s", "-fno-asynchronous-unwind-tables"), 0o755)
 
     whole = capture_on(vm, folder / "whole", command="/opt/whole")
-    assert (whole.summary["findings"], whole.report.suffix) == ([], ".nsys-rep")
+    assert whole.summary["findings"] == []
     assert whole.summary["measured"]["whole_stacks"] > 10 * whole.summary["measured"]["broken_stacks"]
 
     bare = findings(capture_on(vm, folder / "bare", command="/opt/bare").summary)

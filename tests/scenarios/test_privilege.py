@@ -5,7 +5,7 @@ import pytest
 from tests.bed import run_playbook
 from tests.bed.mirror import CURRENT
 from tests.bed.pythons import NEWEST_CORE, ansible_core
-from tests.checks import findings
+from tests.checks import findings, has_samples
 
 from .support import DOCTOR, capture_on, set_up
 
@@ -86,7 +86,7 @@ def test_with_a_sudo_password_and_a_mirrors_password_neither_shows_anywhere(bed,
 
     runs = [run_playbook(ubuntu, playbook=name, **options) for name in ("setup-profiling.yml", DOCTOR)]
 
-    assert [run.report["hosts"][ubuntu.name]["proofs"][0]["report"] for run in runs] == ["proof.nsys-rep"] * 2
+    assert [has_samples(run.report["hosts"][ubuntu.name]) for run in runs] == [True, True]
     written = [path.read_text() for path in tmp_path.rglob("*") if path.is_file()]
     assert len(written) >= 5
     assert [text for text in (*written, *(run.output for run in runs)) if "-secret" in text] == []

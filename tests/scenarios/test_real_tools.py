@@ -5,7 +5,7 @@ import pytest
 from tests.bed import stand_ins
 from tests.bed.mirror import CURRENT, OLDER, cuda_tools, file_entry, installer
 from tests.bed.mirror.cuda_tools import NSYS_WRAPPER
-from tests.checks import capture_as, errors, findings, proofs
+from tests.checks import MIN_SAMPLES, capture_as, errors, findings, has_samples, proofs
 
 from .faults import in_background, install
 from .support import DEVTOOLS, entries_of, release_of, remove, set_up
@@ -37,7 +37,7 @@ def test_nsight_computes_nsys_serves_until_a_source_has_a_better_one(bed, ubuntu
     assert "inside Nsight Compute" in findings(entry)["tool_fallback"]
     assert "tool_discouraged" not in findings(entry)
     ubuntu.run("rm /usr/local/lib/libcuda.so.1")  # the real nsys aborts on the stand-in's
-    assert "own.nsys-rep" in capture_as(ubuntu, "ann").files
+    assert capture_as(ubuntu, "ann").samples >= MIN_SAMPLES
 
     bed.mirror.publish(DEVTOOLS)
     assert "tool_fallback" not in findings(set_up(ubuntu, prove="never"))
@@ -60,7 +60,7 @@ def test_a_toolkits_script_with_and_without_an_nsys_behind_it(new_ubuntu):
 
     for host, release in ((whole, OLDER), (empty, CURRENT)):
         entry = entries[host.name]
-        assert (errors(entry), entry["proofs"][0]["report"]) == ([], "proof.nsys-rep")
+        assert (errors(entry), has_samples(entry)) == ([], True)
         assert "tool_shadowed" not in findings(entry)
         assert release == release_of(host)
         assert release in in_login_shell(host, "nsys --version")
@@ -122,4 +122,4 @@ def test_twenty_captures_in_a_row_on_a_busy_debian_12(bed):
 
     captures = [capture_as(host, "ann") for _ in range(20)]
 
-    assert [capture.samples > 0 and "own.nsys-rep" in capture.files for capture in captures] == [True] * 20
+    assert [capture.samples >= MIN_SAMPLES for capture in captures] == [True] * 20

@@ -11,11 +11,11 @@ import pytest
 
 from tests.bed import release, run_playbook, use_debian_excerpt
 from tests.bed.fresh import share_route_to_pypi
-from tests.bed.mirror import CURRENT, OLDER
+from tests.bed.mirror import OLDER
 from tests.bed.playbook import write_inventory
 from tests.bed.pythons import environment_with, home_for_ansible_test
 from tests.bed.shell import REPOSITORY, run
-from tests.checks import capture_as
+from tests.checks import findings, has_samples
 
 from .support import release_of
 
@@ -63,11 +63,13 @@ def test_from_the_tarball_through_ansible_runners_three_stages_in_batches(instal
     report = json.loads((tmp_path / "report/report.json").read_text())["hosts"]
     verdicts = {name: entry["verdict"] for name, entry in report.items()}
     assert stats["artifact_data"] == {"gpulab_profiling_verdicts": verdicts}
-    assert (verdicts["second"], report["first"]["proofs"][0]["report"]) == ("error", "proof.nsys-rep")
+    assert (verdicts["second"], has_samples(report["first"])) == ("error", True)
+    assert "groupadd" in findings(report["second"])["step_failed"]
     assert sum(event["event"] == "playbook_on_play_start" for event in events) == 3
 
 
-def test_a_site_of_three_lines_with_group_vars_beside_it(installed, ubuntu, tmp_path):
+def test_from_a_git_url_a_site_of_three_lines_and_then_each_role_alone(ubuntu, tmp_path):
+    installed = release.install(f"git+file://{release.repository(tmp_path / 'origin')}", tmp_path)
     site = tmp_path / "site"
     (site / "group_vars").mkdir(parents=True)
     (site / "group_vars/all.yml").write_text("profiling_tools: nsys\nprofiling_nsys_version: v2025.1\n")
@@ -84,25 +86,19 @@ def test_a_site_of_three_lines_with_group_vars_beside_it(installed, ubuntu, tmp_
     )
 
     [entry] = json.loads((site / "profiling-report/report.json").read_text())["hosts"].values()
-    assert (entry["proofs"][0]["report"], release_of(ubuntu)) == ("proof.nsys-rep", OLDER)
-
-
-def test_from_a_git_url_the_main_job_and_then_each_role_alone(ubuntu, tmp_path):
-    installed = release.install(f"git+file://{release.repository(tmp_path / 'origin')}", tmp_path)
-    options = {"cwd": tmp_path, "env": {"ANSIBLE_COLLECTIONS_PATH": str(installed)}}
-
-    assert run_playbook(ubuntu, playbook="gpulab.profiling.setup", **options).exit_code == 0
-    assert "own.nsys-rep" in capture_as(ubuntu, "ann").files
+    assert (has_samples(entry), release_of(ubuntu)) == (True, OLDER)
 
     ubuntu.run("groupdel debug && rm /usr/local/bin/nsys")
     plays = [
         {"hosts": "all", "become": True, "gather_facts": False, "roles": [f"gpulab.profiling.{role}"]}
         for role in ROLES
     ]
-    (tmp_path / "own.yml").write_text(json.dumps(plays))
-    alone = run_playbook(ubuntu, playbook="own.yml", **options)
+    (site / "own.yml").write_text(json.dumps(plays))
+    alone = run_playbook(
+        ubuntu, playbook="own.yml", cwd=site, env={"ANSIBLE_COLLECTIONS_PATH": str(installed)}
+    )
     assert (alone.exit_code, alone.output.count("\nProfiling: 1 ")) == (0, len(ROLES))
-    assert (release_of(ubuntu), "debug" in ubuntu.run("id ann").stdout) == (CURRENT, True)
+    assert (release_of(ubuntu), "debug" in ubuntu.run("id ann").stdout) == (OLDER, True)
 
 
 def test_ansible_pull(bed):
@@ -128,7 +124,7 @@ def test_ansible_pull(bed):
     host.run(f"LC_ALL=C.UTF-8 PATH=/srv/core/bin:$PATH {pull} setup-profiling.yml")
 
     entry = json.loads(host.run("cat /srv/pulled/profiling-report/report.json").stdout)["hosts"]["localhost"]
-    assert (entry["proofs"][0]["user"], entry["proofs"][0]["report"]) == ("ann", "proof.nsys-rep")
+    assert (entry["proofs"][0]["user"], has_samples(entry)) == ("ann", True)
 
 
 def test_ansible_doc_shows_every_plugin_and_role(installed, tmp_path):

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.bed.mirror import CURRENT, OLDER, nsys_packages
-from tests.checks import errors, findings
+from tests.checks import errors, findings, has_samples
 
 from .support import DEVTOOLS, entries_of, release_of, remove, set_up
 
@@ -48,7 +48,7 @@ def test_the_hosts_own_entry_for_nvidia_is_reused(bed, ubuntu):
     ubuntu.put("/usr/share/keyrings/theirs.asc", key)
     line = f"deb [signed-by=/usr/share/keyrings/theirs.asc] {bed.mirror.url}/{DEVTOOLS}/ /\n"
     ubuntu.put("/etc/apt/sources.list.d/theirs.list", line)
-    set_up(ubuntu, source="nvidia")
+    set_up(ubuntu, source="nvidia", prove="never")
     assert ubuntu.run("ls /etc/apt/sources.list.d").stdout.split() == ["theirs.list"]
     assert ubuntu.run("apt-get update --error-on=any").stderr == ""
 
@@ -58,7 +58,7 @@ def test_a_repository_that_we_add_cannot_bring_a_driver_later(bed):
     bed.mirror.publish(cuda)
     bed.mirror.publish(DEVTOOLS, [])
     host = bed.start("ubuntu2204")
-    assert set_up(host, source="nvidia")["tools"]["nsys"]["source"].endswith(cuda)
+    assert set_up(host, source="nvidia", prove="never")["tools"]["nsys"]["source"].endswith(cuda)
     host.run("apt-get update --error-on=any")
     assert host.run("apt-get install --simulate cuda-drivers", check=False).returncode != 0
 
@@ -70,7 +70,7 @@ def test_a_fleet_can_download_a_package_once(bed, kind):
 
     entries = entries_of(*fleet, extra_vars=settings)
 
-    assert [entry["proofs"][0]["report"] for entry in entries.values()] == ["proof.nsys-rep"] * 2
+    assert [has_samples(entry) for entry in entries.values()] == [True, True]
     paths = [request.path.lower() for request in bed.mirror.requests()]
     assert sum("nsight" in path and path.endswith((".deb", ".rpm")) for path in paths) == 1
     assert remove(*fleet).startswith("Removal: 2 clean")

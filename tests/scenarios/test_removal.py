@@ -2,12 +2,12 @@
 
 import pytest
 
-from tests.bed import run_playbook, stand_ins, use_ubuntu_archive
+from tests.bed import stand_ins, use_ubuntu_archive
 from tests.bed.mirror import CURRENT, OLDER, Package, cuda_tools, file_entry, installer, nsys_packages
 from tests.checks import differences, findings
 
 from .faults import install
-from .support import modules_run, release_of, remove, set_up
+from .support import release_of, remove, set_up
 
 pytestmark = pytest.mark.slow
 
@@ -100,5 +100,3 @@ def test_a_dropped_user_and_dropped_tools_are_taken_back_on_request(bed, new_ubu
     assert ("take bob out of debug" in entry["changes"], entry["applied"]) == (True, True)
     left = differences(with_ncu_for_ann, host.snapshot())
     assert [path for path in left if not path.startswith(("/etc/apt/", "/etc/tmpfiles.d/"))] == []
-    rerun = run_playbook(host, extra_vars={"profiling_take_back": True}, args=["-vvv"])
-    assert modules_run(rerun.output) == ["host_facts"]

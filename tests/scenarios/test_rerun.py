@@ -2,7 +2,7 @@
 
 from tests.bed import run_playbook
 from tests.bed.mirror import CURRENT
-from tests.checks import differences
+from tests.checks import differences, has_samples
 
 from .support import modules_run, set_up
 
@@ -22,7 +22,7 @@ DRIFTS = {
 def test_a_rerun_asks_no_source_and_then_repairs_each_drift_and_nothing_else(bed, new_ubuntu):
     launcher = {"name": "viewer", "program": "/usr/bin/true", "library_path": ["/usr/lib"]}
     host = new_ubuntu(launchers=[launcher])
-    set_up(host)
+    assert has_samples(set_up(host))
     requests, settled = bed.mirror.requests(), host.snapshot()
     indexes = [request.path for request in requests if "/Packages" in request.path]
     assert (len(indexes), len(set(indexes))) == (2, 2), "a first run downloads each index once"
@@ -30,13 +30,12 @@ def test_a_rerun_asks_no_source_and_then_repairs_each_drift_and_nothing_else(bed
 
     rerun = run_playbook(host, args=["-vvv"])
 
-    # A proof is repeated where it took no samples, as in a container on a kernel at level 3.
-    assert modules_run(rerun.output) in (["host_facts"], ["host_facts", "tool_proof"])
+    assert modules_run(rerun.output) == ["host_facts"]
     assert (
         "TASK [gpulab.profiling." in rerun.output.replace("[gpulab.profiling.setup :", "["),
         bed.mirror.requests(),
     ) == (False, requests)
-    assert set(settled.changed_files(host.snapshot())) <= {"/var/lib/gpulab-profiling/proofs.json"}
+    assert settled.changed_files(host.snapshot()) == []
 
     # The package goes last and alone, as its install would repair the link and the key too.
     for drifts in (list(DRIFTS)[:-1], list(DRIFTS)[-1:]):

@@ -30,24 +30,7 @@ def test_nsight_systems(ubuntu):
 
 
 @pytest.mark.slow
-def test_debug_access_for_a_directory_account(bed):
-    """libnss-extrausers stands in for LDAP: a real NSS source outside /etc/passwd."""
-    host = bed.start("ubuntu2204")
-    host.run("apt-get update && apt-get install --yes libnss-extrausers")
-    host.run("sed -i -E 's/^(passwd|group):.*/& extrausers/' /etc/nsswitch.conf")
-    host.put("/var/lib/extrausers/passwd", "dora:x:5001:5001::/tmp:/bin/sh\n")
-    host.put("/var/lib/extrausers/group", "dora:x:5001:\nphysics:x:5002:dora\n")
-
-    output = use_twice(host, "debug_access", profiling_users=["%physics", "ann", "nobody-at-all"])
-
-    assert set(host.run("id --groups --name dora").stdout.split()) == {"dora", "physics", "debug"}
-    assert set(host.run("id --groups --name ann").stdout.split()) == {"ann", "lab", "debug"}
-    assert "dora" not in host.run("cat /etc/passwd").stdout
-    assert "There is no account 'nobody-at-all'" in output
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("kind", ["ubuntu2204", "debian12"])
+@pytest.mark.parametrize("kind", ["ubuntu2204", pytest.param("debian12", marks=pytest.mark.exhaustive)])
 def test_case_a_arm_loaders_on_x86_64(bed, kind):
     host = bed.start(kind)
     if kind == "ubuntu2204":

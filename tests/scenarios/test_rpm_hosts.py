@@ -103,7 +103,7 @@ def test_looking_changes_nothing_and_survives_a_broken_repository(lab: Lab) -> N
     assert lab.host.run(list_logs).stdout == logs
 
 
-def test_install_then_rerun_then_downgrade(lab: Lab) -> None:
+def test_install_rerun_downgrade_and_disable_our_repository_again(lab: Lab) -> None:
     unused = "compute/cuda/repos/rhel9/x86_64"
     lab.bed.mirror.publish(unused, [], STRANGERS_KEY)
     lab.host.put("/etc/pki/rpm-gpg/unused", STRANGERS_KEY.armored)
@@ -127,9 +127,6 @@ def test_install_then_rerun_then_downgrade(lab: Lab) -> None:
     assert steps(downgrade) == {TOOL.name: ("2.0-1", "1.0-1")}
     assert lab.host.snapshot().packages[TOOL.name] == "1.0-1"
 
-
-def test_our_repository_is_disabled_again(lab: Lab) -> None:
-    call(lab.host, "packages", specs=[SPEC], source=lab.source())
     file = f"{REPO_FOLDERS[lab.kind]}/gpulab-profiling-nvidia.repo"
     enable, listing = {
         "rhel9": (f"sed -i s/^enabled=0/enabled=1/ {file}", "dnf repolist --enabled"),
@@ -227,6 +224,7 @@ def test_a_corrupt_or_foreign_rpm_is_refused(lab: Lab) -> None:
     assert before.changed_files(lab.host.snapshot()) == []
 
 
+@pytest.mark.parametrize("lab", ["sles15"], indirect=True)  # dnf's is in test_gpu_tools.
 def test_a_bundle_gives_a_host_without_a_network_only_what_it_lacks(lab: Lab) -> None:
     glibc = Package("glibc", "2.34-1")  # which the stand-ins' base package provides
     lab.bed.mirror.publish("baseos", [Package("glib2", "2.68.4-1", depends=("glibc",)), glibc])
@@ -259,6 +257,7 @@ def test_through_an_authenticating_proxy_with_a_private_authority(lab: Lab) -> N
 
 def test_a_mirrors_password_is_used_and_not_kept(lab: Lab, tmp_path: Path) -> None:
     server = web_server(lab.bed.mirror.root, tmp_path / "log", Conduct(login="lab:mirror@secret"))
+    lab.bed.network.admit(server.server_port)
     with serving(server):
         source = lab.source(f"http://127.0.0.1:{server.server_port}")
         access = {"credentials": "lab:mirror%40secret"}

@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.checks import findings, outlasting_crashes
+from tests.checks import findings, is_report
+from tests.nsys_crashes import retry_plain_nsys
 
 from .support import set_up
 
@@ -12,8 +13,8 @@ PROFILE = "umask 077; rm -f own.*; timeout 60 nsys profile -t none -s none -o ow
 
 
 def can_profile(host, user):
-    print(outlasting_crashes(lambda: host.run(PROFILE, user).stdout))
-    return host.run("test -s own.nsys-rep", user, check=False).returncode == 0
+    print(retry_plain_nsys(lambda: host.run(PROFILE, user).stdout))
+    return is_report(host, user, "own.nsys-rep")
 
 
 def test_a_second_user_can_profile_and_neither_a_link_nor_a_private_folder_is_opened(ubuntu):

@@ -4,7 +4,7 @@ import pytest
 
 from tests.bed import Bed, run_playbook, use_debian_excerpt
 from tests.bed.shell import wait_until
-from tests.checks import errors, findings
+from tests.checks import MIN_SAMPLES, errors, findings
 
 from .support import DOCTOR, call, capture_on, examine, set_up
 
@@ -51,7 +51,7 @@ def test_nothing_but_the_doctor_that_is_told_to_runs_a_personal_file(host, tmp_p
         assert run_playbook(host, playbook=playbook, extra_vars=asked, args=["--check"]).exit_code == 0
     assert errors(examine(host, users=users)) == []
     assert not call(host, "host_facts", users=users, personal_shells=True, check_mode=True)["failed"]
-    assert call(host, "tool_proof", user="zsh")["measured"]["report"]
+    assert call(host, "tool_proof", user="zsh")["measured"]["samples"] >= MIN_SAMPLES
     capture_on(host, tmp_path, command="bash -c true", user="bash")
 
     assert (sorted(entry["proofs"][0]["users"]), entry["proofs"][0]["shell"]) == (sorted(users), "site")

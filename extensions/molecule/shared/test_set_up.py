@@ -47,7 +47,6 @@ def test_a_users_own_capture_agrees_with_the_verdict(machine, reported):
     emulated = entry["platform"]["arch"] == "aarch64"
     capture = capture_as(machine, "ann", seconds=600 if emulated else 120)
 
-    assert "own.nsys-rep" in capture.files
     assert errors(entry) == []
     assert entry["verdict"] in ("ready", "limited")
     assert (capture.samples == 0) == emulated == ("container_blocks_sampling" in findings(entry))

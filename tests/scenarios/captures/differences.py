@@ -3,7 +3,8 @@
 import re
 from pathlib import Path
 
-from tests.checks import outlasting_crashes
+from tests.checks import read_report
+from tests.nsys_crashes import retry_our_capture
 
 PROBE = Path(__file__).with_name("probe.sh")
 ARGUMENTS = r"""'a  b' '' "it's" '$HOME; *' --options x -- --duration=1 '{}' $'two\nlines' $'\xff'"""
@@ -30,9 +31,11 @@ def seen(host, line, capture, on_terminal):
         "/srv/line", script + "ls -lR --time-style=+ -I nohup.out | sed 's/^/probe: /'; cat nohup.out three"
     )
     if on_terminal:
-        said = outlasting_crashes(lambda: host.type("stty rows 31 cols 97; exec bash /srv/line", "ann", 120))
+        said = retry_our_capture(
+            host, lambda: host.type("stty rows 31 cols 97; exec bash /srv/line", "ann", 120)
+        )
     else:
-        said = outlasting_crashes(lambda: host.run("bash /srv/line 2>&1", "ann", check=False).stdout)
+        said = retry_our_capture(host, lambda: host.run("bash /srv/line 2>&1", "ann", check=False).stdout)
     print(said)
     # The output may pass through a pipe or a launcher, so the line on standard error has no fixed place.
     lines = sorted(re.findall(r"(?m)probe: (.*?)\r?$", said), key="on standard error".__eq__)
@@ -44,5 +47,5 @@ def plainly_and_captured(host, line, on_terminal=False):
     plain = seen(host, line, "", on_terminal)
     captured = seen(host, line, "gpulab-profiling capture --duration 1 --name ~/out/run --", on_terminal)
     assert {"status 7", "on standard error"} <= set(plain), "the probe has run"
-    host.run("test -s out/run.nsys-rep", "ann")
+    read_report(host, "ann", "out/run.nsys-rep")
     return plain, captured

@@ -8,6 +8,8 @@ from tests.bed.mirror import CURRENT
 from .. import browser
 from ..support import capture_in_shell, capture_on, run_capture
 
+pytestmark = pytest.mark.xdist_group("captures")  # They share one host.
+
 SHOW = '#!/bin/sh\nprintf "<%s>" "$(id -un)" "$PWD" "$MODE" "$ACTIVE" "$@"\n'
 LEAVE_A_CHILD = "#!/bin/sh\nsetsid sh -c 'while :; do :; done' forever &\n"
 POOL = "import multiprocessing\nmultiprocessing.Pool(2).map(sum, [range(10**8)] * 2)\n"
@@ -91,7 +93,7 @@ def test_the_command(host):
     done, stored = capture_in_shell(
         host, "python3 /srv/train.py 99 2>/dev/full", before=CTRL_C.replace("INT", "HUP")
     )
-    assert (stored["report"], stored["measured"]["status"]) == ("run.nsys-rep", 129)
+    assert (stored["measured"]["status"], stored["summary"]["seconds"] > 0) == (129, True)
 
     done, stored = capture_in_shell(host, "--duration 1 python3 /srv/train.py 6 3")
     assert (done.returncode, stored["measured"]["status"], stored["measured"]["cut_off"]) == (3, 3, False)
@@ -107,7 +109,7 @@ def test_the_command(host):
 
     done, stored = capture_in_shell(host, "python3 /srv/train.py 99", before=CTRL_C)
     assert (done.returncode, host.run("cat job/saved", "ann").stdout) == (1, "SIGINT")
-    assert stored["report"] == "run.nsys-rep"
+    assert stored["summary"]["seconds"] >= 1, "the recording covers the saving"
 
     done, stored = capture_in_shell(host, "--options '--python-sampling false' -- cat", before="echo piped |")
     assert (done.returncode, done.stdout) == (0, "piped\n")

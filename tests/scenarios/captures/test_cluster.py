@@ -6,7 +6,8 @@ from plugins.plugin_utils._provisioner.engine import command_file
 from tests.bed import Bed, conda, stand_ins
 from tests.bed.mirror import CURRENT, real_tools
 from tests.bed.shell import wait_until
-from tests.checks import findings, outlasting_crashes
+from tests.checks import findings, read_report
+from tests.nsys_crashes import retry_our_capture
 
 from ..support import TRAIN, capture_in_shell, capture_on, left_by_captures, run_capture
 from .differences import plainly_and_captured
@@ -25,7 +26,7 @@ def cluster():
     folders = {"nsys": real_tools.nsys_with_stats(CURRENT), "apptainer": apptainer}
     mounts = [f"--volume={folder}:/opt/{name}:ro" for name, folder in folders.items()]
     with Bed() as bed:
-        host = bed.start("cluster", network="none", podman_options=mounts)
+        host = bed.start("cluster", podman_options=mounts)
         host.variables["profiling_users"] = ["ann"]
         host.run("ln -s /opt/nsys/target-linux-x64/nsys /opt/apptainer/bin/apptainer /usr/local/bin")
         host.put("/usr/local/bin/gpulab-profiling", command_file.content(), 0o755)
@@ -65,9 +66,12 @@ def test_each_rank_gives_a_report_and_all_give_one_summary(host, tmp_path):
 
     script = "gpulab-profiling capture --name batch -- srun python3 /srv/train.py 1"
     batch = f"cd job; rm -f batch.*; sbatch --wait -n2 --output=log --wrap '{script}'; echo exit $?; cat log"
-    log = outlasting_crashes(lambda: host.run(batch, "ann").stdout)
+    log = retry_our_capture(host, lambda: host.run(batch, "ann").stdout)
     assert ("\nexit 0\n" in log, SLOW in log) == (True, True)
-    host.run("ls job/batch.rank[01].nsys-rep job/batch.html", "ann")
+    assert SLOW in host.run("cat job/batch.html", "ann").stdout
+    assert [read_report(host, "ann", f"job/batch.rank{rank}.nsys-rep").samples > 0 for rank in "01"] == [
+        True
+    ] * 2
 
     done, stored = capture_in_shell(host, "-- sh -c 'srun /srv/spin; true'")
     assert (done.returncode, list(findings(stored))) == (125, ["capture_of_client"])
@@ -128,4 +132,4 @@ def test_a_job_under_srun_sees_and_leaves_the_same(host):
 def test_ctrl_c_reaches_each_rank_and_costs_no_report(host, launcher):
     done, stored = capture_in_shell(host, f"{launcher} python3 /srv/train.py 99", before=CTRL_C)
     assert (done.returncode, host.run("cat job/saved", "ann").stdout) == (1, "SIGINT")
-    assert stored["reports"] == ["run.rank0.nsys-rep", "run.rank1.nsys-rep"]
+    assert [read_report(host, "ann", f"job/{name}").samples > 0 for name in stored["reports"]] == [True] * 2

@@ -15,12 +15,13 @@ import pytest
 from tests.bed import stand_ins
 from tests.bed.mirror import CURRENT, real_tools
 from tests.bed.shell import wait_until
-from tests.checks import findings, outlasting_crashes
+from tests.checks import findings, read_report
+from tests.nsys_crashes import retry_our_capture
 
 from ..support import capture_in_shell, run_capture
 from .conftest import OLD
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("captures")]  # They share one host.
 
 WORK = "python3 -c 'sum(range(10**7))'"
 # It signals the capture's process group, as a terminal does, when a stage is reached.
@@ -66,19 +67,37 @@ BEFORE, DURING, AFTER = (
     ("writing", "import", "summary"),
 )
 SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGKILL)
+# Each stage and each signal at least once, and in each phase SIGKILL, which no handler sees.
+SAMPLE = {
+    "checks": (signal.SIGTERM,),
+    "start": (signal.SIGINT, signal.SIGKILL),
+    "recording": (signal.SIGQUIT, signal.SIGKILL),
+    "stop": (signal.SIGHUP,),
+    "running on": (signal.SIGTERM,),
+    "writing": (signal.SIGINT,),
+    "import": (signal.SIGKILL,),
+    "summary": (signal.SIGHUP,),
+}
 
 
 def files(host):
     return host.run("ls -A job", "ann").stdout.split()
 
 
-@pytest.mark.parametrize("number", SIGNALS, ids=lambda number: number.name)
-@pytest.mark.parametrize("stage", BEFORE + DURING + AFTER)
+def signal_case(stage, number):
+    marks = () if number in SAMPLE[stage] else pytest.mark.exhaustive
+    return pytest.param(stage, number, id=f"{stage}-{number.name}", marks=marks)
+
+
+@pytest.mark.parametrize(
+    ("stage", "number"),
+    [signal_case(stage, number) for stage in BEFORE + DURING + AFTER for number in SIGNALS],
+)
 def test_each_signal_at_each_stage(host, stage, number):
     host.put("/srv/signaller.py", SIGNALLER)
     line = f"rm -rf job; mkdir job; cd job; ulimit -c 0; python3 /srv/signaller.py '{stage}' {number:d}"
 
-    done = outlasting_crashes(lambda: host.run(line, "ann"))
+    done = retry_our_capture(host, lambda: host.run(line, "ann"))
 
     print(done.stderr)
     status, left = int(done.stdout), files(host)
@@ -88,7 +107,7 @@ def test_each_signal_at_each_stage(host, stage, number):
         assert status == -number
         assert left == [] or "started" in left, "on a busy machine the program may have started"
         return
-    assert {"run.nsys-rep", "run.json"} <= set(left)
+    read_report(host, "ann", "job/run.nsys-rep")
     stored = json.loads(host.run("cat job/run.json", "ann").stdout)
     if stage in DURING or number == signal.SIGKILL:
         assert (status, "run.html" in left) == (-number, True)
@@ -131,7 +150,7 @@ def test_a_report_that_has_lost_its_place_is_kept_in_the_home(host, fault, cause
 def test_a_temporary_folder_that_runs_low_ends_the_recording_and_not_the_program(host):
     program = f'sh -c "{WORK}; head -c 60M /dev/zero >/small/filler; sleep 8; exit 4"'
     done, stored = capture_in_shell(host, program, before="TMPDIR=/small")
-    assert (done.returncode, stored["report"]) == (4, "run.nsys-rep")
+    assert (done.returncode, stored["measured"]["samples"] > 0) == (4, True)
     assert "cut short, as the disk of /small filled up" in findings(stored)["capture_no_room"]
 
 
@@ -171,7 +190,17 @@ STOP_NSYS = "kill -STOP $(grep -lsx nsys /proc/*/comm | cut -d/ -f3)"
 
 def test_an_nsys_that_was_stopped_is_woken(host):
     done, stored = capture_in_shell(host, f"--duration 2 sh -c '{STOP_NSYS}; exit 4'")
-    assert (done.returncode, stored["report"]) == (4, "run.nsys-rep")
+    assert (done.returncode, stored["summary"]["seconds"] > 0) == (4, True)
+
+
+@pytest.mark.filterwarnings("ignore:nsys has crashed")
+@pytest.mark.parametrize(("sent", "status"), [("SEGV", 0), ("KILL", 125)])
+def test_these_tests_repeat_a_capture_whose_nsys_has_crashed_and_not_one_that_was_killed(host, sent, status):
+    """The signal goes to nsys's agent, in the first try only."""
+    host.run("touch first-try", "ann")
+    program = f"rm ~/first-try || exit 0; sleep 1; pkill -{sent} -f -- --start-agen[t]; sleep 1"
+    done, _stored = capture_in_shell(host, f"sh -c '{program}'")
+    assert (done.returncode, "[capture_crashed]" in done.stderr) == (status, sent == "KILL")
 
 
 @pytest.mark.parametrize("keys", [0, 2])
@@ -200,6 +229,9 @@ def test_each_range_of_the_program_gives_a_report_and_the_program_runs_on(host):
     ):
         done, stored = capture_in_shell(host, f"{options.format(end)} /srv/ranges")
         assert (done.returncode, done.stdout, stored["reports"]) == (6, "finished\n", reports)
+        assert [rank["digest"]["seconds"] > 0 for rank in stored["measured"]["ranks"]] == [True] * len(
+            reports
+        )
 
 
 def test_a_report_that_cannot_be_fetched_stays_on_the_host(host, tmp_path):

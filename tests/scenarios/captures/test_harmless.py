@@ -12,10 +12,13 @@ from io import BytesIO
 import pytest
 
 from tests import planted
+from tests.checks import read_report
 
 from ..support import capture_in_shell, capture_on
 from .conftest import OLD, use
 from .differences import plainly_and_captured
+
+pytestmark = pytest.mark.xdist_group("captures")  # They share one host.
 
 WAYS = {
     "pipe": "echo piped | {capture} {probe} <(seq 5) 3>three 15</etc/passwd | cat; (exit ${{PIPESTATUS[1]}})",
@@ -100,6 +103,7 @@ def test_prompts_and_the_terminals_keys_reach_the_program(host):
     shown = host.run("rm -rf job; mkdir job; cd job; timeout 120 python3 /srv/user.py", "ann").stdout
     assert "sesame" not in shown
     assert "Report: run.nsys-rep" in shown
+    read_report(host, "ann", "job/run.nsys-rep")
 
 
 @pytest.mark.slow
@@ -119,17 +123,14 @@ def test_the_exit_status_is_the_programs_also_for_a_signal(host):
     ask = "import subprocess as s, sys; print(s.call(sys.argv[1:]))"
     for script, expected in (("exit 139", "139"), ("kill -SEGV $$", "-11"), ("kill -KILL 0", "-9")):
         done, stored = capture_in_shell(host, f"sh -c '{script}'", before=f"python3 -c '{ask}'")
-        assert (done.stdout.strip(), stored["report"]) == (expected, "run.nsys-rep")
+        assert (done.stdout.strip(), stored["summary"]["seconds"] > 0) == (expected, True)
 
 
 @pytest.mark.slow
 def test_a_program_runs_with_its_input_and_output_closed(host):
     done, stored = capture_in_shell(host, "sh -c 'touch ran; exit 3' <&- >&-")
-    assert (done.returncode, stored["report"], host.run("ls job/ran", "ann").stdout) == (
-        3,
-        "run.nsys-rep",
-        "job/ran\n",
-    )
+    assert (done.returncode, host.run("ls job/ran", "ann").stdout) == (3, "job/ran\n")
+    assert stored["summary"]["seconds"] > 0
 
 
 @pytest.mark.slow
@@ -172,9 +173,7 @@ def test_no_file_holds_a_planted_value(host, release):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("release", [None, OLD])
-def test_no_file_that_the_playbook_fetches_holds_a_planted_value(host, release, tmp_path):
-    use(host, release)
+def test_no_file_that_the_playbook_fetches_holds_a_planted_value(host, tmp_path):
     host.put("/srv/leaky", LEAKY.replace(CHILDS, "x"), 0o755)
     environment = {"COLOUR": SHORT, "POEM": LONG}
 
