@@ -16,7 +16,7 @@ from tests.bed import Host
 T = TypeVar("T")
 MAX_TRIES = 3
 NSYS_TELLS_OF_A_CRASH = re.compile("Connection to Agent (is )?lost|Local Endpoint is not available")
-CAPTURE_TELLS_OF_A_LOSS = re.compile("capture_crashed|capture_rank_lost")
+CAPTURE_TELLS_OF_A_LOSS = re.compile("capture_crashed|ranks gave a report")
 
 # With acct(2), the kernel notes in a file how each process of the host's PID namespace has ended.
 ACCOUNTS = "/run/process-accounts"

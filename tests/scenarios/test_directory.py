@@ -85,7 +85,7 @@ def test_a_directorys_own_debug_group_gets_no_twin_even_in_an_outage(client):
 
     entry = set_up(client, users="dora,hal,gus", host_command=False)
 
-    assert (entry["changes"], "debug lacks gus." in findings(entry)["group_in_directory"]) == ([], True)
+    assert (entry["changes"], "debug lacks gus." in findings(entry)["group_missing"]) == ([], True)
     assert "directory_unreachable" not in findings(entry)
     directory.stop(client, "slapd")
     directory.stop(client, "sssd")

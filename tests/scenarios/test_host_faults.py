@@ -33,22 +33,22 @@ def hold_lock(seconds):
 
 def test_faults_that_stop_a_host_leave_it_unchanged(bed, new_ubuntu):
     hosts = {
-        "package_lock_timeout": new_ubuntu("locked", lock_timeout=2),
-        "disk_full": new_ubuntu("full", "--tmpfs=/var/tmp:size=1m"),
-        "read_only": new_ubuntu("read-only", MOUNTS, "--tmpfs=/tmp"),
+        "lock_timeout": new_ubuntu("locked", lock_timeout=2),
+        "cannot_write, full": new_ubuntu("full", "--tmpfs=/var/tmp:size=1m"),
+        "cannot_write, read-only": new_ubuntu("read-only", MOUNTS, "--tmpfs=/tmp"),
         "dpkg_interrupted": new_ubuntu("interrupted"),
         "ledger_unreadable": new_ubuntu("damaged"),
-        "too_many_users": new_ubuntu("crowded", users="%all"),
+        "bad_setting": new_ubuntu("crowded", users="%all"),
         "clock_wrong": bed.start("ubuntu2204", "late"),
         "needs_root": new_ubuntu("without-sudo"),
     }
     hosts["needs_root"].variables["ansible_user"] = "bob"
-    hosts["package_lock_timeout"].run(hold_lock(900))
-    hosts["read_only"].run("python3", stdin=REMOUNT_READ_ONLY)
+    hosts["lock_timeout"].run(hold_lock(900))
+    hosts["cannot_write, read-only"].run("python3", stdin=REMOUNT_READ_ONLY)
     hosts["dpkg_interrupted"].put("/var/tmp/theirs.deb", build_deb(Package("somebodys-driver")))
     hosts["dpkg_interrupted"].run("dpkg --unpack /var/tmp/theirs.deb")
     hosts["ledger_unreadable"].put("/var/lib/gpulab-profiling/ledger.json", '{"format": 1, "entries": [{"ki')
-    hosts["too_many_users"].run("echo all:x:4000:$(seq -s, -f u%g 1001) >>/etc/group")
+    hosts["bad_setting"].run("echo all:x:4000:$(seq -s, -f u%g 1001) >>/etc/group")
     late = hosts["clock_wrong"]
     late.run("apt-get update && apt-get install --yes libfaketime")
     late.put("/usr/bin/late-python", LATE_PYTHON, 0o755)
@@ -57,10 +57,14 @@ def test_faults_that_stop_a_host_leave_it_unchanged(bed, new_ubuntu):
 
     entries = entries_of(*hosts.values())
 
-    assert {cause: errors(entries[host.name]) for cause, host in hosts.items()} == {c: [c] for c in hosts}
+    found = {cause: errors(entries[host.name]) for cause, host in hosts.items()}
+    assert found == {cause: [cause.partition(",")[0]] for cause in hosts}
     changed = {cause: before[cause].changed_files(host.snapshot()) for cause, host in hosts.items()}
     assert changed == {cause: [] for cause in hosts}
-    assert "python3 (process" in findings(entries["locked"])["package_lock_timeout"]
+    assert "python3 (process" in findings(entries["locked"])["lock_timeout"]
+    assert "Read-only" in findings(entries["read-only"])["cannot_write"]
+    assert "MB free" in findings(entries["full"])["cannot_write"]
+    assert "limit is 1000" in findings(entries["crowded"])["bad_setting"]
     assert "somebodys-driver" in findings(entries["interrupted"])["dpkg_interrupted"]
     assert "400 days behind" in findings(entries["late"])["clock_wrong"]
     refused = run_playbook(hosts["ledger_unreadable"], playbook="gpulab.profiling.remove")
@@ -89,7 +93,7 @@ def test_an_install_that_fails_halfway_is_taken_back(new_ubuntu):
     set_up(host)
     before = host.snapshot()
 
-    assert errors(set_up(host, tools="nsys", fails=True)) == ["disk_full"]
+    assert errors(set_up(host, tools="nsys", fails=True)) == ["cannot_write"]
 
     assert differences(before, host.snapshot()) == []
     host.run(APT_WORKS)

@@ -38,7 +38,7 @@ def test_the_alert_rules_pass_their_tests():
 
 
 def test_the_metrics_and_the_quick_check_follow_the_host(ubuntu):
-    advice = findings(set_up(ubuntu, monitoring=True, metrics_dir="/srv"))["monitoring_impossible"]
+    advice = findings(set_up(ubuntu, monitoring=True, metrics_dir="/srv"))["monitoring_off"]
     [for_cron] = re.findall("systemd is not running.* `(.+)`", advice)
     ubuntu.run("echo export TMPDIR=/absent >>.profile; echo export TMPDIR=/absent >>.bashrc", "ann")
 

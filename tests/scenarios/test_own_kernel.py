@@ -68,7 +68,7 @@ def test_an_image_boots_ready_and_gets_from_level_3_to_ready_and_through_a_reboo
     assert_that_captures_judge_call_stacks(vm, tmp_path)
 
     vm.put("/etc/sysctl.d/zz-hardening.conf", "kernel/perf_event_paranoid=3\n")
-    assert "/etc/sysctl.d/zz-hardening.conf" in findings(examine(vm, prove="never"))["paranoid_overridden"]
+    assert "/etc/sysctl.d/zz-hardening.conf" in findings(examine(vm, prove="never"))["paranoid_too_strict"]
     vm.run("systemctl restart systemd-sysctl")
     assert level(vm) == 3
     vm.run("rm /etc/sysctl.d/zz-hardening.conf && systemctl restart systemd-sysctl")

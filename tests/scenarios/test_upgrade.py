@@ -67,8 +67,9 @@ def test_a_host_of_the_first_release_is_replayed_moved_off_debians_nsys_and_undo
 
     report = replay(saved, **options)
     replayed = report[f"{host.name} (replay)"]
-    assert report[host.name] == old | {"users": [], "complete": True, "standing": ANY}
-    assert set(findings(old)) - {"source_note", "driver_libraries_added"} <= set(findings(replayed))
+    migrated = json.loads(json.dumps(old).replace('"driver_libraries_added"', '"source_note"'))
+    assert report[host.name] == migrated | {"users": [], "complete": True, "standing": ANY}
+    assert set(findings(migrated)) - {"source_note"} <= set(findings(replayed))
     assert (replayed["tools"]["nsys"]["release"], errors(replayed)) == ("2022.4.2", errors(old))
     assert replayed["proofs"][0]["samples"] == old["proofs"][0]["samples"]
 

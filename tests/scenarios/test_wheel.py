@@ -17,6 +17,7 @@ from tests.bed.fresh import CA_BUNDLE, share_route_to_pypi
 from tests.bed.mirror import CURRENT, real_tools
 from tests.bed.pythons import pip_settings
 from tests.bed.shell import run
+from tests.nsys_crashes import retry_our_capture
 
 from .support import TRAIN
 
@@ -98,13 +99,11 @@ def test_it_installs_finds_the_hosts_nsys_and_says_what_is_slow(unmanaged, insta
     if "module use" in before:  # each of the two packages replaces the other
         unmanaged.run(f"{APT_INSTALL} {place}")
 
-    for attempt in range(3):  # only for a crash of nsys itself, which the command names
-        captured = command(unmanaged, f"capture --name run{attempt} python3 /srv/train.py 2", before)
-        if "[capture_crashed]" not in captured.stderr:
-            break
+    line = "capture --name run python3 /srv/train.py 2"
+    captured = retry_our_capture(unmanaged, lambda: command(unmanaged, line, f"rm -f run.*; {before}"))
 
     assert captured.returncode == 0, captured.stderr
-    stored = json.loads(unmanaged.run(f"cat job/run{attempt}.json", "ann").stdout)
+    stored = json.loads(unmanaged.run("cat job/run.json", "ann").stdout)
     assert stored["measured"]["program"] == f"{folder}/target-linux-x64/nsys"
     assert "(train.py:" in stored["summary"]["top"]["python"][0]["name"]
     assert f"(build {command_file.sha256()[:12]})" in command(unmanaged, "--version").stdout

@@ -66,12 +66,12 @@ def test_another_run_is_waited_for_within_a_limit(tmp_path, monkeypatch):
         assert Path(host_lock.LOCK_FILE).exists()
 
 
-def test_a_reinstalled_file_changes_the_stamp_though_it_keeps_its_modification_time(tmp_path):
+def test_a_reinstalled_file_changes_the_key_though_it_keeps_its_modification_time(tmp_path):
     program = tmp_path / "nsys"
     program.write_text("program")
-    before, status = files.stamp([str(program)]), program.stat()
-    assert files.stamp([str(program)]) == before
+    before, status = files.cache_key([str(program)]), program.stat()
+    assert files.cache_key([str(program)]) == before
     while program.stat().st_ctime_ns == status.st_ctime_ns:  # the file system's clock is coarse
         program.write_text("program")
         os.utime(program, ns=(status.st_atime_ns, status.st_mtime_ns))
-    assert files.stamp([str(program)]) != before
+    assert files.cache_key([str(program)]) != before

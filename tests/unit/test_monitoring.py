@@ -15,22 +15,22 @@ RUNNING = {"has_systemd": True, "booted": True, "units": UNITS, "enabled": True,
 
 
 @pytest.mark.parametrize(
-    ("timer", "settings", "expected"),
+    ("timer", "settings", "outcome"),
     [
-        ({}, {}, []),
-        ({"running": False}, {"monitoring": False}, []),
-        ({"running": False}, {}, ["monitoring_off"]),
-        ({"enabled": False}, {}, ["monitoring_off"]),
-        ({}, {"metrics_dir": "/var/lib/node_exporter/"}, ["monitoring_off"]),
-        ({"booted": False, "running": False}, {"chroot": True}, []),
-        ({"booted": False}, {}, ["monitoring_off"]),
-        ({}, {"host_command": False}, ["monitoring_off"]),
+        ({}, {}, None),
+        ({"running": False}, {"monitoring": False}, None),
+        ({"running": False}, {}, "planned"),
+        ({"enabled": False}, {}, "planned"),
+        ({}, {"metrics_dir": "/var/lib/node_exporter/"}, "planned"),
+        ({"booted": False, "running": False}, {"chroot": True}, None),
+        ({"booted": False}, {}, "impossible"),
+        ({}, {"host_command": False}, "impossible"),
     ],
 )
-def test_the_timer_is_planned_only_where_it_is_wanted_lacking_and_possible(timer, settings, expected):
+def test_the_timer_is_planned_only_where_it_is_wanted_lacking_and_possible(timer, settings, outcome):
     facts = {"health_timer": RUNNING | timer, "command": {"python": "3.11"}}
-    outcome = monitoring.decide(hosts.make("debian12", facts, **{"monitoring": True, **settings}))
-    assert (ids(outcome.findings), bool(outcome.plan)) == (expected, expected == ["monitoring_off"])
+    findings, plan = monitoring.decide(hosts.make("debian12", facts, **{"monitoring": True, **settings}))
+    assert (ids(findings), bool(plan)) == (["monitoring_off"] if outcome else [], outcome == "planned")
 
 
 def test_systemd_takes_a_name_and_a_folder_as_text():

@@ -45,7 +45,7 @@ def test_errors_and_only_errors_fail_a_run_by_default():
 @pytest.mark.parametrize(
     ("cause", "message", "expected"),
     [
-        *((cause, "It broke.", cause) for cause in failures.REMEDIES),
+        *((cause, "It broke.", failures.FINDING_IDS.get(cause, cause)) for cause in failures.REMEDIES),
         ("failed", "It broke.", "step_failed"),
         (None, "It broke.", "step_failed"),
         ("source_unavailable", "write (28: No space left on device)", "cannot_write"),

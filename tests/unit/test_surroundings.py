@@ -72,8 +72,8 @@ def test_a_fault_is_named_with_its_evidence(case):
     tools["tools"]["cuda_gdb"] = {"copies": [hosts.copy("0", None, path="/opt/cuda-gdb", version="13.0")]}
     host = hosts.make("debian12", tools, patch, **settings)
     choices = {name: choose(host, name) for name in ("nsys", "cuda_gdb")}
-    [found] = [found for found in decide.decide(host, ALL_ROLES, choices).findings if found.id == finding_id]
-    assert words in found.evidence
+    findings = decide.decide(host, ALL_ROLES, choices).findings
+    assert [words in found.evidence for found in findings if found.id == finding_id].count(True) == 1
 
 
 def test_a_lock_that_another_user_left():

@@ -74,7 +74,7 @@ def test_each_rank_gives_a_report_and_all_give_one_summary(host, tmp_path):
     ] * 2
 
     done, stored = capture_in_shell(host, "-- sh -c 'srun /srv/spin; true'")
-    assert (done.returncode, list(findings(stored))) == (125, ["capture_of_client"])
+    assert (done.returncode, list(findings(stored))) == (125, ["no_report"])
 
     host.run("sbatch --exclusive --output=/dev/null --wrap 'sleep 600'", "bob")
     wait_until(lambda: "RUNNING" in host.run("squeue -o %T").stdout, "a full node", 30)

@@ -151,7 +151,7 @@ def test_a_temporary_folder_that_runs_low_ends_the_recording_and_not_the_program
     program = f'sh -c "{WORK}; head -c 60M /dev/zero >/small/filler; sleep 8; exit 4"'
     done, stored = capture_in_shell(host, program, before="TMPDIR=/small")
     assert (done.returncode, stored["measured"]["samples"] > 0) == (4, True)
-    assert "cut short, as the disk of /small filled up" in findings(stored)["capture_no_room"]
+    assert "cut short, as the disk of /small filled up" in findings(stored)["capture_unfinished"]
 
 
 @pytest.mark.parametrize(

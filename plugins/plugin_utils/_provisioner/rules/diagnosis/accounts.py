@@ -51,8 +51,8 @@ def _names(host: Host) -> Iterator[Finding]:
         yield Finding("directory_unreachable", evidence, remedy)
     elif groups := host.facts["incomplete_groups"]:
         evidence = (
-            f"The list of members of {short_list(groups)} may be short, as this host's directory does not list "
-            "all of its accounts or members. Whoever was missed is neither set up nor checked."
+            f"The list of members of {short_list(groups)} may be short, as this host's directory does not "
+            "list all of its accounts or members. Whoever was missed is neither set up nor checked."
         )
         remedy = (
             "Compare users in report.json with the group, and name the others in profiling_users. Or have "
