@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from tests.bed import Bed, Host
+from tests.bed import Bed, Host, release, run_playbook
 from tests.bed.mirror import CURRENT, nsys_packages
 from tests.checks import CAPTURE, capture_as
 from tests.scenarios.support import DEVTOOLS, modules_run
@@ -19,6 +19,7 @@ from .measure import Controller, Cost, cost_of, medians
 
 OURS = "gpulab.profiling.setup"
 PING, STOCK, COMMANDS = (Path(__file__).with_name(f"{name}.yml") for name in ("ping", "stock", "commands"))
+RELEASED = "963cdcb"
 USERS = {"profiling_users": ["ann"]}
 APT = "apt-get update && apt-get install --yes --no-install-recommends"
 BY_HAND = {
@@ -116,12 +117,31 @@ def saved_facts(_controller: Controller, rounds: int) -> Iterator[Figure]:
         yield Figure(f"{what} for 1,000 hosts' saved facts, against 100", many / few, most=12)
 
 
+def command_start(controller: Controller, rounds: int) -> Iterator[Figure]:
+    """Both commands are installed by their own release's set-up, on one host."""
+    with Bed(caches_bytecode=False) as bed, tempfile.TemporaryDirectory() as folder:
+        host = bed.start("ubuntu2204")
+        host.variables |= USERS | {"profiling_prove": "never"}
+        run_playbook(host, cwd=release.earlier_release(RELEASED, Path(folder, RELEASED)))
+        host.run(f"cp /usr/local/bin/gpulab-profiling /usr/local/bin/{RELEASED}")
+        controller.run(OURS, [host])
+
+        def cpu_time(command: str) -> Cost:
+            timed = host.run(f"TIMEFORMAT='%U %S'; time {command} capture --help", "ann")
+            return Cost(sum(map(float, timed.stderr.split())))
+
+        costs = medians({name: partial(cpu_time, name) for name in (RELEASED, "gpulab-profiling")}, rounds)
+    ratio = costs["gpulab-profiling"].seconds / costs[RELEASED].seconds
+    yield Figure(f"CPU time of capture --help, against {RELEASED}", ratio, most=0.5)
+
+
 WORKS = {
     "rerun": rerun,
     "first-distro": partial(first_run, "distro"),
     "first-nvidia": partial(first_run, "nvidia"),
     "scale": scale,
     "saved-facts": saved_facts,
+    "command": command_start,
 }
 
 
