@@ -10,12 +10,12 @@ short_description: The host pattern for the collection's playbooks
 version_added: 0.1.0
 description:
   - Gives C(profiling_hosts), or C(localhost) when no inventory was named and the default one is absent.
-  - Fails when a named inventory is missing or empty, and when the pattern names something that it lacks.
+  - Fails when a named inventory is missing or empty, and when the pattern names no host or group of it.
 options:
   _terms:
     description:
-      - With V(assessed_first), a host that this run has assessed comes first.
-      - Ansible decides whether to skip a C(run_once) task by the play's first host alone.
+      - With V(assessed_first), a host that an earlier play of this run has examined comes first.
+      - That is needed because Ansible decides whether to skip a C(run_once) task by the play's first host alone.
     type: list
     elements: str
 """
@@ -50,6 +50,7 @@ class LookupModule(LookupBase):
     def run(self, terms: list[Any], variables: dict[str, Any], **kwargs: Any) -> list[str]:
         sources = list(variables["ansible_inventory_sources"])
         default, origin = constants.config.get_config_value_and_origin("DEFAULT_HOST_LIST")
+        # -i may name the default inventory, which nothing else then shows.
         on_command_line = any(argument.endswith(tuple(default)) for argument in sys.argv)
         named = origin != "default" or sources != list(default) or on_command_line
         try:

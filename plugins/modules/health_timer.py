@@ -72,7 +72,7 @@ def main() -> None:
         },
         supports_check_mode=True,
     )
-    folder, is_live = module.params["folder"], module.params["live"] and health_timer.has_booted()
+    folder, is_live = module.params["folder"], module.params["live"] and health_timer.systemd_is_running()
     with changing(module) as changes:
         move_metrics_file(changes, Path(folder, health_timer.METRICS_FILE))
         for path, text in health_timer.units(module.params["user"], folder).items():

@@ -153,6 +153,16 @@ def test_the_importer_is_found_behind_a_toolkits_script_and_one_that_is_missing_
     assert profilers.find(a_job(""), wrapper, environment) == (wrapper, str(binary), None, importer)
 
 
+def test_the_nsys_inside_nsight_compute_is_known_by_its_own_release(script, tree, tmp_path):
+    """As the real one does, this stand-in answers --version with Nsight Compute's release."""
+    nsys = script("echo NVIDIA Nsight Systems version 2025.3.1.0", "host/target-linux-x64/nsys")
+    script("", "host/linux-desktop-x64/QdstrmImporter")
+    tree({"host/target-linux-x64/nsys-launcher": b"\0002025.2.4\0NsightSystems\0"})
+    assert (
+        profilers.find(a_job(""), nsys, {"PATH": os.defpath, "TMPDIR": str(tmp_path)}).version == "2025.2.4"
+    )
+
+
 def test_a_name_for_each_rank_and_the_times_are_taken_from_the_options():
     settled, name = job.apply_options(a_job("--output=run_%q{SLURM_PROCID} -d 5 --delay=2 -s none"))
     assert (name, settled.duration, settled.delay, settled.options) == ("run", 5, 2, ["-s", "none"])

@@ -63,9 +63,14 @@ def test_a_wait_in_each_step_counts_once_though_it_is_two_calls(export_of):
     assert report.of_export(export_of("sync_each_step"))["gpu"]["waits"] == pytest.approx(180, abs=2)
 
 
-def test_ncus_own_rule_is_the_observation_and_the_limit_is_told():
-    digest = nvidia_reports.details_in(str(SAMPLES / "ncu-details-h100.csv"))
-    answer = summary_of(digest, kernels=1, launch_limit=20)
+def test_ncus_own_rule_is_the_observation_and_the_limit_is_told(tmp_path):
+    def stand_in_for_ncu(*arguments):
+        shutil.copy(SAMPLES / "ncu-details-h100.csv", arguments[-1].partition("=")[2])
+
+    assert report.of_ncu(str(tmp_path / "r.ncu-rep"), lambda *_arguments: "") == ({}, {})
+    digest, counts = report.of_ncu(str(tmp_path / "r.ncu-rep"), stand_in_for_ncu)
+    answer = summary_of(digest, **counts, launch_limit=20)
+    assert counts["kernels"] == 1
     assert answer["top"]["kernels"][0]["seconds"] == pytest.approx(80992e-9)
     assert "LaunchConfiguration" in answer["observations"][0]["text"]
     assert answer["observations"][0]["share"] == pytest.approx(0.5, abs=0.01)

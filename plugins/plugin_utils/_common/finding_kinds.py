@@ -185,7 +185,7 @@ KINDS: dict[FindingId, Kind] = {
     "capture_unfinished": _fault(
         "A capture is incomplete: a disk filled up, a rank was lost or a later step failed."
     ),
-    "capture_unread": _warning("nsys wrote a report, and could not export it for the summary.", "limited"),
+    "capture_unread": _warning("A report was written, and could not be exported for the summary.", "limited"),
     "capture_has_secrets": _fault(
         "A report was deleted, because values of variables or arguments could not be removed from it."
     ),

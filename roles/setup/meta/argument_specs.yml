@@ -266,7 +266,7 @@ argument_specs:
         description: The name of the capture's files. By default, the time.
         type: raw
       profiling_capture_folder:
-        description: Where on the host it runs. By default the user's home, which a relative path starts
+        description: The command's working folder. By default the user's home, which a relative path starts
           from.
         type: raw
       profiling_capture_environment:

@@ -46,7 +46,7 @@ def of_ncu(report: str, ncu: RunProfiler) -> Tuple[TimeBreakdown, CaptureResult]
     details = os.path.join(os.path.dirname(report), "details.csv")
     ncu("--import", report, "--page=details", "--csv", "--print-units=base", f"--log-file={details}")
     if not os.path.isfile(details):
-        return {}, {"exported": True, "kernels": 0}
+        return {}, {}
     launches = {row["ID"] for row in nvidia_reports.ncu_rows(details)}
     return nvidia_reports.details_in(details), {"exported": True, "kernels": len(launches)}
 

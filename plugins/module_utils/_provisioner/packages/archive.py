@@ -61,7 +61,9 @@ class Archive(Manager):
         there = [spec for spec in specs if os.path.lexists(spec)]
         for spec in there:
             if ours.get(spec) != self._versions[spec] or os.path.islink(spec):
-                raise Failure(f"{spec} exists already and holds no usable copy; move it away")
+                raise Failure(
+                    f"{spec} exists already, and set-up did not put this release there; move it away"
+                )
         return [
             Change(spec, ours[spec] if spec in there else None, self._versions[spec])
             for spec in specs

@@ -41,7 +41,7 @@ def contents(path: str) -> List[str]:
 
 
 def extract(package: Path, destination: Path) -> None:
-    """Unpack a package with what is there: older rpm has only rpm2cpio, and containers often lack cpio."""
+    """Unpack a package with cpio if the host has it. Old rpm lacks rpm2archive, and containers lack cpio."""
     has_cpio = commands.find("cpio")
     pipe = "rpm2cpio - | cpio --extract --make-directories" if has_cpio else "rpm2archive - | tar -xz"
     commands.output_of(

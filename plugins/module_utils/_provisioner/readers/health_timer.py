@@ -51,7 +51,7 @@ def units(user: str, folder: str) -> Dict[str, str]:
     return {SERVICE: SERVICE_TEXT.format(command=command), TIMER: TIMER_TEXT}
 
 
-def has_booted() -> bool:
+def systemd_is_running() -> bool:
     return os.path.isdir("/run/systemd/system")
 
 
@@ -61,13 +61,15 @@ def systemctl(*words: str) -> None:
 
 def is_running() -> bool:
     asking = ["systemctl", "is-active", "--quiet", f"{NAME}.timer"]
-    return has_booted() and os.path.exists(TIMER) and commands.run(asking, SYSTEMCTL_SECONDS).status == 0
+    return (
+        systemd_is_running() and os.path.exists(TIMER) and commands.run(asking, SYSTEMCTL_SECONDS).status == 0
+    )
 
 
 def describe() -> HealthTimer:
     return {
         "has_systemd": bool(commands.find("systemctl")),
-        "booted": has_booted(),
+        "booted": systemd_is_running(),
         "units": {path: read_text(path) for path in (SERVICE, TIMER)},
         "enabled": os.path.exists(ENABLED),
         "running": is_running(),

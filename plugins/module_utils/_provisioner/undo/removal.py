@@ -126,7 +126,7 @@ class _Removal:
             ledger.remove_half_written(Path(entry["name"]).parent)
         if entry["name"] == counters.OPTION_FILE and initramfs.images():
             return Step("rebuild the initramfs", initramfs.rebuild)
-        if entry["name"] == health_timer.SERVICE and health_timer.has_booted():
+        if entry["name"] == health_timer.SERVICE and health_timer.systemd_is_running():
             return Step("reload systemd", lambda: health_timer.systemctl("daemon-reload"))
         if entry["name"] == libraries.CUPTI_CONFIGURATION:
             return Step("run ldconfig", lambda: commands.output_of(["ldconfig"], libraries.LDCONFIG_SECONDS))

@@ -1,7 +1,8 @@
 """Work out how to undo our changes to groups, sysctls, device nodes, timers, ports and alternatives.
 
 A function takes an entry of the ledger, the host's record of our changes. It returns the step that undoes it,
-or None if nothing is left to do, or raises ``Stays`` if the thing must be left as it is.
+or None if nothing is left to do, or raises ``Stays`` if the thing must be left as it is. ``gone`` holds
+what this removal has undone so far.
 """
 
 import os
@@ -51,7 +52,7 @@ def group(entry: Record, gone: Gone) -> Optional[Step]:
 
 
 def require_unused(name: str, kept: Sequence[Kept]) -> None:
-    """Raise if a kept device or udev rule uses the group, as the next with its number would inherit that."""
+    """Raise if a kept device or udev rule uses the group, as a later group would inherit its GID."""
     for kind, path in ((entry["kind"], entry["name"]) for entry in kept):
         owns = kind == "device" and accounts.group_name(os.stat(path).st_gid) == name
         if owns or (kind == "file" and path.endswith(".rules") and f'"{name}"' in read_text(path)):
@@ -79,10 +80,10 @@ def device(entry: Record, _gone: Gone) -> Optional[Step]:
         return None
     if not ledger.is_ours(entry, now):
         raise Stays(f"it has been set to {now} since")
-    owner, _space, mode = before.rpartition(" ")
+    group_name, _space, mode = before.rpartition(" ")
 
     def restore() -> None:
-        shutil.chown(path, group=int(owner) if owner.isdigit() else owner)
+        shutil.chown(path, group=int(group_name) if group_name.isdigit() else group_name)
         os.chmod(path, int(mode, 8))
 
     return Step(f"set {path} back to {before}", restore)
@@ -93,7 +94,7 @@ def timer(entry: Record, _gone: Gone) -> Optional[Step]:
     metrics = Path(entry["after"])
 
     def stop() -> None:
-        if health_timer.has_booted():
+        if health_timer.systemd_is_running():
             units = [path for path in (health_timer.TIMER, health_timer.SERVICE) if os.path.exists(path)]
             for path in units:
                 health_timer.systemctl("stop", os.path.basename(path))

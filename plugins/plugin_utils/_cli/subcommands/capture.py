@@ -30,7 +30,7 @@ from ..._provisioner.rules.capture_host import CaptureHost
 from .. import foreground, local_host, manual_remedies, tool_search
 
 NOT_RUN, NO_RESULT = 2, 125
-STEP_SECONDS = 3600  # for each step of reading a report, none of which is meant to be cut short
+STEP_SECONDS = 3600  # a generous limit for each step of reading a report
 
 
 def run(options: argparse.Namespace) -> int:
@@ -75,7 +75,7 @@ def _this_host(job: Job) -> CaptureHost:
 def _capture(job: Job, profiler: str, output: Output, terminal: str | None) -> int:
     """Run the capture, and return the exit status, which is below zero for a signal."""
     account, (environment, ignored_signals) = local_host.caller(), inheritance.as_given()
-    session = shells.session(account, "present")._replace(environment=environment)
+    session = shells.session(account, "present")._replace(environment=environment)  # the calling shell
     caller = Caller(account, lambda _folder: session, STEP_SECONDS, profiler)
     console = capture.Console(_tell, output.show, terminal, ignored_signals)
     try:
@@ -90,7 +90,7 @@ def _capture(job: Job, profiler: str, output: Output, terminal: str | None) -> i
 
 
 class Output:
-    """Gives the summary and the page once the recording is read, and the JSON file at the program's end."""
+    """Gives the summary and web page once the recording is read, and the JSON file at the program's end."""
 
     def __init__(self, job: Job, files: CaptureFiles, host: CaptureHost) -> None:
         self._job, self._files, self._host = job, files, host
@@ -101,15 +101,16 @@ class Output:
         self._files.add_report(rank, ranks, lambda path: shutil.copyfile(report.name, path))
 
     def show(self, measured: CaptureResult, program_has_ended: bool) -> None:
-        # The program's own output and status are in front of the user.
+        # A failed program needs no finding here, as the user sees its output and status.
         found = [
             f for f in capture_problems.judge(self._host, self._job, measured) if f.id != "command_failed"
         ]
         self.findings = (
             found if local_host.is_set_up() else manual_remedies.reworded(about(self._job.tool, found))
         )
-        is_news, self._reports_seen = len(measured["ranks"]) != self._reports_seen, len(measured["ranks"])
-        lines = self._files.present(self._job.tool, measured, self.findings) if is_news else []
+        has_new_reports = len(measured["ranks"]) != self._reports_seen
+        self._reports_seen = len(measured["ranks"])
+        lines = self._files.present(self._job.tool, measured, self.findings) if has_new_reports else []
         if program_has_ended:
             self._files.store(self._job.tool, measured, self.findings)
         self.findings += self._files.failures()

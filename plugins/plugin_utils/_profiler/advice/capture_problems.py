@@ -186,7 +186,7 @@ def _deleted(measured: CaptureResult) -> list[Finding]:
 
 
 def _unread(output: str) -> Finding:
-    return Finding("capture_unread", f"nsys could not export the report: {output}", "Open it in the GUI.")
+    return Finding("capture_unread", f"The report could not be exported: {output}", "Open it in the GUI.")
 
 
 def _lost_ranks(measured: CaptureResult, output: str) -> list[Finding]:

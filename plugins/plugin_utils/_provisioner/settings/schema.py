@@ -377,7 +377,7 @@ class Settings:
         None,
         values.without_comment,
         (),
-        "Where on the host it runs. By default the user's home, which a relative path starts from.",
+        "The command's working folder. By default the user's home, which a relative path starts from.",
     )
     capture_environment: Mapping[str, str] = setting(
         {}, values.environment, (), "Variables to add to the user's."

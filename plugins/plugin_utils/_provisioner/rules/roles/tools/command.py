@@ -28,19 +28,19 @@ SUDO_FOLDER = "/usr/bin"
 
 def decide(host: Host, tool: Tool, choice: Choice) -> Outcome:
     copy = predicted_paths.copy_of(host, tool, choice)
-    on_path = list((_commands if tool.commands else _library)(host, tool, choice, copy))
-    is_switch = choice.replaces and choice.replaces != copy["path"] and on_path
+    path_work = list((_commands if tool.commands else _library)(host, tool, choice, copy))
+    is_switch = choice.replaces and choice.replaces != copy["path"] and path_work
     findings, plan = Outcome.of(
         choice.findings,
         _install(host, tool, choice, copy),
-        _repair(tool, choice, copy),
+        _damage(tool, choice, copy),
         _importer(copy) if tool == NSYS else (),
         [{"trials": [tool.name]}] if is_switch else (),
-        on_path,
+        path_work,
         _toolkit_scripts(host, copy) if tool == NSYS else (),
     )
-    # Until the commands are in place, where a user's PATH leads says nothing new.
-    if choice.path and not on_path:
+    # While the commands are not yet linked, every user would seem to get the wrong copy.
+    if choice.path and not path_work:
         findings += shadows.find(host, tool, copy)
     # A note on the source names no tool, so that it appears once, however many tools a package holds.
     findings = [found if found.id == "source_note" else replace(found, tool=tool.name) for found in findings]
@@ -54,8 +54,8 @@ def _install(host: Host, tool: Tool, choice: Choice, copy: Copy) -> FindingsAndS
         change = f"install {_offer(choice)}, with any library that it lacks"
         yield curable("tool_missing", f"{tool.label} {choice.release} is not installed.", change)
         old = host.tool(tool).copy(choice.replaces)
-        if tool.alternative and old and old["path"] != copy["path"] and _may_lead_to(host, tool, old):
-            # Or the new package's alternative would switch users before the release is tested.
+        if tool.alternative and old and old["path"] != copy["path"] and _may_link(host, tool, old):
+            # Otherwise the new package's alternative would switch users before the release is tested.
             yield {"holds": [_link(tool, tool.commands[0], old["path"])]}
     if not choice.path or copy["damaged"]:
         yield {"installs": [{"specs": [choice.offer["spec"]], "source": choice.source}]}
@@ -72,7 +72,7 @@ def _offer(choice: Choice) -> str:
     return f"{offer['name']} {offer['version']} from {choice.source}"
 
 
-def _repair(tool: Tool, choice: Choice, copy: Copy) -> Iterator[Finding]:
+def _damage(tool: Tool, choice: Choice, copy: Copy) -> Iterator[Finding]:
     if not copy["damaged"]:
         return
     evidence = (
@@ -89,9 +89,9 @@ def _repair(tool: Tool, choice: Choice, copy: Copy) -> Iterator[Finding]:
 
 
 def _toolkit_scripts(host: Host, copy: Copy) -> FindingsAndSteps:
-    """Where a CUDA toolkit's nsys is a script that starts an absent release, put a link in that place.
+    """Where a CUDA toolkit's nsys is a script that starts an absent release, link our nsys in as that.
 
-    That edits no file of the site's. Every script gets one, as set-up cannot see the PATH of ~/.bashrc.
+    The script itself is not edited. Unused toolkits get the link too, as any user may put one on PATH.
     """
     links = {}
     # Through the command, so that the link follows a later change of release.
@@ -124,7 +124,7 @@ def _library(host: Host, tool: Tool, choice: Choice, copy: Copy) -> FindingsAndS
         yield {"cupti_folders": [folder]}
 
 
-def _may_lead_to(host: Host, tool: Tool, copy: Copy, command: str | None = None) -> bool:
+def _may_link(host: Host, tool: Tool, copy: Copy, command: str | None = None) -> bool:
     """Whether to link the copy: not if a user can change it, nor over the site's own script."""
     ours = f"{OUR_FOLDER}/{command or tool.commands[0]}"
     return copy["root_owned"] and host.tool(tool).commands[ours] != ours
@@ -139,7 +139,7 @@ def _commands(host: Host, tool: Tool, choice: Choice, copy: Copy) -> FindingsAnd
     targets = {tool.commands[0]: copy["path"]}
     targets.update({name: str(PurePosixPath(copy["path"]).with_name(name)) for name in copy["beside"]})
     for name, target in targets.items():
-        if _may_lead_to(host, tool, copy, name):
+        if _may_link(host, tool, copy, name):
             yield from _command(host, tool, choice, copy, name=name, target=target)
 
 
@@ -148,35 +148,38 @@ def _command(
 ) -> FindingsAndSteps:
     """Make the command lead to the target, also under sudo: by a link, or by a script where one is needed."""
     ours, sudos = f"{OUR_FOLDER}/{name}", f"{SUDO_FOLDER}/{name}"
-    leads = dict(host.tool(tool).commands)
+    resolves_to = dict(host.tool(tool).commands)
     if choice.offer and not choice.path:
         # The distribution's package brings the command. NVIDIA's registers an alternative, which takes
         # effect unless it is held on the old release.
-        leads[sudos] = target if copy["origin"] == "distribution" else leads[sudos]
+        resolves_to[sudos] = target if copy["origin"] == "distribution" else resolves_to[sudos]
         if tool.alternative and choice.replaces:
-            leads[ours] = choice.replaces
+            resolves_to[ours] = choice.replaces
         elif tool.alternative and copy["origin"] == "nvidia" and not choice.offer["spec"].startswith("/"):
-            leads[ours] = target
+            resolves_to[ours] = target
 
     stray = copy["stray_helper"] if tool != NSYS else None
     arguments = ["--injection-path", str(PurePosixPath(stray).parent)] if stray else []
-    launcher, elsewhere = host.tool(tool).launchers.get(ours), (leads[ours] or leads[sudos]) != target
+    launcher, misses_target = (
+        host.tool(tool).launchers.get(ours),
+        (resolves_to[ours] or resolves_to[sudos]) != target,
+    )
     own_tmpdir = tool.name == "cuda_gdb" and host.facts["shared_files"]["noexec"]
     why: tuple[FindingId, str] = ("tool_not_on_path", f"{ours} does not lead to {name} {choice.release}.")
     if stray:
         why = ("injection_library_missing", f"{name} does not look for its injection library at {stray}.")
-    elif own_tmpdir and not elsewhere:
+    elif own_tmpdir and not misses_target:
         why = ("tmp_noexec", f"/tmp is mounted noexec, and {name} runs a program from there.")
 
-    if arguments or own_tmpdir or launcher or (tool.needs_launcher and (elsewhere or leads[ours])):
+    if arguments or own_tmpdir or launcher or (tool.needs_launcher and (misses_target or resolves_to[ours])):
         if launcher != launcher_script.render(target, arguments=arguments, own_tmpdir=own_tmpdir):
             yield curable(*why, f"write {ours}, which starts {target}")
             step = LauncherStep(path=ours, program=target, arguments=arguments, own_tmpdir=own_tmpdir)
             yield {"launchers": [step]}
-    elif elsewhere:
+    elif misses_target:
         yield curable(*why, f"link {ours} to {target}")
         yield {"links": [_link(tool, name, target)]}
-    if OUR_FOLDER not in (host.facts["sudo_path"] or OUR_FOLDER).split(":") and not leads[sudos]:
+    if OUR_FOLDER not in (host.facts["sudo_path"] or OUR_FOLDER).split(":") and not resolves_to[sudos]:
         evidence = f"sudo does not search {OUR_FOLDER} for {name}."
         yield curable("tool_not_on_path", evidence, f"link {sudos} to {ours}")
         yield {"links": [{"path": sudos, "target": ours}]}
