@@ -15,7 +15,7 @@ options:
   _terms:
     description:
       - With V(assessed_first), a host that an earlier play of this run has examined comes first.
-      - That is needed because Ansible decides whether to skip a C(run_once) task by the play's first host alone.
+      - Ansible skips a C(run_once) task for all hosts if it skips it for the first.
     type: list
     elements: str
 """

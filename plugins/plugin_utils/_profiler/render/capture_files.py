@@ -1,7 +1,7 @@
 """Write the files of one capture: its reports, web page, JSON file and log, which share one name.
 
-They are private to their owner, and never replace another file. The program may write files of the same
-name while it runs, so no name is taken before its file is written.
+They are private to their owner, and never replace another file. The captured program may write files of
+the same name while it runs, so a name is claimed only when its file is written.
 """
 
 from __future__ import annotations
@@ -26,7 +26,7 @@ FORMAT = 1
 ENDINGS = re.compile(
     r"(\.rank\d+)?(\.\d+)?({})".format("|".join(map(re.escape, (".json", ".html", ".log", *REPORT_SUFFIXES))))
 )
-# What only the findings need.
+# The parts of the result that the JSON file leaves out of its key `measured`.
 NOT_STORED = ("output", "profiler_output", "command")
 
 
@@ -34,7 +34,7 @@ class CaptureFiles:
     def __init__(self, stem: Path, *, is_chosen: bool) -> None:
         """A name that the user has not chosen gets a number if it is taken."""
         self._wanted = stem.with_suffix("") if stem.suffix in REPORT_SUFFIXES else stem
-        self._folder = Path.cwd() if not stem.is_absolute() else Path()  # the program may delete it
+        self._folder = Path.cwd() if not stem.is_absolute() else Path()  # now, as it may be deleted
         self._reports: list[Path] = []
         self._page: Path | None = None
         self._renamed: list[str] = []
@@ -54,7 +54,7 @@ class CaptureFiles:
         return next((path for path in similar if ENDINGS.fullmatch(path[len(str(stem)) :])), None)
 
     def _create(self, ending: str, write: Callable[[Path], object]) -> Path:
-        """A new file, which goes again if it cannot be written whole."""
+        """Write a new file, and delete it again if it cannot be written whole."""
         for stem in itertools.dropwhile(lambda other: other != self.stem, self._stems()):
             path = self._folder / f"{stem}{ending}"
             with contextlib.suppress(FileExistsError):
@@ -82,7 +82,7 @@ class CaptureFiles:
         return self.stem.with_name(path.name)
 
     def add_report(self, rank: Rank, ranks: int, write: Callable[[Path], object]) -> None:
-        # The suffix is the host's word, so it only chooses among ours.
+        # A remote host names the suffix, so one that is not in our list raises ValueError.
         suffix = REPORT_SUFFIXES[REPORT_SUFFIXES.index(rank["suffix"] or "")]
         of_rank = f".rank{rank['number']:d}" if ranks > 1 else ""
         part = f".{rank['part']:d}" if rank.get("part") else ""

@@ -22,14 +22,14 @@ from . import candidates, drawbacks, limits
 from .candidates import Candidate
 from .drawbacks import SUPPLY_A_FILE
 
-# Asks a source for its offers; with a spec, for that one alone and its simulation.
+# Asks a source for its offers; given one package's name, for that one and a dry run of it.
 QuerySource = Callable[[Source, Optional[str]], SourceListing]
-# A source's packages share their dependencies, so after these the rest would be refused too.
+# A source's packages share their dependencies, so after a few refusals the rest would be refused too.
 MAX_DRY_RUNS = 3
 
 
 class Chooser:
-    """``wanted_release`` is a release or "latest", over the setting. ``current`` is the copy on PATH."""
+    """``wanted_release`` is a release or "latest", and overrides the setting. ``current`` is on PATH."""
 
     def __init__(
         self,
@@ -89,15 +89,15 @@ class Chooser:
         if best and self.is_stopgap(best):
             best = max(fitting, key=self._rank)
         if best and not self.wants_latest and not self.is_stopgap(best):
-            return self._keep(best, "it is installed and fits the host")
+            return self._choice_of(best, "it is installed and fits the host")
 
         offer = self._best_offer()
         if offer and (not best or self._improves_on(best, offer[0])):
             return self._take(*offer)
         if best:
-            return self._keep(best, f"no source offers a better one that fits{self._why_not_others()}")
+            return self._choice_of(best, f"no source offers a better one that fits{self._why_not_others()}")
         if current and not self.pin:
-            return self._keep(current, f"nothing better can be had{self._why_not_others()}")
+            return self._choice_of(current, f"nothing better can be had{self._why_not_others()}")
         raise Stop(self.hopeless() or self._nothing_fits())
 
     def is_stopgap(self, found: Candidate) -> bool:
@@ -129,7 +129,7 @@ class Chooser:
         """Say why the release may not be chosen; None if it may."""
         if self.is_pinned_to_another(candidate):
             return f"{self.pin} was asked for"
-        # A pin of more than a year overrules a known defect.
+        # A pin that names more than the year, such as 2020.5, overrules a known defect.
         barring = ("forbid",) if self.pin and len(self.pin) > 1 else ("forbid", "known_bad")
         reasons = [rule.reason for rule in self._against(candidate) if rule.effect in barring]
         return candidates.wrong_build(self.host, candidate) or next(iter(reasons), None)
@@ -247,10 +247,10 @@ class Chooser:
         reason += f", given that {' and '.join(barred)}" if barred else ""
         notes = self.query_source(source, None)["notes"]
         noted = [Finding("source_note", f"To install from {source.label}: {note}", "") for note in notes]
-        choice = self._keep(found, reason + self._why_not_others(but=source.label), *noted)
+        choice = self._choice_of(found, reason + self._why_not_others(but=source.label), *noted)
         return replace(choice, offer=found.offer, source=source.label)
 
-    def _keep(self, found: Candidate, reason: str, *more: Finding) -> Choice:
+    def _choice_of(self, found: Candidate, reason: str, *more: Finding) -> Choice:
         replaces = self.current.path if self.current and self.current != found else None
         noted = [*more, *self.drawbacks(found)]
         return Choice(str(found.release), reason, path=found.path, replaces=replaces, findings=noted)
@@ -258,10 +258,10 @@ class Chooser:
     def _keep_held(self, found: Candidate) -> Choice:
         reason = f"the package {required(found.copy)['package']} is held"
         if not self.wants_latest and not self.objection(found):
-            return self._keep(found, reason)
+            return self._choice_of(found, reason)
         evidence = f"{self.tool.label} stays at {found.release}: {reason}."
         remedy = "To change it, lift the hold: apt-mark unhold, dnf versionlock delete or zypper removelock."
-        return self._keep(found, reason, Finding("tool_held", evidence, remedy))
+        return self._choice_of(found, reason, Finding("tool_held", evidence, remedy))
 
     def drawbacks(self, found: Candidate) -> Iterator[Finding]:
         yield from drawbacks.of_release(self.host, self.tool, found, self._ruled(found))

@@ -160,10 +160,8 @@ def _command(
 
     stray = copy["stray_helper"] if tool != NSYS else None
     arguments = ["--injection-path", str(PurePosixPath(stray).parent)] if stray else []
-    launcher, misses_target = (
-        host.tool(tool).launchers.get(ours),
-        (resolves_to[ours] or resolves_to[sudos]) != target,
-    )
+    launcher = host.tool(tool).launchers.get(ours)
+    misses_target = (resolves_to[ours] or resolves_to[sudos]) != target
     own_tmpdir = tool.name == "cuda_gdb" and host.facts["shared_files"]["noexec"]
     why: tuple[FindingId, str] = ("tool_not_on_path", f"{ours} does not lead to {name} {choice.release}.")
     if stray:
