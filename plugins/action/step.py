@@ -81,9 +81,10 @@ class ActionModule(ActionBase):
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> Result:
         # This process ends with the task. Collecting would go through all that it inherited, many times over.
         gc.disable()
+        self._supports_async = is_module = self._task.action.rpartition(".")[2] != "step"
         result: Result = {**super().run(tmp, task_vars), "changed": False}
         task_vars = dict(task_vars or {})
-        if self._task.action.rpartition(".")[2] != "step":
+        if is_module:
             return {**result, **self._run_module_without_facts(task_vars)}
         _validation, arguments = self.validate_argument_spec(OPTIONS)
         name = arguments.pop("name")
@@ -93,7 +94,8 @@ class ActionModule(ActionBase):
         return {**result, **self._run_host_step(name, options, task_vars)}
 
     def _run_module_without_facts(self, task_vars: dict[str, Any]) -> Result:
-        result: Result = self._execute_module(task_vars=task_vars)
+        wrap_async = self._task.async_val and not self._connection.has_native_async
+        result: Result = self._execute_module(task_vars=task_vars, wrap_async=wrap_async)
         # Facts become variables, and could move the report or name a file on the controller to be sent.
         facts = result.pop("ansible_facts", None) or {}
         if DISCOVERED_PYTHON in facts:
