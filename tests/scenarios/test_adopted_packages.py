@@ -4,7 +4,7 @@ import pytest
 
 from plugins.module_utils._provisioner.undo.adopted import (
     ASKED_FOR,
-    NO_SIGN,
+    CANNOT_TELL,
 )
 from tests.bed.kinds import KINDS
 from tests.bed.mirror import Package
@@ -140,7 +140,7 @@ def test_apt_with_an_upgrade_a_virtual_name_and_a_request_of_our_own(bed):
     bed.mirror.publish(DEVTOOLS, [*packages[1:], Package("upgraded", "2.0-1")])
     host.run("apt-get update && apt-get install --yes upgraded && gzip -S .1.gz /var/log/apt/history.log")
 
-    assert kept(host) == {"upgraded": ASKED_FOR, "real": NO_SIGN}
+    assert kept(host) == {"upgraded": ASKED_FOR, "real": CANNOT_TELL}
 
 
 @pytest.mark.parametrize(
@@ -166,5 +166,5 @@ def test_a_plain_request_under_dnf_and_zypper_and_a_log_that_is_gone(bed, kind, 
     asked = dict.fromkeys(("named", "plain", "globbed", "provider", "owner"), ASKED_FOR)
     assert kept(host, check_mode=True) == asked
     host.run(f"rm /var/log/{log}*")
-    assert kept(host) == dict.fromkeys([*asked, "plain-not"], NO_SIGN)
+    assert kept(host) == dict.fromkeys([*asked, "plain-not"], CANNOT_TELL)
     assert host.run("rpm --query nsight-tool", check=False).returncode == 1

@@ -127,3 +127,24 @@ def test_the_doctors_remedies_need_no_collection_and_work(unmanaged):
     [step] = re.findall("`(.*)`", answer["for_you"][0]["remedy"])
     assert step == "module load Nsight-Systems"
     assert CURRENT in unmanaged.run(f"{before}; {step}; nsys --version", "ann").stdout
+
+
+@pytest.mark.slow
+def test_a_conda_environment_supplies_the_library_that_the_system_lacks(unmanaged):
+    """conda-forge's nsys does not look in its own environment for libdw."""
+    install(unmanaged, "pip", WHEEL)
+    folder, before = PLACES["conda"]
+    put_nsys(unmanaged, folder)
+    system, own = "/usr/lib/x86_64-linux-gnu", "/srv/site/env/lib"
+    unmanaged.run(f"mkdir /srv/site/env/conda-meta {own}; mv {system}/libdw[.-]* {own}; ldconfig")
+    try:
+        lacking = command(unmanaged, "doctor --quick", before)
+        line = "capture python3 /srv/train.py 1"
+        captured = retry_our_capture(unmanaged, lambda: command(unmanaged, line, before))
+        [step] = re.findall("`(export LD_.*)`", lacking.stdout)
+        cured = command(unmanaged, "doctor --quick", f"{before}; {step}")
+    finally:
+        unmanaged.run(f"mv {own}/* {system}; ldconfig")
+
+    assert (captured.returncode, "(train.py:" in captured.stderr) == (0, True), captured.stderr
+    assert (lacking.returncode, cured.returncode, "libdw" in cured.stdout) == (1, 0, False)

@@ -111,7 +111,7 @@ def test_only_the_adapter_the_plugins_and_one_download_know_ansible():
     [
         ("capture --help", "_cli.arguments", "_provisioner|_profiler|subcommands"),
         ("capture", "_profiler.record", "_cli.answers|flows"),
-        ("doctor --tools vscode", "flows.doctor", "_profiler"),
+        ("doctor --save-facts /", "flows.doctor", "_profiler"),
         ("explain LBR backtrace not supported", "known_errors", "_profiler|engine|readers"),
     ],
 )

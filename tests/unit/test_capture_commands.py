@@ -150,7 +150,7 @@ def test_the_importer_is_found_behind_a_toolkits_script_and_one_that_is_missing_
     with pytest.raises(Failure, match="no QdstrmImporter beside it"):
         profilers.find(a_job(""), wrapper, environment)
     importer = script("", "nsight/host-linux-x64/QdstrmImporter")
-    assert profilers.find(a_job(""), wrapper, environment) == (wrapper, str(binary), None, importer)
+    assert profilers.find(a_job(""), wrapper, environment) == (wrapper, str(binary), None, importer, ())
 
 
 def test_the_nsys_inside_nsight_compute_is_known_by_its_own_release(script, tree, tmp_path):

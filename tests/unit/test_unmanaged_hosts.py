@@ -5,6 +5,7 @@ import os
 import pytest
 
 from plugins.module_utils._common.catalog import LAYOUTS
+from plugins.module_utils._provisioner.readers import tools
 from plugins.plugin_utils._cli import arguments, manual_remedies, tool_search
 from plugins.plugin_utils._common.findings import Finding
 from plugins.plugin_utils._provisioner.settings import schema
@@ -19,7 +20,7 @@ def nsys_at(script, tmp_path, monkeypatch):
     return lambda name, release: script(f"echo NVIDIA Nsight Systems version {release}", name)
 
 
-def test_the_newest_copy_that_starts_is_taken_and_the_one_on_path_comes_first(
+def test_the_newest_copy_that_starts_is_taken_unless_the_one_on_path_does(
     nsys_at, script, tree, tmp_path, monkeypatch
 ):
     monkeypatch.setenv("CUDA_HOME", f"{tmp_path}/cuda [13]")
@@ -27,7 +28,9 @@ def test_the_newest_copy_that_starts_is_taken_and_the_one_on_path_comes_first(
     nsys_at("nsight-systems-2098.9.1/target-linux-x64/nsys", "2098.9.1")
     newest = nsys_at("my env/nsight-compute/2098.10/host/target-linux-x64/nsys", "2098.10.1")
     tree({".conda/environments.txt": f"{tmp_path}/gone\n\n{tmp_path}/my env\n"})
-    assert tool_search.off_the_path("nsys") == (newest, f"export PATH=$PATH:'{os.path.dirname(newest)}'")
+    assert tool_search.off_the_path("nsys") == (newest, f"export PATH='{os.path.dirname(newest)}':$PATH", ())
+    script("exit 1", "bin/nsys")
+    assert tool_search.off_the_path("nsys").path == newest
     nsys_at("bin/nsys", "2020.1")
     assert tool_search.off_the_path("nsys") is None
 
@@ -77,9 +80,30 @@ def test_only_modules_that_can_hold_a_tool_are_loaded():
     ],
 )
 def test_a_remedy_needs_no_collection(finding_id, remedy, expected):
-    [found] = manual_remedies.reworded([Finding(finding_id, "It fails.", remedy, tool="ncu")])
+    [found] = manual_remedies.reworded([Finding(finding_id, "It fails.", remedy, tool="ncu")], {})
     assert expected in found.remedy
     assert not manual_remedies.NEEDS_THE_COLLECTION.search(found.remedy)
+
+
+def test_a_broken_copy_is_cured_by_one_that_is_there_and_a_library_not_by_another_install():
+    there = {"nsys": tool_search.Found("/apps/nsys", "module load nsys")}
+    [broken] = manual_remedies.reworded(
+        [Finding("tool_broken", "It fails.", "Run set-up.", tool="nsys")], there
+    )
+    lacking = Finding("tool_library_missing", "It fails.", "Run set-up.", tool="nsys", library="libdw.so.1")
+    assert "`module load nsys`" in broken.remedy
+    assert "install elfutils" in manual_remedies.reworded([lacking], {})[0].remedy
+
+
+@pytest.mark.parametrize(
+    ("record", "content"),
+    [
+        ("conda-meta/cuda-version-13.2-he2cc418_3.json", "{}"),
+        ("version.json", '{"cuda": {"name": "CUDA SDK", "version": "13.2.1"}}'),
+    ],
+)
+def test_a_tool_that_does_not_tell_its_cuda_release_has_its_toolkits(tree, record, content):
+    assert tools.stated_version(f"{tree({record: content})}/bin/compute-sanitizer", "") == "13.2"
 
 
 def test_each_conda_package_is_of_a_tool():

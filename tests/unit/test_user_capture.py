@@ -133,6 +133,13 @@ NO_STACKS = {"whole_stacks": 0, "broken_stacks": 100}
             "kept as /home/r.qdstrm; move it to where you want it. Make a report of the raw recording with",
         ),
         ([], "nsys", {"samples": 0, "container": "docker"}, "capture_no_samples", "--cap-add=PERFMON"),
+        (
+            [],
+            "ncu",
+            {"suffix": None, "profiler_output": "failed to connect to the CUDA driver"},
+            "no_report",
+            "no GPU",
+        ),
         ([], "nsys", {"lacks_symbols": "/app"}, "capture_no_symbols", "strip"),
         ([], "nsys", {"status": 3}, "command_failed", "status 3"),
         ([], "nsys", {"status": 137}, "command_failed", "status 137"),

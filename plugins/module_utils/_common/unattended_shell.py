@@ -23,7 +23,7 @@ from .files import read_text
 # On so few lines, zsh does not ask a new user its questions.
 WINDOW = struct.pack("HHHH", 10, 200, 0, 0)
 SHELLS = ("sh", "bash", "dash", "zsh", "fish", "ksh", "mksh", "csh", "tcsh")
-WATCH_SECONDS = 0.2
+WATCH_SECONDS, SECOND_LOOK_SECONDS = 0.2, 0.05
 MAX_BYTES = 2**22
 MAX_HANDOVERS = 3
 # As /proc/PID/syscall shows them: the number of read, and those of the kinds of select and poll.
@@ -156,6 +156,14 @@ def _watch(process: "subprocess.Popen[bytes]", wiring: Wiring, deadline: float) 
 
 
 def _waits_for_input(pid: int, wiring: Wiring) -> bool:
+    """Look twice, as a busy process can reuse a descriptor between two of our reads of /proc."""
+    if not _seems_to_wait(pid, wiring):
+        return False
+    time.sleep(SECOND_LOOK_SECONDS)
+    return _seems_to_wait(pid, wiring)
+
+
+def _seems_to_wait(pid: int, wiring: Wiring) -> bool:
     read, selects = SYSTEM_CALLS.get(os.uname().machine, (None, ()))
     number, first = [*read_text(f"/proc/{pid}/syscall").split(), "", ""][:2]
     # Where system calls cannot be seen, a shell whose line editor has started is taken to wait.

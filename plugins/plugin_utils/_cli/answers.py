@@ -7,11 +7,12 @@ from __future__ import annotations
 
 import os
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Literal, TypedDict
 
 from ...module_utils._common.catalog import ToolName
+from ...module_utils._common.commands import with_library_path
 from .._common.finding_kinds import KINDS, USERS_OWN, FindingId, Verdict
 from .._common.findings import Finding
 from .._common.text import paragraphs
@@ -23,6 +24,7 @@ from .._provisioner.report.record import ReportedFinding
 from .._provisioner.rules.diagnosis import root_causes
 from .._provisioner.rules.diagnosis.error_lines import ErrorLine
 from . import local_host, manual_remedies, tool_search
+from .tool_search import Found
 
 FORMAT = 1
 Status = Literal["works", "limited", "fails", "not proved"]
@@ -53,37 +55,40 @@ class Answer(TypedDict):
 
 def examine(settings: Mapping[str, object], errors: Sequence[ErrorLine] = ()) -> tuple[Run, Answer]:
     """Run the doctor in the caller's shell. With ``errors``, keep only the findings that explain them."""
-    run, found_elsewhere = local_host.new_run(settings), []
+    run, elsewhere = local_host.new_run(settings), {}
     if not local_host.is_set_up():
         named = [*(error.tool for error in errors if error.tool), *run.settings.tools]
         wanted = named if "profiling_tools" in settings else [*named, *OPTIONAL_TOOLS]
-        found_elsewhere = list(_add_to_path(wanted))
+        elsewhere = _add_to_path(wanted)
         present = [name for name in wanted if name in named or shutil.which(TOOLS[name].commands[0])]
         run.settings = replace(run.settings, tools=tuple(dict.fromkeys(present)))
     doctor.examine_caller(run, errors=errors)
-    return run, _answer(run, errors, found_elsewhere)
+    return run, _answer(run, errors, elsewhere)
 
 
-def _add_to_path(tools: Sequence[ToolName]) -> Iterator[Finding]:
-    """Put each tool that lies off PATH on this process's PATH, and tell the user how to do the same."""
-    for tool, found in [(tool, tool_search.off_the_path(tool)) for tool in dict.fromkeys(tools)]:
-        if found:
-            os.environ["PATH"] = f"{os.environ.get('PATH', os.defpath)}:{os.path.dirname(found.path)}"
-            evidence = f"{TOOLS[tool].label} is not on your PATH. gpulab-profiling uses {found.path}."
-            remedy = f"To run that copy yourself, first run `{found.to_get_it}`."
-            yield Finding("tool_shadowed", evidence, remedy, tool=tool)
+def _add_to_path(tools: Sequence[ToolName]) -> dict[str, Found]:
+    """Put each tool that lies off PATH at the end of this process's PATH, and return those copies."""
+    copies: dict[str, Found] = {
+        tool: found for tool in set(tools) if (found := tool_search.off_the_path(tool))
+    }
+    for found in copies.values():
+        os.environ.update(with_library_path(dict(os.environ), found.library_path))
+        os.environ["PATH"] = f"{os.environ.get('PATH', os.defpath)}:{os.path.dirname(found.path)}"
+    return copies
 
 
-def _answer(run: Run, errors: Sequence[ErrorLine], more: Sequence[Finding]) -> Answer:
+def _answer(run: Run, errors: Sequence[ErrorLine], elsewhere: Mapping[str, Found]) -> Answer:
     state, users_own = run.state, USERS_OWN
     tools = {name: _tool(run, name) for name in (run.tools if state.observed else ()) if name in TOOLS}
     findings = [found for found in state.findings if errors or _concerns_user(run, found)]
     if not local_host.is_set_up():
-        findings = manual_remedies.reworded(findings)
+        if "nsys" not in tools or tools["nsys"]["status"] == "works":  # so the kernel's level is no obstacle
+            findings = [found for found in findings if not found.id.startswith("paranoid")]
+        findings = manual_remedies.reworded(findings, elsewhere)
         users_own += manual_remedies.CURED_BY_AN_OWN_COPY
     causes = [
         cause
-        for cause in root_causes.group_by_cause(findings) + root_causes.group_by_cause(more)
+        for cause in root_causes.group_by_cause(findings)
         if (cause.explains(errors) if errors else _is_worth_telling(cause))
     ]
     host_fails = any(found.id == "gpu_unusable" for found in findings) or state.verdict == "error"

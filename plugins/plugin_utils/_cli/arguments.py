@@ -90,7 +90,7 @@ def _parser() -> argparse.ArgumentParser:
     doctor = subcommand("doctor", "try each tool in this shell", DOCTOR)
     doctor.add_argument(
         "--tools",
-        type=_like_setting("profiling_tools"),
+        type=_tools,
         help=f"some of {', '.join(LAYOUTS)}; by default, those that the admin has set up or that are found",
     )
     doctor.add_argument("--format", choices=["text", "json", "prometheus"], default="text")
@@ -120,6 +120,15 @@ def _like_setting(setting: str) -> Callable[[str], object]:
             raise argparse.ArgumentTypeError(str(error)) from None
 
     return convert
+
+
+def _tools(text: str) -> Sequence[str]:
+    from .._provisioner.settings import records, values
+
+    try:
+        return values.list_of(records.tool_with_releases)(values.text(text))
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
 
 
 def split_off_program(arguments: Sequence[str]) -> tuple[list[str], list[str]]:

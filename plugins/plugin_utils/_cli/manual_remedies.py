@@ -7,11 +7,12 @@ their admin.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from .._common.finding_kinds import FindingId
 from .._common.findings import Finding
+from .tool_search import Found
 
 NEEDS_THE_COLLECTION = re.compile(r"(?i)set-up|\bprofiling_[a-z]")
 RUN_IT_AGAIN = re.compile(r",? (and|then) run set-up again")
@@ -26,8 +27,12 @@ CURED_BY_AN_OWN_COPY: tuple[FindingId, ...] = (
     "gpu_unsupported", "capture_stalled",
 )
 # fmt: on
+DOES_NOT_START: tuple[FindingId, ...] = ("tool_broken", "toolkit_script_empty")
+WHY_PARANOID = (
+    "NVIDIA's profiler nsys needs that for call stacks. It lets every user sample their own programs."
+)
 CONDA_PACKAGES = {
-    "nsys": "nsight-compute",  # which holds an nsys
+    "nsys": "nsight-compute elfutils",  # the first holds an nsys, whose importer needs the second
     "ncu": "nsight-compute",
     "cuda_gdb": "cuda-gdb",
     "compute_sanitizer": "cuda-sanitizer-api",
@@ -52,8 +57,21 @@ BY_HAND = {
 }
 
 
-def reworded(findings: Iterable[Finding]) -> list[Finding]:
-    return [replace(found, remedy=_remedy(found)) for found in findings if found.id not in ONLY_FOR_SET_UP]
+def reworded(findings: Iterable[Finding], elsewhere: Mapping[str, Found]) -> list[Finding]:
+    """``elsewhere`` has, by tool, a copy that starts although the user's PATH has none that does."""
+    kept = [replace(found, remedy=_remedy(found)) for found in findings if found.id not in ONLY_FOR_SET_UP]
+    for tool, copy in elsewhere.items():
+        broken = [found for found in kept if found.tool == tool and found.id in DOES_NOT_START]
+        remedy = f"To get {copy.path} in this shell, run `{copy.to_get_it}`."
+        off_path = Finding("tool_shadowed", f"{copy.path} is not on your PATH.", remedy, tool=tool)
+        kept = [replace(found, remedy=remedy) if found in broken else found for found in kept]
+        kept += [] if broken else [off_path]
+    return kept
+
+
+def for_the_admin(finding_ids: Iterable[FindingId]) -> list[str]:
+    """List what an admin does by hand about these findings."""
+    return list(dict.fromkeys(filter(None, (_by_hand(finding_id, "") for finding_id in finding_ids))))
 
 
 def _own_copy(tool: str) -> str:
@@ -61,16 +79,27 @@ def _own_copy(tool: str) -> str:
     package = CONDA_PACKAGES.get(tool)
     conda = f"run `conda install -c conda-forge {package}`, or " if package else ""
     return (
-        f"Get a current copy of your own, which needs no root: {conda}install NVIDIA's .run file into your "
+        f"Get a current copy of your own: {conda}install the .run file from NVIDIA's download page into your "
         "home. If another copy is on your PATH, put the new one's folder before it."
     )
 
 
+def _missing_library(library: str) -> str:
+    package = "elfutils" if library.startswith(("libdw.", "libelf.")) else f"the package that holds {library}"
+    return (
+        f"Ask an admin to install the system's package that holds {library}. Or install {package} with "
+        "conda, and run `export LD_LIBRARY_PATH=$CONDA_PREFIX/lib` in the shell that runs the tool."
+    )
+
+
 def _remedy(finding: Finding) -> str:
+    if finding.library:
+        return _missing_library(finding.library)
     if finding.id in CURED_BY_AN_OWN_COPY:
         return _own_copy(finding.tool or "nsys")
     sentences = re.split(r"(?<=\.) (?=[A-Z])", RUN_IT_AGAIN.sub("", finding.remedy))
     steps = [_by_hand(finding.id, one) if NEEDS_THE_COLLECTION.search(one) else one for one in sentences]
+    steps += [WHY_PARANOID] if finding.id.startswith("paranoid") else []
     remedy = " ".join(dict.fromkeys(filter(None, steps)))
     return remedy or (finding.remedy and "An admin has to look into this.")
 

@@ -1,4 +1,4 @@
-"""Find a tool that is on this machine but not on the user's PATH.
+"""Find a tool that is on this machine, where the user's PATH has none or one that does not start.
 
 It looks in NVIDIA's usual folders, in CUDA toolkits, conda environments and the home, and among the site's
 environment modules. Nothing is changed in the user's environment.
@@ -12,6 +12,8 @@ import os
 import re
 import shlex
 import shutil
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from ...module_utils._common import commands, nsys
@@ -28,25 +30,33 @@ MODULE = re.compile(r"(?im)^((?:\S+/)?(?:nsight[\w-]*|nsys|ncu|cuda(?:-?toolkit|
 
 class Found(NamedTuple):
     path: str
-    to_get_it: str  # the command with which the user puts it on PATH
+    to_get_it: str  # the command with which the user puts it first on PATH
+    library_path: Sequence[str] = ()  # what its module puts on LD_LIBRARY_PATH
 
 
 def off_the_path(tool: ToolName) -> Found | None:
-    """Return the newest copy that starts. None if there is none, or if PATH has one already."""
+    """Return the newest copy that starts. None if there is none, or if the first one on PATH starts."""
     layout = LAYOUTS[tool]
-    if not layout.commands or shutil.which(layout.commands[0]):
+    first = shutil.which(layout.commands[0]) if layout.commands else None
+    if not layout.commands or (first and _starts(tool, first)):
         return None
     command = layout.commands[0]
     below = [f"bin/{command}", *(USUAL_PREFIX.sub("", p) for p in layout.places if USUAL_PREFIX.match(p))]
-    patterns = [f"{glob.escape(prefix)}/{pattern}" for prefix in _prefixes() for pattern in below]
+    patterns = [f"{glob.escape(folder)}/{command}" for folder in os.get_exec_path() if os.path.isabs(folder)]
+    patterns += [f"{glob.escape(prefix)}/{pattern}" for prefix in _prefixes() for pattern in below]
     paths = [path for pattern in (*patterns, *layout.places) for path in sorted(glob.glob(pattern))]
     copies = [
-        *(Found(path, f"module load {name}") for name in _modules() for path in _in_module(name, command)),
-        *(Found(path, f"export PATH=$PATH:{shlex.quote(os.path.dirname(path))}") for path in paths),
+        *(found for name in _modules() for found in _in_module(name, command)),
+        *(Found(path, f"export PATH={shlex.quote(os.path.dirname(path))}:$PATH") for path in paths),
     ]
     releases = {path: _release(tool, path) for path in {copy.path for copy in copies}}
     working = (copy for copy in copies if releases[copy.path] is not None)
     return max(working, key=lambda copy: releases[copy.path] or (), default=None)
+
+
+def conda_libraries(path: str) -> list[str]:
+    """Return the library folder of the conda environment that holds a file. conda's nsys ignores it."""
+    return [str(top / "lib") for top in Path(path).resolve().parents if os.path.isdir(top / "conda-meta")][:1]
 
 
 def _prefixes() -> list[str]:
@@ -70,11 +80,20 @@ def _modules() -> list[str]:
     return list(dict.fromkeys(MODULE.findall(listing or "")))
 
 
-def _in_module(name: str, command: str) -> list[str]:
+def _in_module(name: str, command: str) -> Iterator[Found]:
     """Load the module's default version in a shell of our own, and look for the command there."""
-    script = 'eval "$("$0" sh load "$1")" >&2; command -v "$2"'
+    script = 'eval "$("$0" sh load "$1")" >&2; command -v "$2" && echo "$LD_LIBRARY_PATH"'
     argv = ["/bin/sh", "-c", script, str(_module_command()), name, command]
-    return commands.run(argv, VERSION_SECONDS, dict(os.environ)).stdout.splitlines()[-1:]
+    lines = commands.run(argv, VERSION_SECONDS, dict(os.environ)).stdout.splitlines()
+    if len(lines) == 2:
+        yield Found(lines[0], f"module load {name}", list(filter(None, lines[1].split(":"))))
+
+
+def _starts(tool: ToolName, path: str) -> bool:
+    """Whether a copy starts with no variables, or else with the user's, which a wrapper script may need."""
+    if _release(tool, path) is not None:
+        return True
+    return commands.run([path, "--version"], VERSION_SECONDS, dict(os.environ)).status == 0
 
 
 def _release(tool: ToolName, path: str) -> tuple[int, ...] | None:

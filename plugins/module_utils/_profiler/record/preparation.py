@@ -24,6 +24,7 @@ class Caller(NamedTuple):
     timeout: int  # seconds, for a job to leave its queue and for each step of reading a report
     profiler: Optional[str] = None  # its path, if not the one on their PATH
     prefix: Sequence[str] = ()  # a scheduler's command to run everything through
+    library_path: Sequence[str] = ()  # of the module or conda environment that the profiler is from
 
 
 class Prepared(NamedTuple):
@@ -60,7 +61,8 @@ def prepare(job: Job, caller: Caller, terminal: Optional[str]) -> Iterator[Prepa
         disk_space.require(parent, disk_space.RECORDING_MIB, "the ranks hand over their recordings there")
     with _work_folder(parent) as work, contextlib.ExitStack() as afterwards:
         own = {**place.environment, "TMPDIR": os.path.dirname(work.path)}
-        profiler = profilers.find(job, os.path.abspath(session.require(job.tool, caller.profiler)), own)
+        path = os.path.abspath(session.require(job.tool, caller.profiler))
+        profiler = profilers.find(job, path, own, caller.library_path)
         ours = profilers.defaults(job, profiler.command, own)
         profilers.check_options(job, profiler.command, ours, own)
         if job.tool == "nsys":

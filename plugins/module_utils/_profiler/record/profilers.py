@@ -28,13 +28,16 @@ class Profiler(NamedTuple):
     binary: str
     version: Optional[str]
     importer: Optional[str]  # nsys's, which makes a report of a raw recording
+    library_path: Sequence[str] = ()  # more folders in which the importer may find a library
 
     def importing(self, environment: Dict[str, str]) -> Dict[str, str]:
         """Return the importer's environment. On Arm it finds its libraries only if their folder is named."""
-        return commands.with_library_path(environment, [os.path.dirname(self.importer or "")])
+        return commands.with_library_path(
+            environment, [os.path.dirname(self.importer or ""), *self.library_path]
+        )
 
 
-def find(job: Job, path: str, environment: Dict[str, str]) -> Profiler:
+def find(job: Job, path: str, environment: Dict[str, str], library_path: Sequence[str] = ()) -> Profiler:
     """Resolve the profiler at ``path``. Raises Failure for one that could not finish a report."""
     command = os.path.realpath(path)
     # The loader names each program that starts, and so the one behind a toolkit's script.
@@ -54,7 +57,7 @@ def find(job: Job, path: str, environment: Dict[str, str]) -> Profiler:
         glob.glob(f"{glob.escape(os.path.dirname(os.path.dirname(binary)))}/*linux-*/QdstrmImporter")
     )
     release = nsys.bundled_release(binary) or (version and version[1])
-    profiler = Profiler(command, binary, release, next(iter(importers), None))
+    profiler = Profiler(command, binary, release, next(iter(importers), None), library_path)
     _check_importer(profiler, environment)
     return profiler
 

@@ -6,11 +6,12 @@ import os
 import pwd
 import re
 import tempfile
+from pathlib import Path
 from typing import Any, Dict, List, Optional, Sequence, Tuple, cast
 
 from ..._common import as_user, commands, elf, launcher_script, nsys, shells, temp_folders
 from ..._common.catalog import LAYOUTS, VERSION_SECONDS, Layout, ToolName
-from ..._common.files import cache_key, closed_folder, only_root_can_change
+from ..._common.files import cache_key, closed_folder, only_root_can_change, read_text
 from ..types.tools import Copy, Lookup, Origin, ToolFacts
 from . import installed_packages, libraries, package_integrity, tool_capabilities, toolkit_wrappers
 
@@ -137,7 +138,19 @@ def build_of(path: str) -> Optional[str]:
 def stated_version(path: str, package_version: str) -> Optional[str]:
     found = [re.search(pattern, path) for pattern in VERSION_IN_PATH]
     found.append(re.match(r"(?:\d+:)?(\d+(?:\.\d+)+)", package_version))
-    return next((version.group(1) for version in found if version), None)
+    return next((version.group(1) for version in found if version), None) or _cuda_around(path)
+
+
+def _cuda_around(path: str) -> Optional[str]:
+    """Read the CUDA release of the conda environment or toolkit that holds the file, from its own records."""
+    for folder in map(str, Path(path).parents):
+        conda = " ".join(glob.glob(f"{glob.escape(folder)}/conda-meta/cuda-version-*"))
+        found = re.search(r"cuda-version-(\d+\.\d+)", conda) or re.search(
+            r'"cuda"\s*:\s*\{[^}]*"version"\s*:\s*"(\d+\.\d+)', read_text(f"{folder}/version.json")
+        )
+        if found:
+            return found.group(1)
+    return None
 
 
 def ask_version(path: str, pattern: str) -> Dict[str, str]:

@@ -50,17 +50,18 @@ def run(options: argparse.Namespace) -> int:
     return foreground.run(lambda terminal: _capture(job, profiler, output, terminal))
 
 
-def _profiler(job: Job) -> str:
-    """Return the path of the profiler: the one on PATH, or else the newest that this machine has."""
-    found = tool_search.off_the_path(job.tool)
+def _profiler(job: Job) -> tool_search.Found:
+    """Choose the profiler: the one on PATH if that starts, or else the newest that this machine has."""
+    found, on_path = tool_search.off_the_path(job.tool), shutil.which(job.tool)
     if found:
-        _tell(f"{job.tool} is not on PATH, so {found.path} is used.")
-    path = found.path if found else shutil.which(job.tool)
-    if not path:
+        why = f"{on_path} does not start" if on_path else f"{job.tool} is not on PATH"
+        _tell(f"{why}, so {found.path} is used.")
+        return found
+    if not on_path:
         raise Failure(
             f"no {job.tool} was found here; `gpulab-profiling doctor --tools {job.tool}` says how to get it"
         )
-    return path
+    return tool_search.Found(on_path, "")
 
 
 def _this_host(job: Job) -> CaptureHost:
@@ -72,11 +73,12 @@ def _this_host(job: Job) -> CaptureHost:
     return CaptureHost(observation.host)
 
 
-def _capture(job: Job, profiler: str, output: Output, terminal: str | None) -> int:
+def _capture(job: Job, profiler: tool_search.Found, output: Output, terminal: str | None) -> int:
     """Run the capture, and return the exit status, which is below zero for a signal."""
     account, (environment, ignored_signals) = local_host.caller(), inheritance.as_given()
     session = shells.session(account, "present")._replace(environment=environment)  # the calling shell
-    caller = Caller(account, lambda _folder: session, STEP_SECONDS, profiler)
+    libraries = [*profiler.library_path, *tool_search.conda_libraries(profiler.path)]
+    caller = Caller(account, lambda _folder: session, STEP_SECONDS, profiler.path, library_path=libraries)
     console = capture.Console(_tell, output.show, terminal, ignored_signals)
     try:
         measured = capture.run(job, caller, output.keep, console)
@@ -106,7 +108,7 @@ class Output:
             f for f in capture_problems.judge(self._host, self._job, measured) if f.id != "command_failed"
         ]
         self.findings = (
-            found if local_host.is_set_up() else manual_remedies.reworded(about(self._job.tool, found))
+            found if local_host.is_set_up() else manual_remedies.reworded(about(self._job.tool, found), {})
         )
         has_new_reports = len(measured["ranks"]) != self._reports_seen
         self._reports_seen = len(measured["ranks"])

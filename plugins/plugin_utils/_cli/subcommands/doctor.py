@@ -5,13 +5,13 @@ from __future__ import annotations
 import argparse
 import json
 import os
+import signal
 import sys
 import time
 
 from ....module_utils._common.errors import Failure, required
 from ..._common.text import printable
 from ..._provisioner.engine import saved_facts
-from ..._provisioner.model.catalog import TOOLS
 from .. import answers, local_host, metrics
 
 
@@ -19,8 +19,7 @@ def run(options: argparse.Namespace) -> int:
     target = options.save_facts
     if target and (os.path.lexists(target) or not os.access(target.parent, os.W_OK)):
         raise Failure(f"{target} {'exists already' if os.path.lexists(target) else 'cannot be written'}")
-    if options.tools is not None and not (options.tools and set(options.tools) <= set(TOOLS)):
-        raise Failure(f"--tools takes one or more of {', '.join(TOOLS)}")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a proof removes its files
     if options.quick and os.geteuid() == 0:
         # A health check. Slurm gives it no PATH, and cron and sudo one without /usr/local/bin.
         local_host.use_plain_environment(local_host.caller())

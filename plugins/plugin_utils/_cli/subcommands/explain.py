@@ -39,7 +39,7 @@ def _pasted() -> str:
 def _causes_here(errors: Sequence[ErrorLine]) -> list[list[str]]:
     """Run the doctor for errors that a host can cause. The other errors do not need to load it."""
     from ..._provisioner.model.catalog import TOOLS
-    from .. import answers
+    from .. import answers, local_host, manual_remedies
 
     # An error that names no tool may come from any of them.
     _run, answer = answers.examine({"profiling_tools": []} if all(e.tool for e in errors) else {}, errors)
@@ -52,4 +52,5 @@ def _causes_here(errors: Sequence[ErrorLine]) -> list[list[str]]:
         words.append(f"You have no {' and no '.join(absent)} here, so run this where the error happened.")
     elif not answer["works"]:
         words.append("Something else is wrong, which `gpulab-profiling doctor` shows.")
-    return answers.remedies(answer) or [[" ".join(words)]]
+    by_hand = [] if local_host.is_set_up() else manual_remedies.for_the_admin(e.findings[0] for e in errors)
+    return answers.remedies(answer) or [[" ".join(words), *(f"Where it happened: {one}" for one in by_hand)]]

@@ -132,6 +132,8 @@ def _no_result(host: Host, job: Job, measured: CaptureResult, output: str) -> Fi
         evidence = f"{evidence} {excerpt(measured['output'])}".strip()
         return Finding("no_report", evidence, "Try the command without the capture.")
     evidence = f"{job.tool} wrote no report: {output or 'it said nothing'}"
+    if "CUDA driver" in output and not host.has_gpu:
+        return Finding("no_report", evidence, "This machine has no GPU. Run the capture on one that has.")
     known = host.known_cause(measured["profiler_output"], evidence)
     if known:
         return known
