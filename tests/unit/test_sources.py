@@ -20,6 +20,7 @@ FINGERPRINTS = {
     "8793F200.pub": "02182E60104FCDC26EAE1B8597A5D4CB8793F200",
     "60DF8A40.pub": "14BAFBC7562AD710CA04E69905FBB6DA60DF8A40",
     "D42D0685.pub": "610C7B14E068A878070DA4E99CD0A493D42D0685",
+    "CDF6BA43.pub": "327FC5D76A76DC2099AEF71F7ABC4241CDF6BA43",
     "3A8B5622.pub": "CF65941A859D4B4E6870F188736A284B3A8B5622",
 }
 X86 = {}
@@ -73,7 +74,7 @@ STOCK = {
 }
 SBSA_2404 = [devtools("ubuntu2404/arm64"), cuda("ubuntu2404/sbsa"), "distro"]
 DEBIAN_13 = debian(13, 2404, "8793F200.pub")
-RHEL_10 = [devtools("rhel10/x86_64")]  # no fingerprint is published for its CUDA repository
+RHEL_10 = [devtools("rhel10/x86_64"), cuda("rhel10/x86_64", "CDF6BA43.pub")]
 SUSE_16 = [cuda("suse16/x86_64", "3A8B5622.pub")]
 # System, machine, the sources after the host's own, and the package.
 KNOWN = [

@@ -38,16 +38,17 @@ class Base(NamedTuple):
     glibc: str
     devtools: str
     cuda: str
-    cuda_key: Key | None  # without a published fingerprint, the CUDA repository is not used
+    cuda_key: Key
     codename: str = ""
     cuda_for_arm: str = ""  # where ``cuda`` holds no Arm packages
 
 
-# The fingerprints are from third parties' install logs. apt's own output confirms the first.
+# The fingerprints are from third parties' install logs and scripts. apt's own output confirms the first.
 APT_KEY = Key("3bf863cc.pub", "EB693B3035CD5710E231E123A4B469963BF863CC")
 RPM_KEY = Key("D42D0685.pub", "610C7B14E068A878070DA4E99CD0A493D42D0685")
 DEBIAN_13_KEY = Key("8793F200.pub", "02182E60104FCDC26EAE1B8597A5D4CB8793F200")
 UBUNTU_26_KEY = Key("60DF8A40.pub", "14BAFBC7562AD710CA04E69905FBB6DA60DF8A40")
+RHEL_10_KEY = Key("CDF6BA43.pub", "327FC5D76A76DC2099AEF71F7ABC4241CDF6BA43")
 SUSE_16_KEY = Key("3A8B5622.pub", "CF65941A859D4B4E6870F188736A284B3A8B5622")
 # Oldest first. The folders are from the installation guides of Nsight Systems and of the driver.
 BASES = (
@@ -63,13 +64,13 @@ BASES = (
     Base("amzn", "2023", "2.34", "rhel9", "amzn2023", RPM_KEY),
     Base("rhel", "8", "2.28", "rhel8", "rhel8", RPM_KEY),
     Base("rhel", "9", "2.34", "rhel9", "rhel9", RPM_KEY),
-    Base("rhel", "10", "2.39", "rhel10", "rhel10", None),
+    Base("rhel", "10", "2.39", "rhel10", "rhel10", RHEL_10_KEY),
     Base("suse", "15", "2.26", "", "sles15", RPM_KEY),
     Base("suse", "16", "2.40", "", "suse16", SUSE_16_KEY),
     Base("opensuse-leap", "15", "2.26", "", "opensuse15", RPM_KEY, cuda_for_arm="sles15"),
     Base("opensuse-leap", "16", "2.40", "", "suse16", SUSE_16_KEY),
 )
-CUDA_KEYS = {"wsl-ubuntu": APT_KEY, **{base.cuda: base.cuda_key for base in BASES if base.cuda_key}}
+CUDA_KEYS = {"wsl-ubuntu": APT_KEY, **{base.cuda: base.cuda_key for base in BASES}}
 # These number their releases as their family's rows do. Other derivatives have numbers of their own.
 SAME_NUMBERING = {"pop", "raspbian", "centos", "rocky", "almalinux", "ol", "sles", "sled", "sle_hpc"}
 
