@@ -6,7 +6,7 @@ from ansible.errors import AnsibleConnectionFailure
 from plugins.plugin_utils._provisioner.ansible_adapter import remote
 from plugins.plugin_utils._provisioner.flows import setup
 from plugins.plugin_utils._provisioner.model.plan import ALL_ROLES
-from plugins.plugin_utils._provisioner.rules import decide
+from plugins.plugin_utils._provisioner.rules import decide, failures
 from plugins.plugin_utils._provisioner.rules.proofs import causes
 
 from . import hosts
@@ -98,3 +98,25 @@ def test_what_a_source_says_of_itself_reaches_the_report():
 )
 def test_a_failure_of_ansibles_connection(message, expected):
     assert remote._connection_finding(AnsibleConnectionFailure(message)).id == expected
+
+
+@pytest.mark.parametrize(
+    ("message", "remedy"),
+    [
+        ("sudo: a password is required", "Add -K"),
+        ("sudo-rs: interactive authentication is required", "Add -K"),
+        ("Incorrect sudo password", "Give the password"),
+        ("Duplicate become password prompt encountered waiting for become success.", "Give the password"),
+        ("Premature end of stream waiting for become success.\nbob is not in the sudoers file.", "allows"),
+        ("sudo-rs: I'm sorry bob. I'm afraid I can't do that", "allows"),
+        ("/bin/sh: 1: sudo: not found", "Install sudo"),
+        ("Timeout (12s) waiting for privilege escalation prompt", "`sudo true`"),
+    ],
+)
+def test_each_refusal_of_root_has_its_own_remedy(message, remedy):
+    assert remedy in failures.root_refused(message).remedy
+
+
+def test_a_warning_about_sudoers_does_not_hide_that_python_is_missing():
+    said = "/etc/sudoers:9:10: unknown setting: 'requiretty'\n/bin/sh: 1: /usr/bin/python3: not found"
+    assert failures.root_refused(said) is None

@@ -232,5 +232,11 @@ def sudo_path() -> Optional[str]:
     if os.geteuid() != 0:
         return None
     output = commands.run(["sudo", "-V"]).stdout
-    path = re.search(r"^Value to override user's \$PATH with: (.+)", output, re.MULTILINE)
-    return path.group(1) if path else None
+    if output.startswith("Sudo version"):
+        path = re.search(r"^Value to override user's \$PATH with: (.+)", output, re.MULTILINE)
+        return path.group(1) if path else None
+    # sudo-rs lists no settings, so see what a command gets. The classic sudo would refuse under requiretty.
+    given = f"{commands.SYSTEM_PATH}:/nonexistent"
+    environment = {**commands.system_environment(), "PATH": given}
+    got = commands.run(["sudo", "-n", "/usr/bin/printenv", "PATH"], env=environment).stdout.strip()
+    return None if got in ("", given) else got

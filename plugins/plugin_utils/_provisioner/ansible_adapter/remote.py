@@ -21,16 +21,12 @@ from ..._common.findings import Finding, Stop
 from ..engine.remote import Result, describe_failure
 from ..rules import failures
 from ..rules.platforms import pythons
-from . import downloads
+from . import become, downloads
 from .variables import decrypted
 
 DISCOVERED_PYTHON = "discovered_interpreter_python"
 PYTHONS = (
     "/usr/bin/python3 /usr/libexec/platform-python /usr/bin/python3.* /usr/local/bin/python3 /usr/bin/python"
-)
-BECOME_ERROR = re.compile(
-    r"(Missing|Incorrect) \w+ password|password is required|privilege escalation|become success|sudoers"
-    r"|sudo: (command )?not found"
 )
 
 
@@ -41,6 +37,7 @@ class AnsibleRemote:
     fetch_once = staticmethod(downloads.fetch_once)
 
     def __init__(self, action: Any, variables: dict[str, Any], *, has_answered: bool = False) -> None:
+        become.accept_sudo_rs_prompt(action._connection)
         self._action, self._variables = action, variables
         self.name: str = variables["inventory_hostname"]
         self.check_mode: bool = action._task.check_mode
@@ -80,8 +77,8 @@ class AnsibleRemote:
         message = describe_failure(result)
         if failures.finding(None, message).id != "step_failed":
             return False
-        if BECOME_ERROR.search(message):
-            raise Stop(_needs_root(message))
+        if refusal := failures.root_refused(message):
+            raise Stop(refusal)
         configured = self._action._templar.template(self._variables.get("ansible_python_interpreter"))
         configured = None if str(configured).startswith("auto") else configured
         used = configured or self._variables.get("ansible_facts", {}).get(DISCOVERED_PYTHON)
@@ -145,17 +142,9 @@ class AnsibleRemote:
         Display().vvv(details)
 
 
-def _needs_root(message: str) -> Finding:
-    return Finding(
-        "needs_root", message, "Log in as an account that may use sudo. Add -K if it needs a password."
-    )
-
-
 def _connection_finding(error: Any) -> Finding:
     message = excerpt(str(error))
-    if BECOME_ERROR.search(str(error)):
-        return _needs_root(message)
-    failure = failures.finding(None, message)
+    failure = failures.root_refused(str(error)) or failures.finding(None, message)
     if isinstance(error, AnsibleConnectionFailure) and failure.id == "step_failed":
         return Finding("unreachable", message, "Check that the host is up, and that plain ssh reaches it.")
     return failure

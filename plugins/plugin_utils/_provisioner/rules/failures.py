@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import cast
 
+from ....module_utils._common.commands import excerpt
 from ....module_utils._common.errors import without_secrets
 from ..._common.finding_kinds import FindingId
 from ..._common.findings import Finding
@@ -36,6 +37,18 @@ CAUSES_BY_WORDS = {
     "disk_full": r"No space left on device|Disk quota exceeded|enough free space|more space (needed )?on the",
     "read_only": r"Read-only file system",
 }
+# The words of Ansible, sudo and sudo-rs, and the remedy. The first match counts.
+ROOT_REFUSALS = {
+    r"afraid I can't do that|is not allowed to (execute|run sudo)|not in the sudoers file": "Log in as an "
+    "account that sudo allows to run any command.",
+    r"Incorrect \w+ password|incorrect (password|authentication) attempt|Duplicate become password": "Give "
+    "the password that sudo wants on this host, with -K or in ansible_become_password.",
+    r"Missing \w+ password|(password|interactive authentication) is required": "Log in as an account that "
+    "may use sudo. Add -K if it needs a password.",
+    r"sudo: (command )?not found": "Install sudo, or set ansible_become_method to what the host has.",
+    r"privilege (escalation|output)|become success|sudoers( sources|_audit)": "Log in as that account, and "
+    "see what `sudo true` says or waits for. If it is only slow, raise Ansible's timeout with -T.",
+}
 # A cause that is not listed here is itself a finding's id.
 FINDING_IDS: dict[str, FindingId] = {
     **dict.fromkeys(("another_run", "package_lock_timeout"), "lock_timeout"),
@@ -54,6 +67,12 @@ def finding(cause: str | None, message: str) -> Finding:
     by_words = next((name for name, words in CAUSES_BY_WORDS.items() if re.search(words, message)), None)
     cause = by_words or (cause if cause in REMEDIES else None) or "step_failed"
     return Finding(FINDING_IDS.get(cause, cast(FindingId, cause)), message, REMEDIES[cause])
+
+
+def root_refused(message: str) -> Finding | None:
+    """Explain why Ansible could not become root. None if the message is about something else."""
+    remedy = next((remedy for words, remedy in ROOT_REFUSALS.items() if re.search(words, message)), None)
+    return Finding("needs_root", excerpt(message), remedy) if remedy else None
 
 
 def crash(error: Exception) -> Finding:
