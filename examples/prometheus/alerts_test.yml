@@ -41,6 +41,34 @@ tests:
               summary: The check of the profiling tools has stopped on gone
               description: See `systemctl status gpulab-profiling-health.timer` there.
 
+  - name: One node never sends metrics, one loses them, one begins after an hour, and one goes down
+    interval: 5m
+    input_series:
+      - {series: 'node_exporter_build_info{job="lab",instance="never",version="1.5.0"}', values: 1x340}
+      - {series: 'node_exporter_build_info{job="lab",instance="gone",version="1.5.0"}', values: 1x340}
+      - {series: 'node_exporter_build_info{job="lab",instance="new",version="1.5.0"}', values: 1x340}
+      - {series: 'node_exporter_build_info{job="lab",instance="down",version="1.5.0"}', values: 1 stale}
+      - {series: 'gpulab_profiling_last_check_timestamp_seconds{job="lab",instance="gone"}', values: 0 stale}
+      - {series: 'gpulab_profiling_last_check_timestamp_seconds{job="lab",instance="new"}', values: _x12 0+300x328}
+    alert_rule_test:
+      - {eval_time: 55m, alertname: ProfilingMetricsAbsent}
+      - eval_time: 3h
+        alertname: ProfilingMetricsAbsent
+        exp_alerts:
+          - &never
+            exp_labels: {job: lab, instance: never, severity: warning}
+            exp_annotations:
+              summary: No metrics of the profiling tools come from never
+              description: Run set-up with profiling_monitoring. It says if node_exporter reads another folder.
+      - eval_time: 27h
+        alertname: ProfilingMetricsAbsent
+        exp_alerts:
+          - *never
+          - exp_labels: {job: lab, instance: gone, severity: warning}
+            exp_annotations:
+              summary: No metrics of the profiling tools come from gone
+              description: Run set-up with profiling_monitoring. It says if node_exporter reads another folder.
+
   - name: Releases of nsys differ for more than a day, and those of ncu agree
     interval: 5m
     input_series:

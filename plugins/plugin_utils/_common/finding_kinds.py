@@ -39,7 +39,7 @@ FindingId = Literal[
     "tmp_full", "tmp_closed", "session_files_stuck", "cupti_shadowed", "mps_running", "gpu_without_counters",
     "gpu_unsupported", "mig_needs_option", "raw_timestamps_fail", "account_closed", "group_empty",
     "group_incomplete", "user_not_checked", "batch_shell_fails", "not_set_up", "command_missing",
-    "monitoring_off", "member_not_listed", "command_impossible",
+    "monitoring_off", "metrics_not_read", "member_not_listed", "command_impossible",
 ]
 # fmt: on
 
@@ -240,6 +240,7 @@ KINDS: dict[FindingId, Kind] = {
     "not_set_up": _warning("Set-up has never changed this host. What it would fix is listed beneath."),
     "command_missing": _warning("The command `gpulab-profiling`, or its settings, is absent or outdated."),
     "monitoring_off": _warning("The timer that checks the host is absent, outdated, stopped or cannot run."),
+    "metrics_not_read": _warning("The host's node_exporter does not read `profiling_metrics_dir`."),
     "member_not_listed": _note("The group `debug` has members who are not in `profiling_users`."),
     "command_impossible": _note("The host's Python is too old for the command `gpulab-profiling`."),
 }

@@ -7,6 +7,7 @@ from typing import Dict
 from ..._common import commands
 from ..._common.files import read_text
 from ..types.machine import HealthTimer
+from . import node_exporter
 from .host_command import PATH
 
 NAME = "gpulab-profiling-health"
@@ -73,4 +74,5 @@ def describe() -> HealthTimer:
         "units": {path: read_text(path) for path in (SERVICE, TIMER)},
         "enabled": os.path.exists(ENABLED),
         "running": is_running(),
+        "exporters": node_exporter.describe(METRICS_FILE),
     }

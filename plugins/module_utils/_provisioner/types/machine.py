@@ -146,12 +146,19 @@ class OwnCommand(TypedDict):
     python: Optional[str]  #: The newest Python in `/usr/bin` and `/usr/local/bin`.
 
 
+class Exporter(TypedDict):
+    pid: int  #: Its process.
+    folders: List[str]  #: What its textfile collector reads, by the host's names. These can be glob patterns.
+    has_metrics: bool  #: Whether the timer's file of metrics is in one of them.
+
+
 class HealthTimer(TypedDict):
     has_systemd: bool  #: Whether systemd is installed.
     booted: bool  #: Whether systemd is running.
     units: Dict[str, str]  #: The text of the timer's two units, by path.
     enabled: bool  #: Whether the timer starts at boot.
     running: bool  #: Whether the timer is started.
+    exporters: List[Exporter]  #: Each node_exporter that runs as a service, if its folders can be learnt.
 
 
 class Toolkit(TypedDict):
