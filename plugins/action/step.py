@@ -14,7 +14,7 @@ from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
 from ..plugin_utils._common.text import printable
-from ..plugin_utils._provisioner.ansible_adapter import inventory, reporting, variables
+from ..plugin_utils._provisioner.ansible_adapter import become, inventory, reporting, variables
 from ..plugin_utils._provisioner.ansible_adapter.remote import DISCOVERED_PYTHON, AnsibleRemote
 from ..plugin_utils._provisioner.ansible_adapter.variables import HOST_FACT, RUN_ID, STATE_FACT, VERDICT_FACT
 from ..plugin_utils._provisioner.engine import command_file
@@ -68,7 +68,7 @@ REPORT_STEPS = {
     "fail_by_verdict": reporting.fail_by_verdict,
 }
 OPTIONS = {
-    "name": {"required": True, "choices": [*HOST_STEPS, *REPORT_STEPS]},
+    "name": {"required": True, "choices": [*HOST_STEPS, *REPORT_STEPS, "reboot"]},
     "roles": {"type": "list", "elements": "str", "choices": ALL_ROLES},
     "specs": {"type": "list", "elements": "str"},
     "libraries": {"type": "list", "elements": "str"},
@@ -84,14 +84,25 @@ class ActionModule(ActionBase):
         self._supports_async = is_module = self._task.action.rpartition(".")[2] != "step"
         result: Result = {**super().run(tmp, task_vars), "changed": False}
         task_vars = dict(task_vars or {})
+        become.accept_sudo_rs_prompt(self._connection)
         if is_module:
             return {**result, **self._run_module_without_facts(task_vars)}
         _validation, arguments = self.validate_argument_spec(OPTIONS)
         name = arguments.pop("name")
+        if name == "reboot":
+            return {**result, **self._reboot(task_vars)}
         if name in REPORT_STEPS:
             return {**result, **REPORT_STEPS[name](self._task, task_vars)}
         options = {option: value for option, value in arguments.items() if value is not None}
         return {**result, **self._run_host_step(name, options, task_vars)}
+
+    def _reboot(self, task_vars: dict[str, Any]) -> Result:
+        """Run Ansible's own reboot, but over this connection, which knows sudo-rs's prompt."""
+        # A server with many GPUs and much memory can take over ten minutes.
+        self._task.args = {"msg": "Rebooting to apply the GPU counters' option", "reboot_timeout": 1200}
+        plugins = self._shared_loader_obj
+        context = self._task, self._connection, self._play_context, self._loader, self._templar, plugins
+        return dict(plugins.action_loader.get("ansible.builtin.reboot", *context).run(task_vars=task_vars))
 
     def _run_module_without_facts(self, task_vars: dict[str, Any]) -> Result:
         wrap_async = self._task.async_val and not self._connection.has_native_async

@@ -84,3 +84,12 @@ def test_a_password_is_taken_and_each_refusal_has_its_remedy(host, release):
     assert "Give the password" in said["wrong"]
     assert "an account that sudo allows" in said["not-allowed"]
     assert PASSWORD not in run.output
+
+
+def test_with_a_password_all_works(host, tmp_path):
+    host.run(ASK_FOR_PASSWORD)
+    host.variables["ansible_become_password"] = PASSWORD
+
+    assert has_samples(set_up(host))
+    assert "not_seen" not in findings(examine(host, prove="never"))
+    assert capture_on(host, tmp_path, command="true", user="ann").report.exists()

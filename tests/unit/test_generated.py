@@ -28,4 +28,4 @@ def test_every_step_is_used_and_every_used_step_exists():
     tasks = "".join(
         path.read_text() for top in ("playbooks", "roles") for path in (generate.ROOT / top).rglob("*.yml")
     )
-    assert set(re.findall(r"profiling\.step:\s+name: (\w+)", tasks)) == {*step.HOST_STEPS, *step.REPORT_STEPS}
+    assert set(re.findall(r"profiling\.step:\s+name: (\w+)", tasks)) == set(step.OPTIONS["name"]["choices"])

@@ -1,5 +1,7 @@
 """When set-up writes the timer that checks a host, and when it says that nothing reads the metrics."""
 
+import os
+
 import pytest
 
 from plugins.module_utils._provisioner.readers import health_timer, node_exporter
@@ -87,3 +89,9 @@ CONTAINER_MOUNTS = "4 0 0:9 / / rw\n5 4 8:1 / /host ro\n6 5 8:2 / /host/var ro\n
 )
 def test_an_exporters_folder_gets_the_hosts_name(mounts, folder, expected):
     assert node_exporter.on_host(folder, mounts, HOST_MOUNTS) == expected
+
+
+def test_a_program_that_a_user_can_change_is_not_asked_for_its_folder(script, tmp_path):
+    program = script(f"touch {tmp_path}/ran; echo {node_exporter.OPTION}=/theirs", "node_exporter")
+    os.chmod(program, 0o777)
+    assert (node_exporter._named_folders([program]), (tmp_path / "ran").exists()) == (None, False)

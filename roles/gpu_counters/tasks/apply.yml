@@ -18,7 +18,6 @@
     - "'reboots' in gpu_counters_plan"
 
 - name: Reboot
-  ansible.builtin.reboot:
-    msg: Rebooting to apply the GPU counters' option
-    reboot_timeout: 1200 # a server with many GPUs and much memory can take over ten minutes
+  gpulab.profiling.step:
+    name: reboot
   when: "'reboots' in gpu_counters_plan"

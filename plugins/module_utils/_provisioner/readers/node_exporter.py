@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from typing import Dict, Iterator, List, Optional, Sequence
 
 from ..._common import as_user, commands, processes
-from ..._common.files import read_text
+from ..._common.files import only_root_can_change, read_text
 from ..types.machine import Exporter
 
 OPTION = "--collector.textfile.directory"
@@ -58,9 +58,13 @@ def _named_folders(argv: Sequence[str]) -> Optional[List[str]]:
 
 def _default_folders(program: str) -> Optional[List[str]]:
     """Ask the program, as Debian's has a folder built in and Prometheus's own has none."""
+    # A process chooses its own argv[0], so only a program that root installed under that name is run.
+    path = program if os.path.isabs(program) else commands.find(program) or ""
+    if not os.path.basename(path).startswith(NAMES) or not only_root_can_change(path):
+        return None
 
     def ask() -> Dict[str, str]:
-        output = commands.run([program, "--help"], HELP_SECONDS)
+        output = commands.run([path, "--help"], HELP_SECONDS)
         return {"help": output.stdout + output.stderr}
 
     (answer,) = as_user.run_jobs([(as_user.unprivileged_account(), ask)], HELP_SECONDS + 5)

@@ -21,7 +21,7 @@ from ..._common.findings import Finding, Stop
 from ..engine.remote import Result, describe_failure
 from ..rules import failures
 from ..rules.platforms import pythons
-from . import become, downloads
+from . import downloads
 from .variables import decrypted
 
 DISCOVERED_PYTHON = "discovered_interpreter_python"
@@ -37,7 +37,6 @@ class AnsibleRemote:
     fetch_once = staticmethod(downloads.fetch_once)
 
     def __init__(self, action: Any, variables: dict[str, Any], *, has_answered: bool = False) -> None:
-        become.accept_sudo_rs_prompt(action._connection)
         self._action, self._variables = action, variables
         self.name: str = variables["inventory_hostname"]
         self.check_mode: bool = action._task.check_mode
