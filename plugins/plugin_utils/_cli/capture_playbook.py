@@ -53,7 +53,7 @@ def profile(run: Run) -> Result:
     if "error" in measured:
         or_shell = " or profiling_shell_setup" if settings.shell_setup else ""
         remedy = f"Correct the profiling_capture_ settings{or_shell}. If the tool is missing, run set-up."
-        raise Stop(Finding("capture_impossible", f"As {measured['user']}: {measured['error']}.", remedy))
+        raise Stop(Finding("capture_impossible", f"As {measured['user']}: {measured['error']}", remedy))
     if has_result := capture_problems.has_result(measured):
         measured = _fetch_reports(run, files, on_host, measured)
     run.state.add(capture_problems.judge(CaptureHost(run.host), job, measured))

@@ -237,7 +237,9 @@ KINDS: dict[FindingId, Kind] = {
     "batch_shell_fails": _warning(
         "A tool fails in a user's batch shell, and not in the terminal.", "limited"
     ),
-    "not_set_up": _warning("Set-up has never changed this host. What it would fix is listed beneath."),
+    "not_set_up": _warning(
+        "The host is not set up. The findings beneath it decide its severity and verdict."
+    ),
     "command_missing": _warning("The command `gpulab-profiling`, or its settings, is absent or outdated."),
     "monitoring_off": _warning("The timer that checks the host is absent, outdated, stopped or cannot run."),
     "metrics_not_read": _warning("The host's node_exporter does not read `profiling_metrics_dir`."),

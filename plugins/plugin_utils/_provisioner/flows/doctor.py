@@ -84,7 +84,7 @@ def _with_remedies(run: Run, findings: list[Finding]) -> list[Finding]:
         return list(map(_with_remedy, findings))
     tools = dict.fromkeys(found.tool for found in routine if found.tool not in (None, "nsys"))
     remedy = copies_in_use.run_set_up(", ".join(map(str, tools)) or None)
-    whole = Finding("not_set_up", "Set-up has never been run on this host.", f"{remedy}.")
+    whole = Finding("not_set_up", "This host is not set up.", f"{remedy}.")
     return [whole, *(_with_remedy(replace(f, cause=whole.id) if f in routine else f) for f in findings)]
 
 
