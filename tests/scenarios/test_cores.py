@@ -28,7 +28,7 @@ def test_code_for_hosts_is_valid_python_3_6():
 WITHOUT_ANSIBLE = """
 import importlib, pathlib, sys, types
 for path in pathlib.Path("plugins/plugin_utils").rglob("*.py"):
-    if not {"ansible_adapter", "page.py", "end_of_run.py", "file.py"} & set(path.parts):
+    if not {"ansible_adapter", "page.py", "junit.py", "end_of_run.py", "file.py"} & set(path.parts):
         importlib.import_module(".".join(path.with_suffix("").parts))
 from plugins.plugin_utils._provisioner.flows import doctor
 from plugins.plugin_utils._provisioner.engine.run import Play, Run

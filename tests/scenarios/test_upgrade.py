@@ -68,6 +68,8 @@ def test_a_host_of_the_first_release_is_replayed_moved_off_debians_nsys_and_undo
     report = replay(saved, **options)
     replayed = report[f"{host.name} (replay)"]
     migrated = json.loads(json.dumps(old).replace('"driver_libraries_added"', '"source_note"'))
+    for finding in migrated["findings"]:
+        finding["symptoms"] = [{"tool": None} | symptom for symptom in finding["symptoms"]]
     assert report[host.name] == migrated | {"users": [], "complete": True, "standing": ANY}
     assert set(findings(migrated)) - {"source_note"} <= set(findings(replayed))
     assert (replayed["tools"]["nsys"]["release"], errors(replayed)) == ("2022.4.2", errors(old))
