@@ -140,6 +140,13 @@ NO_STACKS = {"whole_stacks": 0, "broken_stacks": 100}
             "no_report",
             "no GPU",
         ),
+        (
+            [],
+            "nsys",
+            {"suffix": None, "deleted": ["damaged"], "full_folder": "/tmp"},
+            "capture_unfinished",
+            "/tmp filled up",
+        ),
         ([], "nsys", {"lacks_symbols": "/app"}, "capture_no_symbols", "strip"),
         ([], "nsys", {"status": 3}, "command_failed", "status 3"),
         ([], "nsys", {"status": 137}, "command_failed", "status 137"),

@@ -177,6 +177,8 @@ def _unfinished(measured: CaptureResult) -> list[Finding]:
 def _deleted(measured: CaptureResult) -> list[Finding]:
     if not measured["deleted"]:
         return []
+    if measured["full_folder"]:  # nsys can leave a damaged recording there, which cannot be cleaned
+        return [_no_room(measured, "A recording is lost")]
     evidence = (
         "A recording was deleted, as the values of variables and arguments could not be removed from it: "
         f"{measured['deleted'][0]}."
