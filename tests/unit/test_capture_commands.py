@@ -18,7 +18,7 @@ from plugins.module_utils._profiler.record import (
     profilers,
 )
 from plugins.module_utils._profiler.record.preparation import Caller
-from plugins.plugin_utils._cli import arguments
+from plugins.plugin_utils._cli import capture_options
 from plugins.plugin_utils._profiler.render.capture_files import CaptureFiles
 
 from .support import ME
@@ -134,7 +134,7 @@ def test_when_the_recording_ends_and_whether_the_program_does(options, end, then
     ],
 )
 def test_the_programs_arguments_are_never_taken_for_ours(typed, ours, program):
-    assert arguments.split_off_program(["capture", *typed.split()]) == (
+    assert capture_options.split_off_program(["capture", *typed.split()]) == (
         ["capture", *ours.split()],
         program.split(),
     )

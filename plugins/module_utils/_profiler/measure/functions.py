@@ -11,7 +11,7 @@ import os
 import re
 from typing import Counter, Dict, Iterator, List, NamedTuple, Optional, Tuple
 
-from ..results import Table, TableName
+from ..breakdown import Table, TableName
 from . import stacks
 from .tables import top
 from .timeline import CALLS, PROFILERS_THREADS, Timeline

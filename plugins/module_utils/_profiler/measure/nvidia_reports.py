@@ -7,7 +7,7 @@ import os
 import re
 from typing import Callable, Counter, Dict, Iterator, List, Tuple
 
-from ..results import Advice, Table, TableName, TimeBreakdown
+from ..breakdown import Advice, Table, TableName, TimeBreakdown
 from .tables import MAX_ROWS, top
 
 RunProfiler = Callable[..., str]  # runs nsys or ncu with these arguments, and returns what it printed

@@ -7,7 +7,8 @@ import os
 from typing import Optional, Tuple
 
 from ..._common import nsys_export
-from ..results import CONTAINER_CLIENTS, CaptureResult, TimeBreakdown
+from ..breakdown import TimeBreakdown
+from ..results import CONTAINER_CLIENTS, CaptureResult
 from . import functions, nvidia_reports, stacks, timeline
 from .nvidia_reports import RunProfiler
 

@@ -3,7 +3,7 @@
 import heapq
 from typing import Dict, Iterable, List, Tuple
 
-from ..results import Table
+from ..breakdown import Table
 
 MAX_ROWS = 10
 MAX_CHARACTERS = 1000  # the name of a C++ template can fill pages

@@ -7,7 +7,7 @@ import math
 from typing import Any, Dict, Iterable, Iterator, List, Tuple
 
 from ..._common import nsys_export
-from ..results import GpuTime, TimeBreakdown
+from ..breakdown import GpuTime, TimeBreakdown
 
 Span = Tuple[int, int]  # in nanoseconds
 PARTS = 120

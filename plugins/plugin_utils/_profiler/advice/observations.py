@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple, TypedDict
 
-from ....module_utils._profiler.results import Advice, GpuTime, Table, TableName
+from ....module_utils._profiler.breakdown import Advice, GpuTime, Table, TableName
 from ..formatting import duration, percent, shortened
 
 MAX_OBSERVATIONS = 3

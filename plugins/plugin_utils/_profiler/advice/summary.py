@@ -9,8 +9,9 @@ import signal
 from collections.abc import Sequence
 from typing import TypedDict, cast
 
+from ....module_utils._profiler.breakdown import Advice, GpuTime, Table, TableName, TimeBreakdown
 from ....module_utils._profiler.measure.tables import top
-from ....module_utils._profiler.results import Advice, CaptureResult, GpuTime, Table, TableName, TimeBreakdown
+from ....module_utils._profiler.results import CaptureResult
 from ..formatting import duration, percent
 from . import observations
 from .observations import Observation

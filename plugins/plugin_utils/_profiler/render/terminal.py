@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ....module_utils._profiler.results import TableName
+from ....module_utils._profiler.breakdown import TableName
 from ..advice.summary import OF_SAMPLES, TITLES, Entry, Summary
 from ..formatting import duration, percent, shortened
 

@@ -10,7 +10,8 @@ from collections.abc import Sequence
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-from ....module_utils._profiler.results import Rank, TableName
+from ....module_utils._profiler.breakdown import TableName
+from ....module_utils._profiler.results import Rank
 from ..._common.findings import Finding
 from ..advice import summary as summaries
 from ..advice.summary import Entry, Summary

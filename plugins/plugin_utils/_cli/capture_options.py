@@ -1,0 +1,66 @@
+"""The options and the help of the subcommands that record a program. It imports nothing heavy."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Callable, Sequence
+
+EXAMPLES = """\
+  gpulab-profiling capture -- python train.py  say what is slow
+  gpulab-profiling capture --delay 20 --duration 10 --then-end --name warm -- python train.py
+  gpulab-profiling capture --tool ncu --options '--set full' -- ./program
+  gpulab-profiling capture -- srun -n 2 python train.py
+  gpulab-profiling capture -- podman run --rm IMAGE python train.py
+"""
+CAPTURE = """\
+Run a program under a profiler, in this shell and folder. Write the report, a page and a JSON file, and
+say where the time went. Behind srun, mpirun or torchrun each rank gets a report, and behind podman run,
+docker run or apptainer exec the program in the container is profiled.
+The program runs on after the recording. The exit status is the program's; where that is 0 and the
+capture itself failed, it is 125.
+"""
+CAPTURE_VALUES = ("--duration", "--delay", "--tool", "--options", "--name")
+
+
+def add_to(subcommand: Callable[[str, str, str], argparse.ArgumentParser]) -> None:
+    capture = subcommand("capture", "profile a program, and say what is slow", CAPTURE)
+    capture.usage = "%(prog)s [options] -- PROGRAM [ARGUMENT ...]"
+    for name, placeholder, default, meaning in (
+        ("duration", "SECONDS", "60", "record for so long, or with 0 to the end (default: %(default)s)"),
+        ("delay", "SECONDS", "0", "let the program warm up for so long first"),
+        ("tool", "TOOL", "nsys", "nsys, which is the default, or ncu for the details of kernels"),
+        ("options", "TEXT", "", "more options for the profiler, which win over the default ones"),
+    ):
+        convert = _like_setting(f"profiling_capture_{name}")
+        capture.add_argument(f"--{name}", metavar=placeholder, type=convert, default=default, help=meaning)
+    capture.add_argument("--name", help="of the files, perhaps with a folder (default: capture-DATE-TIME)")
+    capture.add_argument("--then-end", action="store_true", help="end the program after the recording")
+
+
+def _like_setting(setting: str) -> Callable[[str], object]:
+    """Return a converter that reads an option as the playbooks read this setting."""
+
+    def convert(text: str) -> object:
+        from .._provisioner.settings import schema
+
+        try:
+            return schema.load_one(setting, {setting: text})
+        except ValueError as error:
+            raise argparse.ArgumentTypeError(str(error)) from None
+
+    return convert
+
+
+def split_off_program(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Separate our own arguments from those of a program to capture, which argparse must not see."""
+    if arguments[:1] != ["capture"]:
+        return list(arguments), []
+    ours, rest = ["capture"], list(arguments[1:])
+    while rest and rest[0].startswith("-"):
+        word = rest.pop(0)
+        if word == "--":
+            break
+        # Attached, as argparse would take the value of --options for an option of ours.
+        has_value = rest[:1] not in ([], ["--"]) and any(name.startswith(word) for name in CAPTURE_VALUES)
+        ours.append(f"{word}={rest.pop(0)}" if has_value else word)
+    return ours, rest
