@@ -3,10 +3,11 @@
 from typing import Sequence
 
 MAX_NAMES = 8
+MAX_REPORTED = 100  # the users in one list of a report
 
 
-def short_list(names: Sequence[str]) -> str:
-    more = len(names) - MAX_NAMES
+def short_list(names: Sequence[str], unnamed: int = 0) -> str:
+    more = len(names) + unnamed - MAX_NAMES
     return ", ".join(names[:MAX_NAMES]) + (f" and {more} more" if more > 0 else "")
 
 

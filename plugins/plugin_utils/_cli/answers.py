@@ -125,10 +125,7 @@ def _is_quick(run: Run) -> bool:
 
 
 def _concerns_user(run: Run, finding: Finding) -> bool:
-    if finding.id == "proof_not_run" and _is_quick(run):
-        return False
-    # Outside Tegra the group debug opens nothing, so a user who is not in it lacks nothing.
-    return finding.id != "group_missing" or run.host.is_tegra or run.settings.gpu_counters == "users"
+    return finding.id != "proof_not_run" or not _is_quick(run)
 
 
 def _is_worth_telling(cause: root_causes.Cause) -> bool:

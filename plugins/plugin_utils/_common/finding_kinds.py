@@ -39,7 +39,7 @@ FindingId = Literal[
     "tmp_full", "tmp_closed", "session_files_stuck", "cupti_shadowed", "mps_running", "gpu_without_counters",
     "gpu_unsupported", "mig_needs_option", "raw_timestamps_fail", "account_closed", "group_empty",
     "group_incomplete", "user_not_checked", "batch_shell_fails", "not_set_up", "command_missing",
-    "monitoring_off", "metrics_not_read", "member_not_listed", "command_impossible",
+    "monitoring_off", "metrics_not_read", "member_not_listed", "command_impossible", "group_optional",
 ]
 # fmt: on
 
@@ -195,7 +195,8 @@ KINDS: dict[FindingId, Kind] = {
     "directory_unreachable": _warning("The host's directory of accounts does not seem to answer.", "limited"),
     "home_unusable": _warning("A listed user's home is absent, closed to them, or hangs."),
     "home_closed_to_root": _note("Root cannot write to a listed user's home, as on NFS."),
-    "group_missing": _warning("A group does not exist, or lacks a listed user.", "limited"),
+    "group_missing": _warning("A group that grants access is absent, or lacks a listed user.", "limited"),
+    "group_optional": _note("The group `debug` is absent or lacks a listed user, and grants nothing here."),
     "debug_nodes_closed": _warning("Tegra's debug device nodes are closed to the `debug` group.", "limited"),
     "tegra_root_for_gpu": _note("NVIDIA asks for root to profile a Tegra's GPU."),
     "tegra_needs_root": _warning("On this Tegra, a proof passed with sudo only.", "limited"),

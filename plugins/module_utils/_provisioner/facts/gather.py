@@ -11,6 +11,7 @@ from ..readers import (
     accounts,
     counters,
     gpu,
+    group_rights,
     health_timer,
     homes,
     host_command,
@@ -25,6 +26,7 @@ from ..readers import (
     tegra,
     tools,
     user_directory,
+    user_kinds,
 )
 from ..state import proofs
 from ..types.facts import HostFacts
@@ -56,8 +58,13 @@ def gather(
     earlier = EarlierChanges()
     ledger = earlier.describe(list_entries=list_ledger)
 
-    listed, unknown = accounts.resolve(users or [accounts.calling_user(login_user)], earlier.members)
-    closed = {} if in_this_shell else accounts.closed(listed)
+    everyone, unknown = accounts.resolve(users or [accounts.calling_user(login_user)], earlier.members)
+    closed = {} if in_this_shell else accounts.closed(everyone)
+    # Each of these reads or writes every user's own files.
+    is_personal = personal_shells or "vscode" in tool_names or platform["wsl2"]
+    listed_groups = [name[1:] for name in users if name.startswith("%")]
+    alike = {} if is_personal else user_kinds.alike(everyone, [*groups, *listed_groups], closed, shell_setup)
+    listed = user_kinds.to_inspect(everyone, alike)
     home_problems = homes.problems([user for user in listed if user.pw_uid != 0])
     states = {name: home["state"] for name, home in home_problems.items()}
     testers = listed if in_this_shell else _testers(listed, closed, states)
@@ -78,6 +85,7 @@ def gather(
     lookups = {user: found["commands"] for user, found in seen.items()}
     described_groups = {name: accounts.describe_group(name) for name in groups}
     described_users = accounts.describe_users(listed)
+    debug = described_groups.get("debug")
     driver, gpus = gpu.describe()
     return {
         "system": host,
@@ -99,17 +107,19 @@ def gather(
         "tegra": tegra.describe(),
         "shared_files": shared_files.describe(),
         "users": described_users,
+        "alike": alike,
         "unknown_users": unknown,
         "prover": accounts.describe_users(testers[:1])[0],
         "shells": {user: found["shells"] for user, found in seen.items()},
-        "closed_accounts": closed,
-        "empty_groups": accounts.empty_groups(users, earlier.members),
-        "incomplete_groups": user_directory.incomplete_groups(users, listed),
+        "closed_accounts": {user.pw_name: closed[user.pw_name] for user in listed if user.pw_name in closed},
+        "empty_groups": accounts.empty_groups(users, everyone, earlier.members),
+        "incomplete_groups": user_directory.incomplete_groups(users, everyone),
         "command": host_command.describe(),
         "health_timer": health_timer.describe(),
         "groups": described_groups,
+        "debug_rights": group_rights.granted_by("debug", debug["gid"]) if debug else [],
         "directory_answers": user_directory.answers(described_users, described_groups, unknown),
-        "processes": processes.describe(listed, described_groups),
+        "processes": processes.describe(everyone, described_groups),
         "repositories": repositories.describe(),
         "sudo_path": sudo_path,
         "shell_noise": {user: found["noise"] for user, found in seen.items() if found["noise"]},

@@ -12,7 +12,7 @@ from ..._common.files import read_text
 from ..types.users import Closure, Group, User
 from . import user_directory
 
-MAX_USERS = 1000
+MAX_USERS = 50_000
 
 
 def calling_user(login_hint: Optional[str]) -> str:
@@ -43,24 +43,28 @@ def resolve(names: Sequence[str], earlier: Sequence[str] = ()) -> Tuple[List[pwd
             unknown.append(name)
         else:
             accounts.update({account.pw_name: account for account in found})
-    _check_count(len(accounts), "the list of users")
+    check_count(len(accounts), "the list of users")
     return list(accounts.values()), unknown
 
 
 def _members(group: grp.struct_group, earlier: Sequence[str]) -> List[pwd.struct_passwd]:
-    _check_count(len(group.gr_mem), f"the group {group.gr_name}")
-    named = resolve([name for name in group.gr_mem if not name.startswith("%")])[0]
+    check_count(len(group.gr_mem), f"the group {group.gr_name}")
+    # One listing spares a look-up for each member, where the directory allows it.
+    listing = pwd.getpwall()
+    by_name = {account.pw_name: account for account in reversed(listing)}
+    names = [name for name in group.gr_mem if not name.startswith("%")]
+    named = [one for name in names for one in ([by_name[name]] if name in by_name else resolve([name])[0])]
     # A group's own list leaves out those whose primary group it is.
-    everybody = [*pwd.getpwall(), *user_directory.accounts_seen_here(named, earlier)]
+    everybody = [*listing, *user_directory.accounts_seen_here(named, earlier)]
     # A directory may hide a group's members, and still tell each account's groups.
     unlisted = [account for account in everybody if not group.gr_mem and account.pw_name in earlier]
     hidden = [user for user in unlisted if group.gr_gid in os.getgrouplist(user.pw_name, user.pw_gid)]
     return named + hidden + [account for account in everybody if account.pw_gid == group.gr_gid]
 
 
-def _check_count(count: int, what: str) -> None:
-    if count > MAX_USERS:
-        raise Failure(f"{what} has {count} accounts, and the limit is {MAX_USERS}", cause="too_many_users")
+def check_count(count: int, what: str, limit: int = MAX_USERS, when: str = "") -> None:
+    if count > limit:
+        raise Failure(f"{what} has {count} accounts, and the limit{when} is {limit}", cause="too_many_users")
 
 
 def group_names(account: pwd.struct_passwd) -> List[str]:
@@ -90,11 +94,12 @@ def describe_users(accounts: Sequence[pwd.struct_passwd]) -> List[User]:
 def closed(accounts: Sequence[pwd.struct_passwd]) -> Dict[str, Closure]:
     """Say which of the accounts cannot log in, and why. Only root can see that a local one has expired."""
     shadow = {line.partition(":")[0]: line.split(":") for line in read_text("/etc/shadow").splitlines()}
+    can_log_in = {shell: shells.can_log_in_to(shell) for shell in {account.pw_shell for account in accounts}}
     found: Dict[str, Closure] = {}
     for account in accounts:
         if has_expired(shadow.get(account.pw_name, []), int(time.time() // 86400)):
             found[account.pw_name] = "expired"
-        elif not shells.can_log_in_to(account.pw_shell):
+        elif not can_log_in[account.pw_shell]:
             found[account.pw_name] = "no_shell"
     return found
 
@@ -108,8 +113,20 @@ def has_expired(shadow_entry: Sequence[str], today: int) -> bool:
     return bool(changed and max_age is not None and grace is not None and today - changed > max_age + grace)
 
 
-def empty_groups(names: Sequence[str], earlier: Sequence[str]) -> List[str]:
-    return [name for name in names if name.startswith("%") and resolve([name], earlier) == ([], [])]
+def empty_groups(
+    names: Sequence[str], found: Sequence[pwd.struct_passwd], earlier: Sequence[str]
+) -> List[str]:
+    """List the ``%group`` names that stand for nobody. ``found`` are the accounts that all names stand for."""
+    gids, users = {account.pw_gid for account in found}, {account.pw_name for account in found}
+
+    def is_empty(name: str) -> bool:
+        try:
+            group = grp.getgrnam(name[1:])
+        except KeyError:
+            return False
+        return group.gr_gid not in gids and users.isdisjoint(group.gr_mem) and not _members(group, earlier)
+
+    return [name for name in names if name.startswith("%") and is_empty(name)]
 
 
 def describe_group(name: str) -> Optional[Group]:

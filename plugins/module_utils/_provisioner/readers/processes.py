@@ -21,8 +21,10 @@ PID_FILES = ("/run/zypp.pid", "/var/lib/dnf/rpmdb_lock.pid")
 def describe(accounts: Sequence[pwd.struct_passwd], groups: Dict[str, Optional[Group]]) -> Processes:
     found = list(running())
     gids = {name: group["gid"] for name, group in groups.items() if group}
+    uids = {process.uid for process in found}
+    present = [account for account in accounts if account.pw_uid in uids]
     return {
-        "stale_logins": [stale for account in accounts for stale in _stale_logins(account, gids, found)],
+        "stale_logins": [stale for account in present for stale in _stale_logins(account, gids, found)],
         "dcgm": sorted({process.name for process in found if process.name in DCGM}),
         "mps": any(process.name.startswith(MPS) for process in found),
         "kubelet": any(KUBELET.fullmatch(process.name) for process in found),

@@ -86,6 +86,7 @@ def system() -> System:
         "boot_id": boot_id(),
         "time": int(time.time()),
         "privileged": os.geteuid() == 0,
+        "read_only": bool(os.statvfs("/etc").f_flag & os.ST_RDONLY),
     }
 
 

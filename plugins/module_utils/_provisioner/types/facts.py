@@ -90,9 +90,11 @@ class HostFacts(TypedDict):
     command: Optional[machine.OwnCommand]  #: The command `gpulab-profiling`.
     health_timer: Optional[machine.HealthTimer]  #: The timer that `profiling_monitoring` asks for.
     groups: Dict[str, Optional[Group]]  #: Each group by name, or null if it does not exist.
+    debug_rights: List[str]  #: The rules and devices that give the group `debug` any rights.
     home_trouble: Dict[str, HomeProblem]  #: The homes that do not work, by user.
     homes: Dict[str, Home]  #: Under WSL2 or with `vscode`, what each user's home holds.
-    users: List[User]  #: The accounts that were asked for.
+    users: List[User]  #: The accounts that were asked for. Of more than 32, one of each kind.
+    alike: Dict[str, List[str]]  #: For such an account, the others of its kind, which were not inspected.
     unknown_users: List[str]  #: The names that stand for no account or group.
     directory_answers: Optional[bool]  #: Whether the directory of accounts answers, or null without one.
     sudo_path: Optional[str]  #: sudo's `secure_path`.

@@ -31,6 +31,7 @@ class System(TypedDict):
     boot_id: str  #: Changes with each boot.
     time: int  #: The host's clock, in seconds since 1970.
     privileged: bool  #: Whether root gathered the facts.
+    read_only: bool  #: Whether `/etc` is on a file system that is mounted read-only.
 
 
 class Distribution(TypedDict):

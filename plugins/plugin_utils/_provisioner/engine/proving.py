@@ -9,6 +9,7 @@ from __future__ import annotations
 from typing import Callable, cast
 
 from ....module_utils._common.errors import required
+from ....module_utils._provisioner.name_lists import MAX_REPORTED
 from ....module_utils._provisioner.types.measurements import Measured
 from ..._common.findings import Finding, detailed
 from ..model.catalog import TOOLS
@@ -170,7 +171,8 @@ def _stored_or_fresh(run: Run, measure: Measure, proof: Proof, name: str, option
     entry["result"], entry["reused"] = proof.describe(measured), bool(stored)
     group, copy = required(proof.group), definitions.copy_of(run.host, proof)
     release = copy and TOOLS[proof.tool].release(copy["version"])
-    entry["users"] = list(group.users) if name == proof.label else [measured["user"]]
+    users = group.users if name == proof.label else [measured["user"]]
+    entry["users"], entry["user_count"] = list(users[:MAX_REPORTED]), len(users)
     entry["shell"] = group.shell
     entry["release"] = str(release) if release else None
     run.state.note_proof(entry)

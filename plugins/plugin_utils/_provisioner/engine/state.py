@@ -47,7 +47,8 @@ class ProofEntry(Measured, total=False):
     status: Literal["passed", "failed", "not_run"]
     result: str
     reused: bool
-    users: list[str]  # all whom it speaks for
+    users: list[str]  # whom it speaks for; of a long list, the first
+    user_count: int
     shell: ShellKind | None
     release: str | None  # of the copy that ran
 

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
+from ....module_utils._common.errors import required
 from ....module_utils._provisioner.types.facts import Facts
 from ..._common import text
 from ..engine import file_names, saved_facts
@@ -37,7 +38,7 @@ def report(
     entries = {}
     for host, (state, facts) in hosts.items():
         before = earlier.get(state.report_dir, {}).get(host)
-        entries[host] = _entry(host, state, record.host_record(state, facts, now, check_mode), before)
+        entries[host] = _entry(host, state, facts, record.host_record(state, facts, now, check_mode), before)
     screen.display(f"\n{summary.render(dict(entries.values()))}\n")
     for folder in sorted(folders):
         own = {host: state for host, (state, _facts) in hosts.items() if state.report_dir == folder}
@@ -61,13 +62,15 @@ def report(
     return entries
 
 
-def _entry(host: str, state: State, now: Record, before: Record | None) -> Entry:
+def _entry(host: str, state: State, facts: Facts | None, now: Record, before: Record | None) -> Entry:
     """Name the host's entry. A replay, a dry run or a partial run gets a suffix, so it replaces nothing."""
     if state.replay_of:
         return Entry(state.replay_of + file.REPLAY, now)
     name = host
     if before:
-        is_partial = state.playbook == "doctor" and state.observed and not _covers(state, now, before)
+        is_partial = (
+            state.playbook == "doctor" and state.observed and not _covers(state, required(facts), before)
+        )
         now = {**now, "complete": now["complete"] and not is_partial}
         if now["check_mode"] and not before["check_mode"]:
             name += file.DRY_RUN
@@ -78,7 +81,9 @@ def _entry(host: str, state: State, now: Record, before: Record | None) -> Entry
     return Entry(name, {**now, "fails": fails})
 
 
-def _covers(state: State, now: Record, before: Record) -> bool:
+def _covers(state: State, facts: Facts, before: Record) -> bool:
     """Whether this run examined every user and tool that the host's earlier entry holds."""
     tools = state.settings.get("profiling_tools", ())
-    return set(now["users"]) >= set(before["users"]) and set(tools) >= set(before["tools"])
+    users = set(record.users_in(facts))
+    has_users = users >= set(before["users"]) and len(users) >= before["user_count"]
+    return has_users and set(tools) >= set(before["tools"])

@@ -37,6 +37,7 @@ def migrated(stored: dict[str, Any]) -> Record:
     """Fill in missing fields and rename findings, in place. A current entry stays as it is."""
     stored.setdefault("last_seen", None)
     stored.setdefault("users", [])
+    stored.setdefault("user_count", len(stored["users"]))
     stored.setdefault("complete", bool(stored["platform"]) and not stored["check_mode"])
     stored.setdefault("standing", dict.fromkeys(map(finding_key, stored["findings"]), stored["time"]))
     for finding in stored["findings"]:

@@ -5,9 +5,11 @@ docs/report.schema.json describes every field.
 
 from __future__ import annotations
 
+from itertools import chain
 from typing import TypedDict, cast
 
 from ....module_utils._common.errors import required
+from ....module_utils._provisioner.name_lists import MAX_REPORTED
 from ....module_utils._provisioner.types.facts import Facts
 from ....module_utils._provisioner.types.machine import Kernel, Platform
 from ..._common.finding_kinds import FindingId, Severity, Verdict
@@ -71,7 +73,8 @@ class Record(Seen):
     error: dict[str, list[str]] | None
     since_last_run: SinceLastRun | None
     last_seen: Seen | None
-    users: list[str]
+    users: list[str]  # of a long list, the first
+    user_count: int
     complete: bool  # whether the run looked at everything, so that a finding that it lacks is gone
     standing: dict[str, str]  # since when each finding has stood, by ``finding_key``
 
@@ -80,6 +83,7 @@ def host_record(state: State, facts: Facts | None, time: str, check_mode: bool) 
     facts = facts if state.observed else None  # those from a fact cache may be old
     causes = root_causes.group_by_cause(state.findings)
     findings = [reported(cause, state.acknowledged.get(cause.finding.id)) for cause in causes]
+    users = users_in(facts) if facts else []
     return {
         "verdict": state.verdict,
         "fails": state.fails,
@@ -99,10 +103,16 @@ def host_record(state: State, facts: Facts | None, time: str, check_mode: bool) 
         "error": _error(state),
         "since_last_run": None,
         "last_seen": None,
-        "users": [user["name"] for user in facts["users"]] if facts else [],
+        "users": users[:MAX_REPORTED],
+        "user_count": len(users),
         "complete": state.observed and state.has_all_roles and not state.stopped and not check_mode,
         "standing": dict.fromkeys(map(finding_key, findings), time),
     }
+
+
+def users_in(facts: Facts) -> list[str]:
+    """Every listed user, beginning with those who were inspected."""
+    return [*(user["name"] for user in facts["users"]), *chain.from_iterable(facts["alike"].values())]
 
 
 def finding_key(finding: ReportedFinding) -> str:
@@ -121,10 +131,15 @@ def reported(cause: root_causes.Cause, acknowledged: str | None = None) -> Repor
     return {
         **cast(ReportedFinding, cause.finding.as_dict()),
         "severity": cause.severity,
-        "users": list(cause.finding.users),
+        "users": list(cause.finding.users[:MAX_REPORTED]),
         "lines": list(cause.finding.lines or [cause.finding.evidence]),
         "symptoms": [
-            {"id": found.id, "tool": found.tool, "users": list(found.users), "evidence": found.evidence}
+            {
+                "id": found.id,
+                "tool": found.tool,
+                "users": list(found.users[:MAX_REPORTED]),
+                "evidence": found.evidence,
+            }
             for found in cause.symptoms
         ],
         "acknowledged": acknowledged,
@@ -199,7 +214,9 @@ def with_history(earlier: Record, now: Record) -> Record:
     if now["complete"]:
         standing = {key: standing[key] for key in now["standing"]}
     followed: Record = {**now, "since_last_run": since, "standing": standing}
-    return followed if now["platform"] else {**followed, "last_seen": seen, "users": earlier["users"]}
+    if now["platform"]:
+        return followed
+    return {**followed, "last_seen": seen, "users": earlier["users"], "user_count": earlier["user_count"]}
 
 
 def _comparable(seen: Seen) -> dict[str, object]:

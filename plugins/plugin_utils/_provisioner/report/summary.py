@@ -90,8 +90,18 @@ def _merge_alike_groups(proofs: list[ProofEntry]) -> tuple[list[ProofEntry], lis
         if (_works(proof), proof.get("release")) != (_works(first), first.get("release")) or _retries(proof):
             differing.append(proof)
         else:
-            firsts[name] = {**first, "users": list(dict.fromkeys(first["users"] + proof["users"]))}
+            users = list(dict.fromkeys(first["users"] + proof["users"]))
+            firsts[name] = {
+                **first,
+                "users": users,
+                "user_count": len(users) + _unnamed(first) + _unnamed(proof),
+            }
     return list(firsts.values()), differing
+
+
+def _unnamed(proof: ProofEntry) -> int:
+    """Count the users for whom the proof speaks, and whom its short list leaves out."""
+    return max(0, proof.get("user_count", 0) - len(proof.get("users", ())))
 
 
 def _works(proof: ProofEntry) -> bool:
@@ -104,17 +114,20 @@ def _retries(proof: ProofEntry) -> str:
 
 def _other_groups(proofs: list[ProofEntry]) -> list[str]:
     users: dict[str, list[str]] = collections.defaultdict(list)
+    unnamed: dict[str, int] = collections.defaultdict(int)
     for proof in proofs:
         outcome = "works" if _works(proof) else "fails"
         batch = " in batch jobs" if proof["name"].endswith("/batch") else ""
-        users[f"{proof['release'] or 'it'} {outcome}{batch}{_retries(proof)}"] += proof["users"]
-    return [f"{words} for {short_list(list(dict.fromkeys(names)))}" for words, names in users.items()]
+        words = f"{proof['release'] or 'it'} {outcome}{batch}{_retries(proof)}"
+        users[words] = list(dict.fromkeys(users[words] + proof["users"]))
+        unnamed[words] += _unnamed(proof)
+    return [f"{words} for {short_list(names, unnamed[words])}" for words, names in users.items()]
 
 
 def _nsys_result(proof: ProofEntry) -> str:
     if proof["name"].startswith("nsys_gpu"):
         return f"CUDA trace {_status(proof)}"
-    others = len(proof.get("users", ())) - 1
+    others = len(proof.get("users", ())) + _unnamed(proof) - 1
     who = proof["user"] + (f" and {others} more" if others > 0 else "")
     return f"as {who}: {proof['result']}" + (f" (on {proof['ran_at'][:10]})" if proof["reused"] else "")
 

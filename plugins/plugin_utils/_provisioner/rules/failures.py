@@ -28,7 +28,7 @@ REMEDIES = {
     "read_only": f"Mount the file system for writing, {AGAIN}. "
     "For a node that boots an image, set the image up.",
     "no_temporary_folder": "Free some space, or set ansible_remote_tmp to a folder that can be written.",
-    "too_many_users": "List a smaller group in profiling_users.",
+    "too_many_users": "List fewer users in profiling_users.",
     "step_failed": f"Fix the cause, {AGAIN}.",
 }
 # Any program can meet these, and says so in the C library's words.

@@ -4,7 +4,7 @@ settings, and what follows from both, such as its GPU generations and which copy
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import cast
 
@@ -65,6 +65,15 @@ class Host:
     @property
     def package_manager(self) -> PackageManager | None:
         return self.facts["system"]["package_manager"]
+
+    @property
+    def user_names(self) -> list[str]:
+        """Every listed user who exists."""
+        return self.with_alike(user["name"] for user in self.facts["users"])
+
+    def with_alike(self, inspected: Iterable[str]) -> list[str]:
+        """Add to these users the others of their kinds, for whom they stand."""
+        return [name for user in inspected for name in (user, *self.facts["alike"].get(user, ()))]
 
     @property
     def is_tegra(self) -> bool:

@@ -55,7 +55,7 @@ def _names(host: Host) -> Iterator[Finding]:
             "list all of its accounts or members. Whoever was missed is neither set up nor checked."
         )
         remedy = (
-            "Compare users in report.json with the group, and name the others in profiling_users. Or have "
+            "Compare user_count in report.json with the group, and name the others in profiling_users. Or have "
             "the directory list them: for SSSD, with enumerate = true and without ignore_group_members."
         )
         yield Finding("group_incomplete", evidence, remedy)
@@ -63,7 +63,8 @@ def _names(host: Host) -> Iterator[Finding]:
 
 def _closed(host: Host) -> Iterator[Finding]:
     for closure, (words, cure) in CLOSURES.items():
-        if users := tuple(user for user, why in host.facts["closed_accounts"].items() if why == closure):
+        closed = [user for user, why in host.facts["closed_accounts"].items() if why == closure]
+        if users := tuple(host.with_alike(closed)):
             remedy = f"{cure} Or take the account out of profiling_users."
             evidence = f"{short_list(users)} cannot log in, as {words}."
             yield Finding("account_closed", evidence, remedy, users=users)
@@ -75,7 +76,8 @@ def _closed(host: Host) -> Iterator[Finding]:
 def _homes(host: Host) -> Iterator[Finding]:
     unusable = host.facts["home_trouble"].items()
     for state, (words, remedy) in HOME_PROBLEMS.items():
-        if homes := [f"{user} ({home['path']})" for user, home in unusable if home["state"] == state]:
+        paths = {user: home["path"] for user, home in unusable if home["state"] == state}
+        if homes := [f"{user} ({paths[user]})" if user in paths else user for user in host.with_alike(paths)]:
             finding_id: FindingId = "home_closed_to_root" if state == "closed_to_root" else "home_unusable"
             yield Finding(finding_id, f"The home of {short_list(homes)} {words}.", remedy)
 
@@ -95,7 +97,7 @@ def unchecked(host: Host, tools: Collection[str]) -> list[Finding]:
         else:
             reason = "only root can act as another user", "Log in as an account that may use sudo."
         if reason and name not in facts["closed_accounts"]:
-            users_by_reason.setdefault(reason, []).append(name)
+            users_by_reason.setdefault(reason, []).extend(host.with_alike([name]))
     return [not_checked(users, why, remedy) for (why, remedy), users in users_by_reason.items()]
 
 

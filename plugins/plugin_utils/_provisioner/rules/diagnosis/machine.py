@@ -74,7 +74,7 @@ def cuptis_on_path(host: Host, *, was_seen_to_fail: bool = False) -> list[Findin
     users_by_file: dict[str, list[str]] = {}
     for user, shells in host.facts["shells"].items():
         for found in (found for found in shells["cuptis"] if found["is_older"] != was_seen_to_fail):
-            users_by_file.setdefault(found["path"], []).append(user)
+            users_by_file.setdefault(found["path"], []).extend(host.with_alike([user]))
     age = "may be older than a wheel's" if was_seen_to_fail else "is older than their Python wheel's"
     findings = []
     for path, users in users_by_file.items():
@@ -89,7 +89,7 @@ def cuptis_on_path(host: Host, *, was_seen_to_fail: bool = False) -> list[Findin
 def _not_seen(host: Host) -> Iterator[Finding]:
     if host.facts["system"]["privileged"]:
         return
-    others = [user["name"] for user in host.facts["users"] if user["name"] != host.facts["prover"]["name"]]
+    others = [name for name in host.user_names if name != host.facts["prover"]["name"]]
     unseen = ["sudo's PATH", "the firewall", "sshd's configuration", "files that only root can read"]
     unseen += [f"the environments and homes of {short_list(others)}"] if others else []
     evidence = f"Without root, this run could not see {', '.join(unseen[:-1])} or {unseen[-1]}."

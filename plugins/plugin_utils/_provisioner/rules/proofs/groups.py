@@ -49,6 +49,6 @@ def for_tool(host: Host, name: str) -> list[Group]:
                 group = found.setdefault(key, Group((), shell, *key, in_batch_only=is_second))
                 # A group that passes must not include a user whose terminal fails.
                 if group.in_batch_only or not is_second:
-                    found[key] = group._replace(users=(*group.users, user))
+                    found[key] = group._replace(users=(*group.users, *host.with_alike([user])))
     groups = list(found.values())
     return groups[:1] + sorted(groups[1:], key=lambda group: (group.in_batch_only, -len(group.users)))

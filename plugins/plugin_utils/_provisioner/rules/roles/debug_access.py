@@ -1,5 +1,7 @@
 """Decide which groups to create and which users to add to them, so that they may debug and profile a GPU.
 On Tegra (Jetson and DRIVE), also open the GPU's debug device nodes to the group ``debug``.
+
+Elsewhere that group has only the rights that the site gives it. Without any, its members bear on no verdict.
 """
 
 from __future__ import annotations
@@ -8,6 +10,7 @@ from collections.abc import Collection, Iterator
 
 from .....module_utils._provisioner.name_lists import short_list
 from .....module_utils._provisioner.readers import tegra
+from ...._common.finding_kinds import FindingId
 from ...._common.findings import Finding, curable
 from ...model.plan import FindingsAndSteps, Outcome, Role, Steps, has_role
 from ..host import Host
@@ -22,7 +25,8 @@ def decide(host: Host, roles: Collection[Role]) -> Outcome:
     existing, debugging = host.facts["groups"], has_role(roles, "debug_access")
     names = []
     if debugging:
-        names += [GROUP, *(name for name in TEGRA_GROUPS if host.is_tegra and existing[name])]
+        names += [GROUP] if has_rights(host, GROUP) or _is_cheap_to_keep(host) else []
+        names += [name for name in TEGRA_GROUPS if host.is_tegra and existing[name]]
     if has_role(roles, "gpu_counters") and gpu_counters.grants_to_users(host):
         names.append(gpu_counters.GROUP)
     if host.facts["directory_answers"] is False:
@@ -39,26 +43,39 @@ def decide(host: Host, roles: Collection[Role]) -> Outcome:
     return Outcome(findings + nodes, plan if steps or nodes else {})
 
 
+def has_rights(host: Host, group: str) -> bool:
+    return group != GROUP or host.is_tegra or bool(host.facts["debug_rights"])
+
+
+def _is_cheap_to_keep(host: Host) -> bool:
+    """Whether to keep the group debug although it grants nothing yet, for the site's own rules to use."""
+    system, group = host.facts["system"], host.facts["groups"][GROUP]
+    can_edit = system["privileged"] and not system["read_only"] and (not group or group["local"])
+    return can_edit and not host.facts["alike"]
+
+
 def _membership(host: Host, name: str) -> FindingsAndSteps:
     group = host.facts["groups"][name]
-    outside = [user["name"] for user in host.facts["users"] if user["uid"] and name not in user["groups"]]
-    users = ", ".join(outside)
+    lacking = [user["name"] for user in host.facts["users"] if user["uid"] and name not in user["groups"]]
+    outside = host.with_alike(lacking)
+    users = short_list(outside)
     evidence = f"The group {name} lacks {users}."
+    finding_id: FindingId = "group_missing" if has_rights(host, name) else "group_optional"
     if group and not outside:
         return
     if group and not group["local"]:
         remedy = "Add them in the directory: a local twin of the group would hide its members."
-        yield Finding("group_missing", evidence, remedy)
+        yield Finding(finding_id, evidence, remedy)
         return
     if not group:
-        yield curable("group_missing", f"There is no group {name}.", f"create the group {name}")
+        yield curable(finding_id, f"There is no group {name}.", f"create the group {name}")
     if outside:
-        yield curable("group_missing", evidence, f"add {users} to {name}, from their next login")
+        yield curable(finding_id, evidence, f"add {users} to {name}, from their next login")
     yield {"groups": [{"name": name, "members": outside}]}
 
 
 def _unlisted_members(host: Host) -> Iterator[Finding]:
-    group, listed = host.facts["groups"][GROUP], {user["name"] for user in host.facts["users"]}
+    group, listed = host.facts["groups"][GROUP], set(host.user_names)
     others = sorted(set(group["members"]) - listed) if group and group["local"] else []
     if others and host.settings.users and not host.facts["unknown_users"]:
         evidence = f"The group {GROUP} also has {short_list(others)}, whom profiling_users does not list."

@@ -64,7 +64,7 @@ def _user_of(entry: LedgerEntry) -> str | None:
 
 def _dropped_users(host: Host) -> tuple[set[str], list[Finding]]:
     """Return the users who lose access, and a finding for those whom only an LDAP outage may have dropped."""
-    listed = {user["name"] for user in host.facts["users"]}
+    listed = set(host.user_names)
     unlisted = {user for user in map(_user_of, host.facts["ledger"]["list"]) if user and user not in listed}
     spared, remedy = unlisted, WHEN_KNOWN
     if not host.settings.users:

@@ -30,7 +30,7 @@ def find(host: Host, tool: Tool, copy: Copy) -> Iterator[Finding]:
     users_by_problem: dict[tuple[str, str | None], list[str]] = {}
     for user, lookup in host.tool(tool).by_user.items():
         for problem in _problems(host.tool(tool), tool.commands[0], lookup, copy):
-            users_by_problem.setdefault(problem, []).append(user)
+            users_by_problem.setdefault(problem, []).extend(host.with_alike([user]))
     for (words, path), users in users_by_problem.items():
         evidence = f"For {short_list(users)}: {words}."
         yield Finding("tool_shadowed", evidence, remedy(tool, path, copy), users=tuple(users))
