@@ -9,6 +9,7 @@ plugin_routing:
     group_members: {action_plugin: gpulab.profiling.step}
     gui_port: {action_plugin: gpulab.profiling.step}
     health_timer: {action_plugin: gpulab.profiling.step}
+    job_scripts: {action_plugin: gpulab.profiling.step}
     kernel_setting: {action_plugin: gpulab.profiling.step}
     launcher: {action_plugin: gpulab.profiling.step}
     shared_files: {action_plugin: gpulab.profiling.step}

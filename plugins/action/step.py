@@ -20,7 +20,7 @@ from ..plugin_utils._provisioner.ansible_adapter.variables import HOST_FACT, RUN
 from ..plugin_utils._provisioner.engine import command_file
 from ..plugin_utils._provisioner.engine.remote import Result, describe_failure
 from ..plugin_utils._provisioner.engine.run import Play, Run, Step
-from ..plugin_utils._provisioner.flows import bundle, doctor, remove, setup
+from ..plugin_utils._provisioner.flows import bundle, doctor, remove, setup, shared_folder
 from ..plugin_utils._provisioner.model.plan import ALL_ROLES
 from ..plugin_utils._provisioner.rules import failures
 
@@ -50,6 +50,7 @@ HOST_STEPS: dict[str, Step] = {
     "take_back_dropped": setup.take_back_dropped,
     "install": setup.install,
     "install_command": setup.install_command,
+    "write_folder_files": shared_folder.write_files,
     "plan_from_installed_files": setup.plan_from_installed_files,
     "try_new_releases": setup.try_new_releases,
     "reconsider_reboot": setup.reconsider_reboot,
@@ -120,12 +121,15 @@ class ActionModule(ActionBase):
             options["roles"] = variables.roles_selected_by_tags(self._task.tags, task_vars)
         state, facts = variables.state_of(task_vars), task_vars.get("ansible_facts", {}).get(HOST_FACT)
         remote = AnsibleRemote(self, task_vars, has_answered=bool(state and state.observed))
+        if state and state.without_root:
+            remote.give_up_root()
         play = Play(
             *variables.with_settings_expanded(task_vars, self._templar.template),
             as_typed=variables.as_typed(task_vars),
             selects=lambda pattern: remote.name in inventory.matching_hosts(pattern, task_vars["groups"]),
             states=lambda: dict(variables.states_of(task_vars, task_vars["ansible_play_batch"])),
             batch_size=len(task_vars["ansible_play_batch"]),
+            left_out_with=lambda setting: variables.left_out_with(setting, task_vars),
             by_tags=by_tags,
         )
         run = Run(remote, play, state, facts)

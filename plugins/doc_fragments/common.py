@@ -76,6 +76,9 @@ options:
           - Foreign dpkg architectures to enable.
           - Each maps to the server to use if the host's mirror lacks that architecture, or to null.
         type: dict
+      install_dir:
+        description: A folder to unpack the packages below, in place of installing them. Only for the roles.
+        type: str
   access:
     description: How to reach the source. None of this is stored on the host.
     type: dict

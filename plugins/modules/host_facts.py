@@ -20,6 +20,7 @@ options:
   users:
     description:
       - Whose groups and PATH to look at. C(%name) stands for a group's members.
+      - Of more than 32 users, one of each kind is inspected.
       - By default, the account that called sudo, or else the one that logged in.
     type: list
     elements: str
@@ -58,6 +59,16 @@ options:
   shell_setup:
     description: For bash to run after C(/etc/profile), such as C(module load cuda). Never run as root.
     type: str
+  install_dir:
+    description: The folder that holds the tools in place of the system's packages.
+    type: str
+  module_dir:
+    description: The folder of modulefiles for the tools in O(install_dir).
+    type: str
+  job_access:
+    description: Whether to ask Slurm how it opens profiling to a job.
+    type: bool
+    default: false
   personal_shells:
     description:
       - Whether to start each user's own shells too, which runs their start-up files and O(shell_setup).
@@ -129,6 +140,9 @@ def main() -> None:
                 },
             },
             "shell_setup": {"type": "str"},
+            "install_dir": {"type": "str"},
+            "module_dir": {"type": "str"},
+            "job_access": {"type": "bool", "default": False},
             "personal_shells": {"type": "bool", "default": False},
             "remember_shells": {"type": "bool", "default": False},
             "list_ledger": {"type": "bool", "default": False},

@@ -45,11 +45,14 @@ kept:
   returned: success
 """
 
+import os
+
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._provisioner.changes.change_set import changing
 from ..module_utils._provisioner.packages import scratch
 from ..module_utils._provisioner.packages.manager import LOCK_SECONDS
+from ..module_utils._provisioner.state.store import STATE_FOLDER
 from ..module_utils._provisioner.undo import removal
 
 
@@ -62,6 +65,8 @@ def main() -> None:
         supports_check_mode=True,
     )
     only = module.params["only"]
+    if os.geteuid() != 0 and not STATE_FOLDER.exists():  # set-up wrote to a shared folder at most
+        module.exit_json(changed=False, diff=[], undone=[], entries=[], kept=[])
     with changing(module) as changes:
         entries = [e for e in changes.ledger.entries() if only is None or f"{e['kind']} {e['name']}" in only]
         outcome = removal.undo(entries, changes, module.params["lock_timeout"])

@@ -3,6 +3,7 @@ import pytest
 from tests.bed import Bed, machine
 
 LONGEST = (
+    "test_job_access",
     "test_own_kernel",
     "test_counters",
     "test_answers",  # and with it the other tests of its group

@@ -140,6 +140,11 @@ def session(
     return (_personal if kind in PERSONAL else _of_the_site)(account, kind, shell, first, home)
 
 
+def in_turn(setup: Optional[str], then: Optional[str]) -> Optional[str]:
+    """Join the site's own set-up commands and ours. Through eval, theirs may end in a comment."""
+    return f"eval {shlex.quote(setup.strip())} && {then}" if setup and then else setup or then
+
+
 def _shell(account: pwd.struct_passwd, kind: ShellKind, limited: limits.Limits) -> unattended_shell.Shell:
     pam = dict(re.findall(r"""^\s*(?:export )?(\w+)=["']?([^"'\n]*)""", read_text("/etc/environment"), re.M))
     name = account.pw_name

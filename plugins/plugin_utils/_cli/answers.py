@@ -62,15 +62,16 @@ def examine(settings: Mapping[str, object], errors: Sequence[ErrorLine] = ()) ->
         elsewhere = _add_to_path(wanted)
         present = [name for name in wanted if name in named or shutil.which(TOOLS[name].commands[0])]
         run.settings = replace(run.settings, tools=tuple(dict.fromkeys(present)))
+    else:
+        elsewhere = _add_to_path([name for name in run.settings.tools if name in TOOLS], modules_only=True)
     doctor.examine_caller(run, errors=errors)
     return run, _answer(run, errors, elsewhere)
 
 
-def _add_to_path(tools: Sequence[ToolName]) -> dict[str, Found]:
+def _add_to_path(tools: Sequence[ToolName], *, modules_only: bool = False) -> dict[str, Found]:
     """Put each tool that lies off PATH at the end of this process's PATH, and return those copies."""
-    copies: dict[str, Found] = {
-        tool: found for tool in set(tools) if (found := tool_search.off_the_path(tool))
-    }
+    search = tool_search.in_a_module if modules_only else tool_search.off_the_path
+    copies: dict[str, Found] = {tool: found for tool in set(tools) if (found := search(tool))}
     for found in copies.values():
         os.environ.update(with_library_path(dict(os.environ), found.library_path))
         os.environ["PATH"] = f"{os.environ.get('PATH', os.defpath)}:{os.path.dirname(found.path)}"
@@ -86,6 +87,11 @@ def _answer(run: Run, errors: Sequence[ErrorLine], elsewhere: Mapping[str, Found
             findings = [found for found in findings if not found.id.startswith("paranoid")]
         findings = manual_remedies.reworded(findings, elsewhere)
         users_own += manual_remedies.CURED_BY_AN_OWN_COPY
+    else:
+        findings = [
+            f for f in findings if f.tool not in elsewhere or f.id not in manual_remedies.ONLY_FOR_SET_UP
+        ]
+        findings += [manual_remedies.off_the_path(tool, copy) for tool, copy in elsewhere.items()]
     causes = [
         cause
         for cause in root_causes.group_by_cause(findings)

@@ -75,7 +75,8 @@ class LocalRemote:
 
 def _facts(options: Mapping[str, Any]) -> Result:
     _show_progress("Looking at this machine...")
-    facts = gather(users=[caller().pw_name], tool_names=options["tools"], in_this_shell=True)
+    names, job_access = options["tools"], options["job_access"]
+    facts = gather(users=[caller().pw_name], tool_names=names, job_access=job_access, in_this_shell=True)
     # The readers go by the system's libraries, and this shell may supply one that the system lacks.
     folders = list(filter(None, os.environ.get("LD_LIBRARY_PATH", "").split(":")))
     for copy in (copy for tool in facts["tools"].values() for copy in tool["copies"]):

@@ -62,11 +62,15 @@ def reworded(findings: Iterable[Finding], elsewhere: Mapping[str, Found]) -> lis
     kept = [replace(found, remedy=_remedy(found)) for found in findings if found.id not in ONLY_FOR_SET_UP]
     for tool, copy in elsewhere.items():
         broken = [found for found in kept if found.tool == tool and found.id in DOES_NOT_START]
-        remedy = f"To get {copy.path} in this shell, run `{copy.to_get_it}`."
-        off_path = Finding("tool_shadowed", f"{copy.path} is not on your PATH.", remedy, tool=tool)
-        kept = [replace(found, remedy=remedy) if found in broken else found for found in kept]
+        off_path = off_the_path(tool, copy)
+        kept = [replace(found, remedy=off_path.remedy) if found in broken else found for found in kept]
         kept += [] if broken else [off_path]
     return kept
+
+
+def off_the_path(tool: str, copy: Found) -> Finding:
+    remedy = f"To get {copy.path} in this shell, run `{copy.to_get_it}`."
+    return Finding("tool_shadowed", f"{copy.path} is not on your PATH.", remedy, tool=tool)
 
 
 def for_the_admin(finding_ids: Iterable[FindingId]) -> list[str]:

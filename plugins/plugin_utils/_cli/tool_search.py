@@ -19,13 +19,11 @@ from typing import NamedTuple
 from ...module_utils._common import commands, nsys
 from ...module_utils._common.catalog import LAYOUTS, VERSION_SECONDS, ToolName
 from ...module_utils._common.files import read_text
-from ...module_utils._provisioner.readers import tools
+from ...module_utils._provisioner.readers import environment_modules, tools
 from .._common.release import numbers
 
 # What the catalog's paths start with. The same layout is found below any other prefix.
 USUAL_PREFIX = re.compile(r"^(/usr/local/cuda\*|/opt/nvidia|/usr/local)/")
-# The modules that can hold a tool, as `module --terse avail` lists them, each without its version.
-MODULE = re.compile(r"(?im)^((?:\S+/)?(?:nsight[\w-]*|nsys|ncu|cuda(?:-?toolkit|core)?|nvhpc))(?:[/( ]|$)")
 
 
 class Found(NamedTuple):
@@ -54,6 +52,14 @@ def off_the_path(tool: ToolName) -> Found | None:
     return max(working, key=lambda copy: releases[copy.path] or (), default=None)
 
 
+def in_a_module(tool: ToolName) -> Found | None:
+    """Return the copy that set-up finds among the site's modules. None if the command is on PATH."""
+    lacking = [command for command in LAYOUTS[tool].commands[:1] if not shutil.which(command)]
+    return next(
+        (found for command in lacking for name in _modules() for found in _in_module(name, command)), None
+    )
+
+
 def conda_libraries(path: str) -> list[str]:
     """Return the library folder of the conda environment that holds a file. conda's nsys ignores it."""
     return [str(top / "lib") for top in Path(path).resolve().parents if os.path.isdir(top / "conda-meta")][:1]
@@ -68,25 +74,14 @@ def _prefixes() -> list[str]:
     return list(dict.fromkeys(filter(os.path.isabs, found)))
 
 
-def _module_command() -> str | None:
-    """Return the program behind the shell function ``module``, of Lmod or of Environment Modules."""
-    return os.environ.get("LMOD_CMD") or os.environ.get("MODULES_CMD")
-
-
 @functools.lru_cache(maxsize=None)
 def _modules() -> list[str]:
-    program = _module_command()
-    listing = program and commands.run([program, "sh", "--terse", "avail"], env=dict(os.environ)).stderr
-    return list(dict.fromkeys(MODULE.findall(listing or "")))
+    return environment_modules.with_tools(dict(os.environ))
 
 
 def _in_module(name: str, command: str) -> Iterator[Found]:
-    """Load the module's default version in a shell of our own, and look for the command there."""
-    script = 'eval "$("$0" sh load "$1")" >&2; command -v "$2" && echo "$LD_LIBRARY_PATH"'
-    argv = ["/bin/sh", "-c", script, str(_module_command()), name, command]
-    lines = commands.run(argv, VERSION_SECONDS, dict(os.environ)).stdout.splitlines()
-    if len(lines) == 2:
-        yield Found(lines[0], f"module load {name}", list(filter(None, lines[1].split(":"))))
+    if provided := environment_modules.command_in(dict(os.environ), name, command):
+        yield Found(provided.path, f"module load {name}", provided.library_path)
 
 
 def _starts(tool: ToolName, path: str) -> bool:

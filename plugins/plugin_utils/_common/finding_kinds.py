@@ -40,6 +40,8 @@ FindingId = Literal[
     "gpu_unsupported", "mig_needs_option", "raw_timestamps_fail", "account_closed", "group_empty",
     "group_incomplete", "user_not_checked", "batch_shell_fails", "not_set_up", "command_missing",
     "monitoring_off", "metrics_not_read", "member_not_listed", "command_impossible", "group_optional",
+    "tool_from_module", "modulefiles_not_searched", "job_access_missing", "job_access_failed",
+    "access_in_job_only",
 ]
 # fmt: on
 
@@ -75,7 +77,7 @@ KINDS: dict[FindingId, Kind] = {
     "step_failed": _fault("A step failed, for a cause that no other finding describes.", "error"),
     "lock_timeout": _fault("Another run or another package manager did not end in time.", "error"),
     "dpkg_interrupted": _fault("dpkg has not finished an install that somebody else began.", "error"),
-    "cannot_write": _fault("A file system that is needed is full or read-only.", "error"),
+    "cannot_write": _fault("A file system or folder that is needed is full, read-only or closed.", "error"),
     "source_unavailable": _fault("A package that a source lists could not be fetched.", "error"),
     "left_in_place": _warning("Removal left something that has been edited or is needed."),
     "take_back_put_off": _warning("Access was not taken back, as a name could not be looked up."),
@@ -95,6 +97,8 @@ KINDS: dict[FindingId, Kind] = {
         "A tool's command, or CUPTI's name, does not lead to the chosen release.", "limited"
     ),
     "tool_shadowed": _warning("A user's PATH leads to another copy of a tool, or to none."),
+    "tool_from_module": _note("Users get a tool from one of the site's own modules."),
+    "modulefiles_not_searched": _warning("`profiling_module_dir` is not on the users' `MODULEPATH`."),
     "tool_known_bad": _warning("The release in use has a known defect.", "limited"),
     "tool_unfit": _warning("The release in use does not fit the host, and cannot be replaced.", "limited"),
     "tool_discouraged": _warning("The release in use may be too old for the driver or GPU."),
@@ -126,6 +130,11 @@ KINDS: dict[FindingId, Kind] = {
         "`ptrace_scope` keeps a debugger from attaching, now or at the next boot.", "limited"
     ),
     "ptrace_in_container": _warning("`ptrace_scope` is too strict on a container's host.", "limited"),
+    "job_access_missing": _fault(
+        "The scripts or Slurm's lines for `profiling_access: job` are not in place."
+    ),
+    "job_access_failed": _fault("A job asked for profiling, and did not get it."),
+    "access_in_job_only": _note("Sampling and the GPU's counters are open only to a job that asks for them."),
     "counters_unset": _warning(
         "`profiling_gpu_counters` is not applied, is overridden or had no effect.", "limited"
     ),
@@ -252,5 +261,6 @@ KINDS: dict[FindingId, Kind] = {
 USERS_OWN: tuple[FindingId, ...] = (
     "tool_shadowed", "own_copy_fails", "variable_breaks_tool", "own_settings_break_tool", "limit_breaks_tool",
     "session_files_stuck", "cupti_shadowed", "mig_needs_option", "raw_timestamps_fail", "login_needed",
+    "access_in_job_only",
 )
 # fmt: on

@@ -5,6 +5,11 @@ argument_specs:
     short_description: Lower perf_event_paranoid, and on request ptrace_scope, now and after the next
       boot
     options:
+      profiling_access:
+        description: 'When users may profile: C(always), or with C(job) only in a Slurm job that asks
+          for it and has the node to itself. The two kernel settings below then apply to such a job.'
+        type: raw
+        default: always
       profiling_perf_event_paranoid:
         description: 'A ceiling for C(kernel.perf_event_paranoid): set-up lowers a higher level to it,
           and leaves a lower one. Or C(unchanged).'

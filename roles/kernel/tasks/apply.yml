@@ -8,3 +8,10 @@
   loop: "{{ kernel_plan.settings | default([]) }}"
   loop_control:
     label: "{{ item.name }}"
+
+- name: Install Slurm's prolog and epilog
+  gpulab.profiling.job_scripts:
+    programs: "{{ item.programs }}"
+    level: "{{ item.level }}"
+    attach: "{{ item.attach }}"
+  loop: "{{ kernel_plan.job_scripts | default([]) }}"

@@ -29,6 +29,19 @@ argument_specs:
           the controller, or a URL), C(sha256) and, in a mixed fleet, C(arch).
         type: raw
         default: []
+      profiling_install_dir:
+        description: A folder on the hosts, which they may share, to unpack the Nsight tools into in place
+          of system packages. It needs no root, and the kernel's settings then stay unless you name one.
+        type: raw
+      profiling_module_dir:
+        description: With C(profiling_install_dir), the folder that gets modulefiles for Lmod and Environment
+          Modules.
+        type: raw
+      profiling_access:
+        description: 'When users may profile: C(always), or with C(job) only in a Slurm job that asks
+          for it and has the node to itself. The two kernel settings below then apply to such a job.'
+        type: raw
+        default: always
       profiling_gpu:
         description: The host's GPU generations, such as C(volta), in place of what is detected. A chroot
           needs this.

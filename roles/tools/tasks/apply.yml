@@ -32,6 +32,11 @@
     name: try_new_releases
   when: "'trials' in tools_plan"
 
+- name: Write the shared folder's commands and modulefiles
+  gpulab.profiling.step:
+    name: write_folder_files
+  when: "'folder_files' in tools_plan"
+
 - name: Write launchers
   gpulab.profiling.launcher:
     path: "{{ item.path }}"

@@ -6,7 +6,7 @@ Each change is first recorded in the host's ledger, the file from which it can b
 import contextlib
 import os
 from pathlib import Path
-from typing import Any, Callable, Dict, Iterator, List
+from typing import Any, Callable, Dict, Iterator, List, Optional
 
 from ..._common.errors import reported_by, without_secrets
 from ..state.ledger import Entry, Ledger
@@ -14,9 +14,9 @@ from . import host_lock
 
 
 class Changes:
-    def __init__(self, *, check_mode: bool) -> None:
+    def __init__(self, *, check_mode: bool, ledger: Optional[Ledger] = None) -> None:
         self.check_mode = check_mode
-        self.ledger = Ledger()
+        self.ledger = ledger or Ledger()
         self._diff: List[Dict[str, str]] = []
 
     def make(self, entry: Entry, change: Callable[[], object]) -> None:

@@ -26,22 +26,20 @@ def _wait_for_release(seconds: float, find_holder: Callable[[], Optional[str]]) 
 
 
 @contextlib.contextmanager
-def exclusive() -> Iterator[None]:
-    lock = os.open(LOCK_FILE, os.O_CREAT | os.O_RDWR, 0o600)
+def exclusive(path: str = LOCK_FILE) -> Iterator[None]:
+    lock = os.open(path, os.O_CREAT | os.O_RDWR, 0o600)
 
     def take() -> Optional[str]:
         try:
             # Unlike flock, this is not inherited by a child that hangs in somebody's home.
             fcntl.lockf(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except (BlockingIOError, PermissionError):
-            return LOCK_FILE
+            return path
         return None
 
     try:
         if _wait_for_release(OTHER_RUN_SECONDS, take):
-            raise Failure(
-                f"another run still holds {LOCK_FILE} after {OTHER_RUN_SECONDS} s", cause="another_run"
-            )
+            raise Failure(f"another run still holds {path} after {OTHER_RUN_SECONDS} s", cause="another_run")
         yield
     finally:
         os.close(lock)

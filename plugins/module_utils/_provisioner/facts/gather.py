@@ -20,6 +20,8 @@ from ..readers import (
     processes,
     remote_target,
     shared_files,
+    shared_folder,
+    slurm_jobs,
     surroundings,
     sysctl,
     system,
@@ -47,6 +49,9 @@ def gather(
     launchers: Sequence[Dict[str, Any]] = (),
     vscode_folder: str = "",
     shell_setup: Optional[str] = None,
+    install_dir: Optional[str] = None,
+    module_dir: Optional[str] = None,
+    job_access: bool = False,
     list_ledger: bool = False,
     remember_shells: bool = False,
     personal_shells: bool = False,
@@ -58,7 +63,15 @@ def gather(
     earlier = EarlierChanges()
     ledger = earlier.describe(list_entries=list_ledger)
 
-    everyone, unknown = accounts.resolve(users or [accounts.calling_user(login_user)], earlier.members)
+    caller = accounts.calling_user(login_user)
+    folders = shared_folder.Folders.here(install_dir, module_dir) if install_dir else None
+    folder = shared_folder.describe(folders, caller) if folders else None
+    trees = [*earlier.trees, *(folder["trees"] if folder else ())]
+    kernel = sysctl.kernel_settings()
+    # A user who cannot sample may be on a cluster that opens that to jobs, whoever set it up.
+    job_access |= in_this_shell and (kernel["perf_event_paranoid"]["live"] or 0) > slurm_jobs.LEVEL_FOR_STACKS
+
+    everyone, unknown = accounts.resolve(users or [caller], earlier.members)
     closed = {} if in_this_shell else accounts.closed(everyone)
     # Each of these reads or writes every user's own files.
     is_personal = personal_shells or "vscode" in tool_names or platform["wsl2"]
@@ -75,7 +88,11 @@ def gather(
     loader_cache, sudo_path = libraries.cache(), shells.sudo_path()
     kinds = (*shell_inspection.SITE_SHELLS, *(shells.PERSONAL if personal_shells else ()))
     query = shell_inspection.Query(
-        tools.commands_of(with_files), sudo_path, shell_setup, ("present",) if in_this_shell else kinds
+        tools.commands_of(with_files),
+        sudo_path,
+        shell_setup,
+        ("present",) if in_this_shell else kinds,
+        folders,
     )
     answering = [user for user in testers if states.get(user.pw_name) != "hung"]
     roots = [user for user in listed if user.pw_uid == 0 and user not in answering]
@@ -102,8 +119,13 @@ def gather(
             "by_user": {user: found["library_path"] for user, found in seen.items() if found["library_path"]},
         },
         "slurm": surroundings.slurm(),
+        "job_access": slurm_jobs.describe() if job_access else None,
+        "shared_folder": folder,
+        "modules": {
+            user: found["modules"] for user, found in seen.items() if any(found.get("modules", {}).values())
+        },
         "display": surroundings.display(),
-        "kernel": sysctl.kernel_settings(),
+        "kernel": kernel,
         "tegra": tegra.describe(),
         "shared_files": shared_files.describe(),
         "users": described_users,
@@ -125,7 +147,7 @@ def gather(
         "shell_noise": {user: found["noise"] for user, found in seen.items() if found["noise"]},
         "home_trouble": home_problems,
         "homes": homes.describe(with_home, project) if project or platform["wsl2"] else {},
-        "tools": tools.describe(with_files, lookups, host["package_manager"], earlier.trees),
+        "tools": tools.describe(with_files, lookups, host["package_manager"], trees, folders),
         "remote_target": remote_target.describe() if "remote_target" in tool_names else None,
         "launchers": _describe_launchers(launchers, testers[0]),
         "ledger": ledger,

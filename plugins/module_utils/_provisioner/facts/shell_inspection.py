@@ -14,23 +14,29 @@ from ..._common.errors import Failure
 from ..._common.files import cache_key
 from ..._common.shells import ShellKind
 from ..._common.typing_compat import TypedDict
-from ..readers import accounts, cupti, environment_fingerprint, startup_files
+from ..readers import accounts, cupti, environment_fingerprint, environment_modules, startup_files
+from ..readers.shared_folder import Folders
 from ..state.store import STATE_FOLDER, Document
+from ..types.cluster import ModuleUse
 from ..types.tools import Lookup, OnPath
 from ..types.users import ShellFacts
+from . import module_loading
 
 # It names the folders on each user's PATH, so it is root's alone.
 CACHE = Document(STATE_FOLDER / "shells.json", "users", format_number=1, content_type=dict, mode=0o600)
 SITE_SHELLS: Sequence[ShellKind] = ("site", "site_ssh")  # these run no start-up file of the user's own
 SSH_SHELLS: Sequence[ShellKind] = ("site_ssh", "ssh")
 USERS_AT_ONCE = min(32, 4 * (os.cpu_count() or 1))
-USER_SECONDS = 5 * shells.MAX_SECONDS
+USER_SECONDS = 6 * shells.MAX_SECONDS
+
+Sessions = Dict[ShellKind, shells.Session]
 
 
 class Inspection(TypedDict, total=False):
     shells: ShellFacts
     commands: Dict[str, Lookup]
     library_path: List[str]
+    modules: ModuleUse
     noise: int  # how many characters the start-up files print under `ssh host command`
     # For the cache: the files and paths that the result depends on, and the key that was made from them.
     files: List[str]
@@ -43,6 +49,7 @@ class Query(NamedTuple):
     secure_path: Optional[str]  # sudo's PATH
     setup: Optional[str]  # to run in each login shell, such as `module load cuda`
     kinds: Sequence[ShellKind] = SITE_SHELLS  # or with shells.PERSONAL, or the present one alone
+    folders: Optional[Folders] = None  # where set-up puts the tools, if not among the system's
 
 
 def inspect_users(
@@ -82,14 +89,14 @@ def _failed(query: Query, error: str) -> Inspection:
 
 
 def _start_shells(
-    query: Query, user: pwd.struct_passwd, at_login: Optional[limits.Limits]
-) -> Tuple[Dict[ShellKind, shells.Session], Dict[ShellKind, Failure]]:
+    query: Query, user: pwd.struct_passwd, at_login: Optional[limits.Limits], started: Sessions
+) -> Tuple[Sessions, Dict[ShellKind, Failure]]:
     """Start each kind of shell. One for `ssh host command` is tried only after its login has answered."""
-    sessions: Dict[ShellKind, shells.Session] = {}
+    sessions = dict(started)
     errors: Dict[ShellKind, Failure] = {}
     needs = {"site_ssh": {"site"}, "ssh": {"terminal", "login"}}
     for kind in query.kinds:
-        if kind not in needs or needs[kind] & set(sessions):
+        if kind not in sessions and (kind not in needs or needs[kind] & set(sessions)):
             try:
                 setup = None if kind in SSH_SHELLS else query.setup
                 sessions[kind] = shells.session(user, kind, setup, at_login).for_tools()
@@ -100,15 +107,35 @@ def _start_shells(
     return sessions, errors
 
 
+def _first_shell(query: Query, user: pwd.struct_passwd, at_login: Optional[limits.Limits]) -> Sessions:
+    with contextlib.suppress(Failure):  # which is raised again when all the shells are started
+        return _start_shells(query._replace(kinds=query.kinds[:1]), user, at_login, {})[0]
+    return {}
+
+
 def _inspect(
     query: Query, host_key: object, at_login: Dict[str, limits.Limits], user: pwd.struct_passwd
 ) -> Inspection:
     """Describe one user's environment. Runs as that user."""
-    started, errors = _start_shells(query, user, at_login.get(user.pw_name))
+    first = _first_shell(query, user, at_login.get(user.pw_name))
+    site = first.get("site") if user.pw_uid else None
+    loading = module_loading.commands_to_get(site, query.commands, query.folders) if site else None
+    query = query._replace(setup=shells.in_turn(query.setup, loading))
+    started, errors = _start_shells(query, user, at_login.get(user.pw_name), {} if loading else first)
     # The user's own shells count where one has answered, and else the site's.
     sessions = {kind: found for kind, found in started.items() if kind in shells.PERSONAL} or started
     main = next(iter(sessions.values()))
-    commands = {command: _lookup(command, sessions, query.secure_path) for command in query.commands}
+    on_path = {command: main.find(command) for command in query.commands}
+    named = {
+        name: environment_modules.provider(main.environment, path) for name, path in on_path.items() if path
+    }
+    providers = {command: module for command, module in named.items() if module}
+    commands = {
+        command: _lookup(
+            command, sessions, query.secure_path, is_loaded=bool(query.folders or command in providers)
+        )
+        for command in query.commands
+    }
     # The facts hold no value that personal files export.
     public = next((found.environment for kind, found in started.items() if kind not in shells.PERSONAL), {})
     library_path = list(filter(None, public.get("LD_LIBRARY_PATH", "").split(":")))
@@ -117,6 +144,7 @@ def _inspect(
     programs = [f"{folder}/{command}" for folder in searched if folder for command in query.commands]
     preloaded = main.environment.get("LD_PRELOAD", "").replace(":", " ").split()
     files = [*startup_files.of_a_home(user.pw_dir), *programs, *library_path, *preloaded]
+    files += module_loading.files_behind(site, query.folders) if site else []
     paths = {path for found in sessions.values() for path in environment_fingerprint.paths_in(found)}
     result: Inspection = {
         "shells": {
@@ -131,6 +159,11 @@ def _inspect(
         },
         "commands": commands,
         "library_path": library_path,
+        "modules": {
+            "setup": loading,
+            "providers": providers,
+            "search_path": environment_modules.search_path(site.environment if site else public),
+        },
         "noise": sum(found.noise for kind, found in sessions.items() if kind in SSH_SHELLS),
         "files": sorted({*files, *(main.aliases or {}).values()}),
         "paths": sorted(paths),
@@ -138,15 +171,16 @@ def _inspect(
     return {**result, "stamp": _cache_key(user, host_key, result)}
 
 
-def _lookup(command: str, sessions: Dict[ShellKind, shells.Session], secure_path: Optional[str]) -> Lookup:
-    """Find where the command leads in each shell, and under sudo."""
+def _lookup(command: str, sessions: Sessions, secure_path: Optional[str], *, is_loaded: bool) -> Lookup:
+    """Find where the command leads in each shell, and under sudo. One that is loaded is in logins only."""
 
     def find(session: shells.Session) -> Optional[OnPath]:
         path = session.find(command)
         return {"path": path, "real_path": launcher_script.resolve(path) or path} if path else None
 
-    found: Dict[str, Optional[OnPath]] = {kind: find(session) for kind, session in sessions.items()}
-    if "present" not in sessions:
+    kinds = [kind for kind in sessions if not is_loaded or kind not in SSH_SHELLS]
+    found: Dict[str, Optional[OnPath]] = {kind: find(sessions[kind]) for kind in kinds}
+    if "present" not in sessions and not is_loaded:
         path = secure_path or next(iter(sessions.values())).environment.get("PATH", "")
         found["sudo"] = find(shells.Session({"PATH": path}, {}))
     return cast(Lookup, found)

@@ -10,6 +10,7 @@ from ..packages.apt import Apt
 from ..packages.archive import Archive
 from ..packages.dnf import Dnf
 from ..packages.manager import Access, Manager, Source
+from ..packages.unpacked_packages import UnpackedPackages
 from ..packages.zypper import Zypper
 from ..readers.system import package_manager
 from . import bundle
@@ -25,10 +26,11 @@ def opened(params: Dict[str, Any]) -> Iterator[Manager]:
     if access.run_id and not access.run_id.isalnum():
         raise Failure("access.run_id may hold only letters and digits")
     access.use_proxy()
-    host_lock.wait_for_package_lock(access.lock_timeout)
-    dpkg_repair.refuse_others_unfinished()
-    scratch.refuse_full_disk()
     back_end = _back_end(source)
+    if not source.install_dir:
+        host_lock.wait_for_package_lock(access.lock_timeout)
+        dpkg_repair.refuse_others_unfinished()
+        scratch.refuse_full_disk()
     with scratch.folder(runs_programs=back_end is Archive, run_id=access.run_id) as folder:
         if source.kind == "bundle":
             source = source._replace(files=bundle.unpack(source.files[0], folder / "bundle"))
@@ -42,9 +44,14 @@ def opened(params: Dict[str, Any]) -> Iterator[Manager]:
 
 
 def _back_end(source: Source) -> Type[Manager]:
-    if source.kind == "files" and not any(path.endswith(PACKAGE_SUFFIXES) for path in source.files):
-        return Archive
     name = package_manager()
-    if name is None:
-        raise Failure("this host has none of apt, dnf and zypper")
-    return BACK_ENDS[name]
+    unpacks = bool(source.install_dir) or name not in BACK_ENDS
+    if source.kind == "files" and (
+        unpacks or not any(path.endswith(PACKAGE_SUFFIXES) for path in source.files)
+    ):
+        return Archive
+    if name and unpacks and source.kind == "repository":
+        return UnpackedPackages
+    if unpacks:
+        raise Failure("packages are installed only with apt, dnf 4 and zypper")
+    return BACK_ENDS[str(name)]

@@ -31,7 +31,7 @@ class Apt(Manager):
     def __init__(self, source: Source, access: Access, folder: Path) -> None:
         super().__init__(source, access, folder)
         self.copy_indexes(HOST_INDEXES, folder / "lists", but=("partial", "auxfiles", "lock"))
-        self._state = AptState(folder, access, use_host_lists=source.kind != "bundle")
+        self._state = AptState(folder, access, use_host_lists=source.uses_hosts_repositories)
         self._new_architectures: List[str] = []
         self._simulations: Dict[object, str] = {}
 
@@ -143,6 +143,13 @@ class Apt(Manager):
 
     def library_packages(self, libraries: Sequence[str]) -> Dict[str, str]:
         return apt_libraries.library_packages(self._state, libraries)
+
+    def fetch(self, spec: str, destination: Path) -> Path:
+        """Download one package into an empty folder. apt checks it against the signed index."""
+        output = self._state.run("apt-get", "download", spec, timeout=INSTALL_SECONDS, cwd=str(destination))
+        if output.status != 0:
+            raise SourceUnavailable(f"apt: {output.problem}")
+        return next(destination.glob("*.deb"))
 
     def download(self, specs: Sequence[str], destination: Path) -> None:
         nothing_installed = self.folder / "status"

@@ -3,6 +3,7 @@
 The host's settings and dpkg database still apply. So a source can be tried without adding it to the host.
 """
 
+import os
 import re
 from pathlib import Path
 from typing import Dict, List, NamedTuple, Optional, Sequence
@@ -87,7 +88,9 @@ class AptState:
         host_logins = HOST_CONFIGURATION / "auth.conf"
         netrc = self.folder / "auth.conf"
         netrc.touch(0o600)
-        netrc.write_bytes(logins.encode() + (host_logins.read_bytes() if host_logins.exists() else b""))
+        netrc.write_bytes(
+            logins.encode() + (host_logins.read_bytes() if os.access(host_logins, os.R_OK) else b"")
+        )
         self._options["Dir::Etc::netrc"] = netrc
 
     def run(

@@ -3,7 +3,6 @@
 dnf works on a private copy of the host's repositories and cache, so only an install changes the host.
 """
 
-import os
 import re
 import shutil
 from pathlib import Path
@@ -49,12 +48,6 @@ class Dnf(RpmManager):
     tools_only = {"includepkgs": " ".join(TOOL_PACKAGES)}  # noqa: RUF012
 
     def __init__(self, source: Source, access: Access, folder: Path) -> None:
-        # It lacks the options by which we learn what an install would change, and so guard the driver.
-        if os.path.basename(os.path.realpath(commands.find("dnf") or "")) == "dnf5":
-            raise Failure(
-                "this host's dnf is dnf 5, which set-up cannot install with; install the tool yourself, or "
-                "list NVIDIA's .run or tar file in profiling_files"
-            )
         super().__init__(source, access, folder)
         self.release = self.release.partition(".")[0]
 

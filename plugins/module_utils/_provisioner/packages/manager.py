@@ -37,6 +37,11 @@ class Source(NamedTuple):
     fingerprints: Sequence[str] = ()
     files: Sequence[str] = ()
     architectures: Optional[Dict[str, Optional[str]]] = None
+    install_dir: Optional[str] = None
+
+    @property
+    def uses_hosts_repositories(self) -> bool:
+        return self.kind != "bundle" and not self.install_dir
 
 
 class Access(NamedTuple):
@@ -105,7 +110,7 @@ class Manager(abc.ABC):
 
     def copy_indexes(self, of_host: Path, to: Path, *, but: Sequence[str]) -> None:
         """Copy the indexes of the run's earlier call, or else the host's, to spare downloads."""
-        if self.source.kind == "bundle":
+        if not self.source.uses_hosts_repositories:
             return
         self.indexes = to
         cached = self.folder / scratch.CACHED_INDEXES
@@ -161,6 +166,7 @@ SOURCE_OPTIONS: Dict[str, Any] = {
             "fingerprints": {"type": "list", "elements": "str", "default": []},
             "files": {"type": "list", "elements": "path", "default": []},
             "architectures": {"type": "dict"},
+            "install_dir": {"type": "str"},
         },
         "required_if": [("kind", "repository", ("url", "key_url", "fingerprints"))],
     },

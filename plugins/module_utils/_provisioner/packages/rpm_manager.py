@@ -5,18 +5,15 @@ Both run on a private copy of the host's repositories, so that only an install c
 
 import abc
 import configparser
-import http.client
 import shutil
 from pathlib import Path
 from typing import Dict, List, Optional, Sequence, Tuple
-
-from ansible.module_utils import urls
 
 from ..._common import commands
 from ..._common.errors import SourceUnavailable, without_secrets
 from ..readers import installed_packages, system
 from ..state.ledger import Entry, Ledger
-from . import keys, rpm_files, rpm_keys, rpm_repos
+from . import downloads, keys, rpm_files, rpm_keys, rpm_repos
 from .manager import Access, Change, Manager, Offer, Source
 from .own_sources import HEADER, OUR_NAME, WHY_DISABLED
 from .rpm_files import Rpm
@@ -113,25 +110,8 @@ class RpmManager(Manager):
         known = {pin: key for pin, key in rpm_keys.trusted_by_host().items() if pin in pins}
         if not self.source.key_url or len(known) == len(set(pins)):
             return known
-        return keys.split_keys(keys.pinned_keys(self._fetch(self.source.key_url), pins, self.source.key_url))
-
-    def _fetch(self, url: str) -> bytes:
-        """Download a key ourselves, as neither dnf nor zypper can be asked to."""
-        user, password = self.access.login
-        ca_bundle = self.access.ca_bundle(self.folder)
-        try:
-            with urls.open_url(
-                url,
-                url_username=user,
-                url_password=password,
-                force_basic_auth=bool(user),
-                unredirected_headers=["Authorization"],
-                ca_path=str(ca_bundle) if ca_bundle else None,
-                timeout=self.access.timeout,
-            ) as response:
-                return bytes(response.read())
-        except (OSError, ValueError, http.client.HTTPException, urls.ConnectionError) as error:
-            raise SourceUnavailable(f"cannot fetch {url}: {error}") from error
+        key = downloads.fetch(self.source.key_url, self.access, self.folder).read_bytes()
+        return keys.split_keys(keys.pinned_keys(key, pins, self.source.key_url))
 
     def _add_bundle(self) -> None:
         for path in self.source.files:

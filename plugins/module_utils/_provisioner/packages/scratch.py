@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Iterator, Optional
 
 from ..._common.errors import Failure
-from ..._common.temp_folders import is_noexec
+from ..._common.temp_folders import is_noexec, own_place
 
 PARENT = Path("/var/tmp")
 # Hardening guides mount /var/tmp noexec. An archive is installed below /opt, so that must run programs.
@@ -25,7 +25,9 @@ MIN_FREE_MB = 100
 
 @contextlib.contextmanager
 def folder(*, runs_programs: bool = False, run_id: Optional[str] = None) -> Iterator[Path]:
-    parent = PARENT_FOR_PROGRAMS if runs_programs and is_noexec(str(PARENT)) else PARENT
+    parent = PARENT
+    if not os.access(PARENT, os.W_OK) or (runs_programs and is_noexec(str(PARENT))):
+        parent = PARENT_FOR_PROGRAMS if os.access(PARENT_FOR_PROGRAMS, os.W_OK) else Path(own_place())
     os.umask(0o022)  # what is installed must be readable by every user, whatever root's habit
     with _temporary_folder(parent) as made:
         os.chmod(made, 0o755)  # apt downloads as the user _apt

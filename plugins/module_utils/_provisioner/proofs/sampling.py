@@ -3,9 +3,9 @@
 import os
 import re
 import time
-from typing import Optional
+from typing import List, Optional
 
-from ..._common import commands
+from ..._common import commands, scheduler
 from ..._common.nsys import REPORT_SUFFIXES
 from ..._common.nsys_export import diagnostics, select
 from ..._common.shells import Session
@@ -34,7 +34,11 @@ def run(request: Request) -> Measured:
             watch = StallWatch(scratch, stalls)
             seconds = max(1, round(deadline - time.monotonic()))
             environment = scratch.environment(session.environment, shared_files=request.shared_files)
-            measured = _measure(nsys, scratch, session._replace(environment=environment), seconds, watch)
+            obstacle = scheduler.obstacle(request.prefix, seconds, environment, scratch.path)
+            if obstacle:
+                return {"not_run": obstacle, "unless": None}
+            command = [*request.prefix, nsys]
+            measured = _measure(command, scratch, session._replace(environment=environment), seconds, watch)
         stalls += watch.stalled
         if not watch.stalled or time.monotonic() >= deadline:
             return {**measured, "stalls": stalls}
@@ -47,15 +51,20 @@ def ran_to_its_end(measured: Measured) -> bool:
 
 def works(measured: Measured) -> bool:
     """Whether nsys did all that it could. If the kernel refuses samples, the environment is not at fault."""
+    if "not_run" in measured:
+        return True
     is_refused = "nsys_status" in measured and not all(measured["nsys_status"].values())
     return measured["exported"] and ran_to_its_end(measured) and bool(measured["samples"] or is_refused)
 
 
-def _measure(nsys: str, scratch: Scratch, session: Session, timeout: int, watch: StallWatch) -> Measured:
-    stem, environment = os.path.join(scratch.path, "proof"), session.environment
+def _measure(
+    command: List[str], scratch: Scratch, session: Session, timeout: int, watch: StallWatch
+) -> Measured:
+    """``command`` is nsys, perhaps behind a scheduler's command."""
+    nsys, stem, environment = command[-1], os.path.join(scratch.path, "proof"), session.environment
     # What is traced and sampled is left to nsys's defaults, as a user would leave it.
     options = ["--backtrace=dwarf", "--export=sqlite", f"--output={stem}"]
-    argv = [nsys, "profile", *options, "/bin/sh", "-c", f"{WORKLOAD}; export -p >{WORKLOAD_ENVIRONMENT}"]
+    argv = [*command, "profile", *options, "/bin/sh", "-c", f"{WORKLOAD}; export -p >{WORKLOAD_ENVIRONMENT}"]
     start_watch = StartWatch(scratch, environment)
     output = session.run(argv, timeout, environment, scratch.path, lambda: watch() or start_watch())
     printed = output.so_far + output.stdout + output.stderr
@@ -73,7 +82,7 @@ def _measure(nsys: str, scratch: Scratch, session: Session, timeout: int, watch:
         **count_samples(stem + ".sqlite"),
     }
     if reports and not measured["samples"]:
-        status = commands.run([nsys, "status", "-e"], STATUS_SECONDS, environment, scratch.path)
+        status = commands.run([*command, "status", "-e"], STATUS_SECONDS, environment, scratch.path)
         measured["nsys_status"] = parse_status(status.stdout)
     return measured
 

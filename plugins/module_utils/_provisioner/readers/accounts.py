@@ -116,7 +116,7 @@ def has_expired(shadow_entry: Sequence[str], today: int) -> bool:
 def empty_groups(
     names: Sequence[str], found: Sequence[pwd.struct_passwd], earlier: Sequence[str]
 ) -> List[str]:
-    """List the ``%group`` names that stand for nobody. ``found`` are the accounts that all names stand for."""
+    """List the ``%group`` names that stand for nobody. ``found`` are the accounts of all the names."""
     gids, users = {account.pw_gid for account in found}, {account.pw_name for account in found}
 
     def is_empty(name: str) -> bool:

@@ -26,6 +26,7 @@ PACKAGE_MANAGERS: Sequence[Tuple[PackageManager, str, Set[str]]] = (
     ("apt", "apt-get", {"debian", "ubuntu"}),
     ("zypper", "zypper", {"suse", "sles", "opensuse"}),
     ("dnf", "dnf", {"rhel", "centos", "fedora"}),
+    ("rpm", "rpm", {"rhel", "centos", "fedora", "azurelinux", "mariner"}),
 )
 
 
@@ -61,7 +62,9 @@ def package_manager() -> Optional[PackageManager]:
     found = distribution()
     family = {found["id"], *found["like"]}
     for name, program, members in PACKAGE_MANAGERS:
-        if family & members and commands.find(program):
+        path = commands.find(program) if family & members else None
+        # Another program may answer to dnf's name, and not take its options.
+        if path and os.path.basename(os.path.realpath(path)) not in ("dnf5", "tdnf"):
             return name
     return None
 

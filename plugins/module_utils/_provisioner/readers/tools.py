@@ -14,6 +14,7 @@ from ..._common.catalog import LAYOUTS, VERSION_SECONDS, Layout, ToolName
 from ..._common.files import cache_key, closed_folder, only_root_can_change, read_text
 from ..types.tools import Copy, Lookup, Origin, ToolFacts
 from . import installed_packages, libraries, package_integrity, tool_capabilities, toolkit_wrappers
+from .shared_folder import Folders
 
 COMMAND_FOLDERS = ("/usr/local/bin", "/usr/bin")
 ORIGINS: Sequence[Tuple[Origin, str]] = (
@@ -35,10 +36,13 @@ def describe(
     lookups: Dict[str, Dict[str, Lookup]],
     manager: Optional[str],
     trees: Sequence[str],
+    folders: Optional[Folders] = None,
 ) -> Dict[str, ToolFacts]:
     """Describe the tools. ``lookups`` are each user's commands, and ``trees`` the archives we unpacked."""
     described: Dict[str, ToolFacts] = {name: _describe_commands(LAYOUTS[name], lookups) for name in names}
-    runners = {name: _copies_and_runners(LAYOUTS[name], described[name]["by_user"]) for name in names}
+    runners = {
+        name: _copies_and_runners(LAYOUTS[name], described[name]["by_user"], folders) for name in names
+    }
     found = [(name, path) for name in names for path in sorted(runners[name])]
     examined = as_user.run_jobs(
         [(runners[name][path], functools.partial(_examine, name, path)) for name, path in found],
@@ -83,7 +87,9 @@ def _describe_commands(layout: Layout, lookups: Dict[str, Dict[str, Lookup]]) ->
     }
 
 
-def _copies_and_runners(layout: Layout, by_user: Dict[str, Lookup]) -> Dict[str, pwd.struct_passwd]:
+def _copies_and_runners(
+    layout: Layout, by_user: Dict[str, Lookup], folders: Optional[Folders]
+) -> Dict[str, pwd.struct_passwd]:
     """Map each copy to the account that runs it: nobody, or a user who has it on PATH, but never root."""
     nobody = as_user.unprivileged_account()
     places = (*_command_paths(layout)[: len(COMMAND_FOLDERS)], *layout.places)
@@ -94,6 +100,10 @@ def _copies_and_runners(layout: Layout, by_user: Dict[str, Lookup]) -> Dict[str,
         for found in lookup.values():
             if isinstance(found, dict):
                 runners.setdefault(found["real_path"], account if account.pw_uid else nobody)
+    # A site may keep its shared folder closed to all but its users.
+    a_user = next((found for found in map(pwd.getpwnam, by_user) if found.pw_uid), nobody)
+    for place in folders.places(layout.places) if folders else ():
+        runners.update(dict.fromkeys(filter(os.path.isfile, map(os.path.realpath, glob.glob(place))), a_user))
     return runners
 
 

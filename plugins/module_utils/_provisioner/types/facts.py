@@ -8,6 +8,7 @@ from typing import Dict, List, Optional
 
 from ..._common.typing_compat import TypedDict
 from . import machine
+from .cluster import JobAccess, ModuleUse, SharedFolder
 from .ledger import LedgerKind
 from .measurements import StoredProof
 from .tools import LauncherFacts, RemoteTarget, ToolFacts
@@ -72,6 +73,9 @@ class HostFacts(TypedDict):
     libraries: Dict[str, str]  #: The file that the loader finds for libcuda, libcudadebugger and CUPTI.
     library_folders: LibraryFolders  #: Where programs look for libraries.
     slurm: Optional[machine.Slurm]  #: Null unless the host is a Slurm compute node.
+    job_access: Optional[JobAccess]  #: How Slurm opens profiling to a job, with the option `job_access`.
+    shared_folder: Optional[SharedFolder]  #: The folder that the option `install_dir` names.
+    modules: Dict[str, ModuleUse]  #: For each user who has any, their environment modules.
     display: machine.Display  #: What a container was given to reach an X server.
     kernel: machine.KernelSettings  #: The kernel's settings.
     tegra: machine.Tegra  #: The device nodes of a Tegra's GPU.

@@ -6,7 +6,7 @@ from ..._common.temp_folders import TemporaryState
 from ..._common.typing_compat import Literal, TypedDict
 
 Arch = Literal["x86_64", "aarch64", "ppc64le", "i386", "armhf"]  # those that have a loader in the facts
-PackageManager = Literal["apt", "dnf", "zypper"]
+PackageManager = Literal["apt", "dnf", "zypper", "rpm"]
 PlatformKind = Literal["generic", "sbsa", "jetson", "driveos"]
 SharedState = Literal["shared", "private", "absent", "foreign", "occupied"]
 
@@ -27,7 +27,8 @@ class System(TypedDict):
     userland: Userland  #: From the header of `/bin/sh`. It can differ from the kernel's.
     glibc: Optional[str]  #: The version of glibc, or null with another C library.
     python: str  #: The version of the Python that gathered the facts.
-    package_manager: Optional[PackageManager]  #: The distribution's package manager.
+    #: The distribution's package manager. With dnf 5 or tdnf it is `rpm`, and set-up unpacks the tools.
+    package_manager: Optional[PackageManager]
     boot_id: str  #: Changes with each boot.
     time: int  #: The host's clock, in seconds since 1970.
     privileged: bool  #: Whether root gathered the facts.

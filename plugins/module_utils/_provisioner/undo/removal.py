@@ -65,8 +65,15 @@ def undo(entries: Sequence[Record], changes: Changes, lock_timeout: int) -> Undo
             removal.keep(entry, "only a newer gpulab.profiling can undo it")
     # A failure here ends the removal, so that the backups are not discarded with the ledger.
     removal.take(files.superseded_versions())
-    done = sorted(f"{kind} {name}" for kind, name in removal.gone if kind != "path")
-    return {"undone": removal.undone, "entries": done, "kept": removal.kept}
+    return removal.outcome()
+
+
+def empty_shared_folder(changes: Changes) -> Undone:
+    """Undo a shared folder's own ledger. The modulefiles go first, so that none leads nowhere."""
+    removal = _Removal(changes)
+    kinds: Dict[LedgerKind, Undoer] = {"file": files.file, "tree": files.tree, "folder": files.folder}
+    removal.undo_kinds(list(reversed(changes.ledger.entries())), kinds)
+    return removal.outcome()
 
 
 def _is_of_a_source(entry: Record) -> bool:
@@ -85,6 +92,10 @@ class _Removal:
         self.gone: Gone = set()
         self.undone: List[str] = []
         self.kept: List[Kept] = []
+
+    def outcome(self) -> Undone:
+        done = sorted(f"{kind} {name}" for kind, name in self.gone if kind != "path")
+        return {"undone": self.undone, "entries": done, "kept": self.kept}
 
     def keep(self, entry: Record, why: object, *, failed: bool = False) -> None:
         reason = without_secrets(str(why))
@@ -112,6 +123,7 @@ class _Removal:
         try:
             if entry["kind"] == "group":
                 system.require_unused(entry["name"], self.kept)
+            system.require_slurm_does_not_run(entry["name"])
             self.take(undo_one(entry, self.gone), self._follow_up(entry))
         except (Stays, Failure, OSError) as error:
             if is_last_try:

@@ -16,7 +16,7 @@ from ..._common.commands import output_of
 from ..._common.files import read_text
 from ..changes import alternatives
 from ..name_lists import short_list
-from ..readers import accounts, health_timer, remote_target, sysctl
+from ..readers import accounts, health_timer, remote_target, slurm_jobs, sysctl
 from ..state import ledger
 from ..state.store import remove_file
 from ..types.ledger import Kept, Record
@@ -57,6 +57,17 @@ def require_unused(name: str, kept: Sequence[Kept]) -> None:
         owns = kind == "device" and accounts.group_name(os.stat(path).st_gid) == name
         if owns or (kind == "file" and path.endswith(".rules") and f'"{name}"' in read_text(path)):
             raise Stays(f"{path} stays, and uses it")
+
+
+def require_slurm_does_not_run(path: str) -> None:
+    """Raise for a script of ours that Slurm may still run, as a missing prolog drains the node."""
+    if path not in slurm_jobs.SCRIPTS or not os.path.exists(path):
+        return
+    slurm = slurm_jobs.describe()
+    if slurm["in_force"]:
+        raise Stays("Slurm still runs set-up's scripts, and would drain the node without them")
+    if slurm["programs"] and not slurm["answers"]:
+        raise Stays("Slurm's controller does not say whether it still runs set-up's scripts")
 
 
 def kernel_setting(entry: Record, _gone: Gone) -> Optional[Step]:

@@ -106,6 +106,10 @@ class AnsibleRemote:
         }
         self._action._discovered_interpreter_key = None  # or Ansible reports its own pick again
 
+    def give_up_root(self) -> None:
+        self._action._connection.set_become_plugin(None)
+        self._has_answered = False
+
     def temporary_path(self, name: str) -> str:
         shell = self._action._connection._shell
         return os.path.join(shell.tmpdir or self._action._make_tmp_path(), name)

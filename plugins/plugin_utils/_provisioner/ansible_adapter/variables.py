@@ -45,6 +45,12 @@ def states_of(variables: Mapping[str, Any], hosts: list[str]) -> Iterator[tuple[
             yield name, state
 
 
+def left_out_with(setting: str, variables: Mapping[str, Any]) -> list[str]:
+    """List the inventory's hosts that have the same value for the setting, and that this run leaves out."""
+    others = [name for name in variables["groups"]["all"] if name not in variables["ansible_play_hosts_all"]]
+    return [name for name in others if variables["hostvars"].raw_get(name).get(setting) == variables[setting]]
+
+
 def roles_selected_by_tags(inherited: Iterable[str], variables: Mapping[str, Any]) -> list[Role]:
     """Apply --tags and --skip-tags. ``inherited`` are the tags that a site has put on the role or its play.
 

@@ -5,10 +5,13 @@ The file is a shell script that finds a Python, followed by a zip archive of our
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import hashlib
 import io
+import tempfile
 import zipfile
+from collections.abc import Iterator
 from pathlib import Path
 
 from ....module_utils._common.inheritance import NOTE_SIGNALS, NOTE_VARIABLES
@@ -45,6 +48,14 @@ def content() -> bytes:
         for name, source in sorted({**packages, **files, Path("__main__.py"): MAIN.encode()}.items()):
             archive.writestr(zipfile.ZipInfo(name.as_posix()), source)
     return buffer.getvalue()
+
+
+@contextlib.contextmanager
+def as_file() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "gpulab-profiling")
+        file.write_bytes(content())
+        yield file
 
 
 def sha256() -> str:

@@ -13,7 +13,7 @@ from pathlib import Path
 from ....module_utils._provisioner.types.packages import SourceListing
 from ..model.catalog import TOOLS
 from ..rules.platforms import systems
-from ..rules.platforms.sources import BUNDLE, Source
+from ..rules.platforms.sources import BUNDLE, HOST, Source
 from . import bundles, package_files
 from .remote import describe_failure
 from .run import Run
@@ -39,6 +39,7 @@ class PackageSources:
             "run_id": self._run.share_package_indexes(),
         }
         described = {**source.arguments, "files": self._pushed_files(source), "architectures": architectures}
+        described["install_dir"] = None if source == HOST else settings.install_dir
         return {"source": described, "access": access}
 
     def options_for_shared_download(self, source: Source, specs: Sequence[str]) -> dict[str, object]:

@@ -44,7 +44,8 @@ def on_host(run: Run, *, stores: bool) -> Measure:
 
     def measure(proof: Proof, name: str, options: ProofOptions) -> Measured:
         settings, group = run.settings, proof.group or groups.of_the_prover(run.host)
-        if stores:
+        # A host that set-up leaves untouched, as with a shared folder, gets no folder for the results.
+        if stores and (not run.host.folder or run.host.facts["ledger"]["entries"]):
             options = {**options, "keep": {"name": name, "digest": scheduling.digest(run.host, proof)}}
         usual = {
             "proof": proof.name,
@@ -52,8 +53,8 @@ def on_host(run: Run, *, stores: bool) -> Measure:
             **({"shell": group.shell} if group.shell else {}),
             "shared_files": True,
             "timeout": settings.proof_timeout,
-            "shell_setup": settings.shell_setup,
-            "prefix": list(settings.proof_prefix) if proof.on_gpu else [],
+            "shell_setup": run.host.shell_setup(group.users[0]),
+            "prefix": scheduling.prefix(run.host, proof),
             "allow_busy": settings.proof_on_busy_gpu,
             "allow_display": settings.proof_on_display_gpu or not proof.can_freeze_display,
         }

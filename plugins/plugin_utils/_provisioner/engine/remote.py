@@ -27,6 +27,9 @@ class Remote(Protocol):
     def run(self, module: str, options: Mapping[str, object]) -> Result:
         """Run one of the collection's modules. Raises Stop when none can run on the host."""
 
+    def give_up_root(self) -> None:
+        """Run all later modules as the account that logs in."""
+
     def temporary_path(self, name: str) -> str:
         """A path on the host that is gone when the step ends."""
 

@@ -36,6 +36,7 @@ class Play(NamedTuple):
     selects: Callable[[str], bool] = lambda _pattern: True  # whether a host pattern includes this host
     states: Callable[[], Mapping[str, State]] = dict  # of every host, as the last step left them
     batch_size: int = 1
+    left_out_with: Callable[[str], Sequence[str]] = lambda _setting: ()  # the other hosts that set it
     by_tags: bool = False  # the roles were chosen by tags, and not by a play that uses one role alone
 
 
@@ -87,7 +88,18 @@ class Run:
 
     def call(self, module: str, options: Mapping[str, object]) -> Result:
         """Run one of the collection's modules on the host. Raises Stop when it fails."""
-        result = self.remote.run(module, options)
+        try:
+            result = self.remote.run(module, options)
+        except Stop as stop:
+            if (
+                stop.findings[0].id != "needs_root"
+                or self.state.without_root
+                or not self.settings.install_dir
+            ):
+                raise
+            self.state.give_up_root()
+            self.remote.give_up_root()
+            result = self.remote.run(module, options)
         if result.get("failed"):
             raise Stop(failures.finding(result.get("cause"), describe_failure(result)))
         return result
@@ -104,6 +116,9 @@ class Run:
             "launchers": [entry.as_options() for entry in settings.launchers if has_role(roles, "tools")],
             "vscode_folder": settings.vscode_folder,
             "shell_setup": settings.shell_setup,
+            "install_dir": settings.install_dir,
+            "module_dir": settings.module_dir,
+            "job_access": settings.access == "job",
             "list_ledger": list_ledger,
             "remember_shells": remember_shells and not self.remote.check_mode,
             "personal_shells": personal_shells and not self.remote.check_mode,
@@ -114,7 +129,7 @@ class Run:
 
     def share_package_indexes(self) -> str | None:
         """Return the id under which set-up's modules keep package indexes on the host, to fetch each once."""
-        self.state.note_package_indexes(are_left=self.state.playbook == "setup")
+        self.state.note_package_indexes(are_left=self.state.playbook == "setup" and not self.host.folder)
         return self.state.id if self.state.left_package_indexes else None
 
     def remove_package_indexes(self) -> None:

@@ -35,6 +35,7 @@ SETTINGS = tuple(
         *("users", "tools", "nsys_version", "tool_versions", "nsys_gui_version", "release_rules"),
         *("perf_event_paranoid", "debug_attach", "gpu_counters", "reboot", "launchers", "loaders", "gpu"),
         *("chroot", "prove", "library_packages", "nvidia_fingerprints", "vscode_folder", "open_gui_port"),
+        *("install_dir", "module_dir", "access"),
     )
 )
 PROOF_PREFIX = f"{PREFIX}proof_prefix"

@@ -75,6 +75,8 @@ class State:
     excluded: bool = False  # by profiling_hosts in the inventory
     observed: bool = False  # the host's facts are of this run, and not from a cache
     awaits_others: bool = False  # to agree on one nsys release with them
+    awaits_folder: bool = False  # which another host may fill, so the releases are chosen again at the end
+    without_root: bool = False  # root was refused, and the shared folder needs none
     left_package_indexes: bool = False  # a package module left them on the host, for the next one
     took_back: bool = False  # what dropped users and tools were given has been undone
     applied: bool = False  # all planned changes were made
@@ -86,6 +88,7 @@ class State:
     changes: list[Change] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     kept_findings: list[Finding] = field(default_factory=list)  # which observing again would not show
+    put_off: list[Finding] = field(default_factory=list)  # why this host could not fill the folder itself
     proofs: list[ProofEntry] = field(default_factory=list)
     libraries: dict[str, LibraryPackage] = field(default_factory=dict)
     source_answers: dict[str, SourceListing] = field(default_factory=dict)  # a cache, until a choice is made
@@ -102,7 +105,7 @@ class State:
             return {**stored, **{name: [Finding(**found) for found in stored[name]] for name in names}}
 
         state = with_findings(
-            {part.name: fact[part.name] for part in fields(cls)}, "findings", "kept_findings"
+            {part.name: fact[part.name] for part in fields(cls)}, "findings", "kept_findings", "put_off"
         )
         choices = {
             name: Choice(**with_findings(choice, "findings")) for name, choice in fact["choices"].items()
@@ -118,7 +121,8 @@ class State:
             },
             "findings": _plain(self.findings),
             "kept_findings": _plain(self.kept_findings),
-            "has_work": bool(self.plan or self.awaits_others) and not self.concluded,
+            "put_off": _plain(self.put_off),
+            "has_work": bool(self.plan or self.awaits_others or self.awaits_folder) and not self.concluded,
             "fails": self.fails or "new" in self.fail_on,  # only the report knows what is new
         }
 
@@ -159,6 +163,12 @@ class State:
 
     def share(self, shared: Shared, *, awaits_others: bool = False) -> None:
         self.shared, self.awaits_others = {**self.shared, **shared}, awaits_others
+
+    def await_folder(self, reasons: Iterable[Finding] = ()) -> None:
+        self.awaits_folder, self.put_off = True, [*self.put_off, *reasons]
+
+    def give_up_root(self) -> None:
+        self.without_root = True
 
     def note_source_answer(self, key: str, answer: SourceListing) -> None:
         self.source_answers = {**self.source_answers, key: answer}

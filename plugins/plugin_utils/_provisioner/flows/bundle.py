@@ -34,6 +34,9 @@ from ..rules.roles.tools import remote_target
 def state_needs(run: Run) -> None:
     """Tell the other hosts this one's platform, its tools, and the releases that it cannot use."""
     run.observe()
+    if not run.host.installs_packages:
+        evidence = "A bundle holds packages for apt, dnf 4 or zypper, and set-up uses none of them here."
+        raise Stop(Finding("bad_setting", evidence, "List NVIDIA's package or archive in profiling_files."))
     tools = [tool for tool in TOOLS.values() if tool.name in run.tools]
     rules = {str(tool.name): [rule.as_list() for rule in limits.rules_for(run.host, tool)] for tool in tools}
     run.state.share({"platform": systems.bundle_name(run.host), "rules": rules, "tools": run.tools})

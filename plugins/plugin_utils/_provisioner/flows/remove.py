@@ -15,18 +15,37 @@ from ....module_utils._provisioner.types.ledger import Undone
 from ..._common.findings import Finding
 from ..engine.remote import Result
 from ..engine.run import Run, first_step
+from . import shared_folder
 
 
 @first_step("remove")
 def remove_all(run: Run) -> Result:
-    result = undo(run)
+    results = [undo(run), *_empty_shared_folder(run)]
     run.state.conclude(applied=True)
-    return result
+    return {
+        "changed": any(one["changed"] for one in results),
+        "diff": [part for one in results for part in one["diff"]],
+    }
+
+
+def _empty_shared_folder(run: Run) -> list[Result]:
+    if not run.settings.install_dir:
+        return []
+    if others := run.play.left_out_with("profiling_install_dir"):
+        evidence = f"{run.settings.install_dir} stays, as {short_list(others)} may use it too."
+        remedy = "To empty it, run removal on all the hosts that have this profiling_install_dir."
+        run.state.add([Finding("left_in_place", evidence, remedy)])
+        return []
+    return [_reported(run, shared_folder.call(run, {"state": "absent"}))]
 
 
 def undo(run: Run, only: Sequence[str] | None = None, unmentioned: Collection[str] = ()) -> Result:
     """Undo all ledger entries, or ``only`` some. What stays is reported, unless it is ``unmentioned``."""
     result = run.call("undo", {"only": only, "lock_timeout": run.settings.lock_timeout})
+    return _reported(run, result, unmentioned)
+
+
+def _reported(run: Run, result: Result, unmentioned: Collection[str] = ()) -> Result:
     undone = cast(Undone, result)
     names_by_reason: dict[tuple[str, str, bool], list[str]] = defaultdict(list)
     for kept in undone["kept"]:

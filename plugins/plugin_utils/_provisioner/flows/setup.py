@@ -6,10 +6,8 @@ roles/common/tasks/apply.yml gives.
 
 from __future__ import annotations
 
-import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from ....module_utils._common.errors import required
 from ....module_utils._provisioner.types.packages import LibraryPackage
@@ -31,7 +29,7 @@ from ..rules.releases import copies_in_use, every_tool, fleet
 from ..rules.releases.chooser import Chooser
 from ..rules.roles import take_back
 from ..rules.roles.tools import host_command, monitoring, predicted_paths
-from . import remove
+from . import remove, shared_folder
 
 
 @first_step("setup")
@@ -44,11 +42,17 @@ def assess(run: Run) -> Result:
         raise Stop(Finding("bad_setting", evidence, remedy))
     _observe(run)
     repaired = _finish_interrupted_install(run)
-    if run.state.has_all_roles and run.settings.nsys_same_release and has_tool(run.tools, "nsys"):
+    follows_others = run.host.folder and run.host.folder["obstacle"]
+    if (
+        run.state.has_all_roles
+        and run.settings.nsys_same_release
+        and has_tool(run.tools, "nsys")
+        and not follows_others
+    ):
         run.state.share({"current": fleet.release_to_keep(_chooser(run, NSYS))}, awaits_others=True)
     else:
         _choose_and_plan(run)
-        if not run.state.plan:
+        if not run.state.plan and not run.state.awaits_folder:
             conclude(run)
     return {"changed": repaired}
 
@@ -105,7 +109,15 @@ def install(
     chosen = sources.BUNDLE if run.settings.source == "bundle" else sources.HOST
     if source:
         chosen = next(found for found in sources.for_host(run.host) if found.label == source)
-    is_download = source and chosen != sources.BUNDLE and not chosen.file and not run.remote.check_mode
+    if source and run.host.folder:
+        return shared_folder.call(run, {"specs": list(specs), **PackageSources(run).options(chosen)})
+    is_download = (
+        source
+        and run.host.installs_packages
+        and chosen != sources.BUNDLE
+        and not chosen.file
+        and not run.remote.check_mode
+    )
     options = _shared_download(run, chosen, specs) if is_download and run.settings.download_once else None
     options = options or PackageSources(run).options(chosen, architectures)
     result = run.call("packages", {"specs": list(specs), "libraries": list(libraries), **options})
@@ -122,9 +134,7 @@ def install_command(run: Run) -> Result:
     """Install the command gpulab-profiling and its settings. The file is sent only if it differs."""
     options: dict[str, object] = {"settings": host_command.settings_for_host(run.settings)}
     if required(run.host.facts["command"])["sha256"] != command_file.sha256():
-        with tempfile.TemporaryDirectory() as folder:
-            file = Path(folder, "gpulab-profiling")
-            file.write_bytes(command_file.content())
+        with command_file.as_file() as file:
             options["src"] = run.remote.push(file)
     return run.call("host_command", options)
 
@@ -159,8 +169,10 @@ def conclude(run: Run) -> None:
     if run.state.concluded:
         return
     has_changed = bool(run.state.changes) and not run.remote.check_mode
-    if has_changed:
+    if has_changed or (run.state.awaits_folder and not run.remote.check_mode):
         _observe_and_replan(run)
+    if run.state.awaits_folder:
+        _take_from_folder(run)
     run.state.conclude(applied=has_changed and not run.state.plan, as_forecast=run.remote.check_mode)
     unmet = [name for name in run.tools if name not in run.state.choices]
     run.state.note_in_use({**run.state.choices, **copies_in_use.in_use(run.host, unmet)[0]})
@@ -169,6 +181,20 @@ def conclude(run: Run) -> None:
     if has_changed and timer and has_role(run.state.roles, "tools"):
         # So that an alert ends with the repair, and not an hour later.
         run.call("health_timer", {**timer, "check_now": True})
+
+
+def _take_from_folder(run: Run) -> None:
+    """Plan once more, for the releases that the shared folder holds now that every host has had its turn."""
+    if run.remote.check_mode and shared_folder.would_be_filled(run):
+        if not run.state.plan:
+            note = Finding("proof_not_run", "This is check mode, and another host would fill the folder.", "")
+            run.state.decide({}, decide.Decision([note], {}))
+        return
+    choices, unmet = shared_folder.choose_from_folder(run)
+    if unmet and not choices:
+        raise Stop(*unmet)
+    run.state.add(unmet, keep=True)
+    _plan(run, choices)
 
 
 def _shared_download(run: Run, source: sources.Source, specs: Sequence[str]) -> dict[str, object] | None:
@@ -197,7 +223,12 @@ def _observe(run: Run) -> None:
 def _finish_interrupted_install(run: Run) -> bool:
     """Finish an install that was cut off, which blocks every source. Says whether anything changed."""
     unfinished = run.host.facts["unfinished_packages"]
-    if not unfinished or not all(unfinished.values()) or not run.host.facts["system"]["privileged"]:
+    if (
+        not unfinished
+        or not all(unfinished.values())
+        or not run.host.facts["system"]["privileged"]
+        or run.host.folder
+    ):
         return False
     changed: bool = run.call("package_repair", {"lock_timeout": run.settings.lock_timeout})["changed"]
     run.state.note_done([f"finish the interrupted install of {', '.join(unfinished)}"] if changed else [])
@@ -219,12 +250,17 @@ def _choose_and_plan(run: Run, settled: Mapping[str, Choice] | None = None) -> N
         choices, unmet = every_tool.choose_all(run.tools, choose, settled)
     except Stop as stop:
         reasons = [*stop.findings, *repositories.findings(run.host)]
-        if reasons[0].id != "tool_unavailable":
+        if run.host.folder and reasons[0].id in ("tool_unavailable", "cannot_write"):
+            choices, unmet = {}, list(stop.findings)
+        elif reasons[0].id == "tool_unavailable":
+            _stop_and_prove_what_is_in_use(run, reasons)
+            return
+        else:
             raise Stop(*reasons) from stop
-        _stop_and_prove_what_is_in_use(run, reasons)
-        return
-    run.state.add(unmet, keep=True)
+    run.state.add([] if run.host.folder else unmet, keep=True)
     _plan(run, choices)
+    if run.host.folder and (unmet or shared_folder.may_change(run)):
+        run.state.await_folder(unmet)
     run.state.note_planned_changes()
 
 
@@ -251,7 +287,11 @@ def _plan(
     run: Run, choices: Mapping[str, Choice], libraries: Mapping[str, LibraryPackage] | None = None
 ) -> None:
     findings, plan = decide.decide(run.host, run.state.roles, choices, libraries, command_file.sha256())
-    if plan and not run.host.facts["system"]["privileged"]:
+    if (
+        plan
+        and not run.host.facts["system"]["privileged"]
+        and not (run.host.folder and shared_folder.needs_no_root(plan))
+    ):
         evidence = "The host needs changes, and the play does not run as root."
         raise Stop(Finding("needs_root", evidence, "Run the play with become: true."))
     entries = []

@@ -77,9 +77,25 @@ class TimerStep(TypedDict):
     live: bool
 
 
+class JobScripts(TypedDict):
+    programs: str
+    level: int
+    attach: bool
+
+
+class FolderFile(TypedDict, total=False):
+    """A command or modulefile of the shared folder. With neither link nor text, it is our own command."""
+
+    path: str
+    link: str
+    text: str
+    executable: bool
+
+
 class Steps(TypedDict, total=False):
     # kernel
     settings: list[KernelStep]
+    job_scripts: list[JobScripts]
     # debug_access
     groups: list[Membership]
     debug_nodes: Grant | None
@@ -97,6 +113,7 @@ class Steps(TypedDict, total=False):
     trials: list[ToolName]
     launchers: list[LauncherStep]
     links: list[Link]
+    folder_files: list[FolderFile]
     cupti_folders: list[str]
     ports: list[int]
     commands: list[str]

@@ -20,8 +20,7 @@ from . import failures
 from .diagnosis import accounts, machine, repositories
 from .host import Host
 from .platforms import systems
-from .roles import debug_access, gpu_counters, kernel, loaders
-from .roles.tools import host_command, monitoring
+from .roles import debug_access, gpu_counters, job_access, kernel, loaders
 from .roles.tools import plan as tools
 
 
@@ -58,16 +57,16 @@ def decide(
     findings: list[Finding] = []
     names, all_tools = wanted_tools(host.settings, roles), has_role(roles, "tools")
     if has_role(roles, "kernel"):
-        outcomes["kernel"] = kernel.decide(host)
+        outcomes["kernel"] = (job_access if host.settings.access == "job" else kernel).decide(host)
     if has_role(roles, "debug_access", "gpu_counters"):
         outcomes["debug_access"] = debug_access.decide(host, roles)
     if has_role(roles, "loaders"):
         outcomes["loaders"] = loaders.decide(host, _copies_in_use(host, choices), libraries)
     if names or all_tools:
-        parts = [tools.decide(host, names, choices, with_launchers=all_tools)]
-        if command_sha256 and all_tools:
-            parts += [host_command.decide(host, command_sha256), monitoring.decide(host)]
-        outcomes["tools"] = Outcome.merged(*parts)
+        sha256 = command_sha256 if all_tools else None
+        outcomes["tools"] = tools.decide(
+            host, names, choices, with_launchers=all_tools, command_sha256=sha256
+        )
         findings += systems.findings(host) + ([_tegra_note()] if host.is_tegra else [])
         findings += machine.findings(host, names) + accounts.unchecked(host, names)
         findings += repositories.findings(host)

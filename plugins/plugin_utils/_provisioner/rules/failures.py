@@ -28,6 +28,8 @@ REMEDIES = {
     "read_only": f"Mount the file system for writing, {AGAIN}. "
     "For a node that boots an image, set the image up.",
     "no_temporary_folder": "Free some space, or set ansible_remote_tmp to a folder that can be written.",
+    "shared_folder_closed": "Include a host in the run that can write there, and log in to it as an account "
+    "that may.",
     "too_many_users": "List fewer users in profiling_users.",
     "step_failed": f"Fix the cause, {AGAIN}.",
 }
@@ -52,7 +54,9 @@ ROOT_REFUSALS = {
 # A cause that is not listed here is itself a finding's id.
 FINDING_IDS: dict[str, FindingId] = {
     **dict.fromkeys(("another_run", "package_lock_timeout"), "lock_timeout"),
-    **dict.fromkeys(("disk_full", "read_only", "no_temporary_folder"), "cannot_write"),
+    **dict.fromkeys(
+        ("disk_full", "read_only", "no_temporary_folder", "shared_folder_closed"), "cannot_write"
+    ),
     "too_many_users": "bad_setting",
 }
 # Another source would not help, or trying one would hide what may be an attack or the user's mistake.

@@ -4,11 +4,13 @@ settings, and what follows from both, such as its GPU generations and which copy
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import cast
 
+from ....module_utils._common.shells import in_turn
 from ....module_utils._provisioner.readers.tools import COMMAND_FOLDERS
+from ....module_utils._provisioner.types.cluster import SharedFolder
 from ....module_utils._provisioner.types.facts import Facts
 from ....module_utils._provisioner.types.machine import Arch, PackageManager, Platform
 from ....module_utils._provisioner.types.tools import Copy, Lookup
@@ -39,6 +41,7 @@ class InstalledTool:
     closed_folder: str | None
     default: str | None  # the copy that the system's own PATH, or its loader, leads to
     for_user: str | None  # the copy on the PATH of the user as whom the tools are tested
+    modules: Mapping[str, str]  # for each copy that one of the site's modules provides, that module
 
     def copy(self, path: str | None) -> Copy | None:
         return next((copy for copy in self.copies if copy["path"] == path), None)
@@ -65,6 +68,21 @@ class Host:
     @property
     def package_manager(self) -> PackageManager | None:
         return self.facts["system"]["package_manager"]
+
+    @property
+    def folder(self) -> SharedFolder | None:
+        """The folder that holds the tools, if they are not among the system's."""
+        return self.facts["shared_folder"]
+
+    @property
+    def installs_packages(self) -> bool:
+        """Whether set-up uses the host's package manager. If not, it unpacks the tools."""
+        return self.package_manager not in (None, "rpm") and not self.folder
+
+    def shell_setup(self, user: str) -> str | None:
+        """Return what to run in the user's shell to get the tools: the site's commands, then any loading."""
+        modules = self.facts["modules"].get(user)
+        return in_turn(self.settings.shell_setup, modules["setup"] if modules else None)
 
     @property
     def user_names(self) -> list[str]:
@@ -142,7 +160,16 @@ class Host:
             on_path = [found["commands"][f"{folder}/{tool.commands[0]}"] for folder in COMMAND_FOLDERS]
         else:
             on_path = [path for name, path in sorted(self.facts["libraries"].items()) if tool.name in name]
+        if self.folder:
+            on_path = [self.folder["defaults"].get(tool.commands[0])] if tool.commands else []
         lookup = found["by_user"].get(self.facts["prover"]["name"], {})
         for_user = lookup.get("present", lookup.get("terminal", lookup.get("login", lookup.get("site"))))
         default = next(filter(None, on_path), None)
-        return InstalledTool(**found, default=default, for_user=for_user["real_path"] if for_user else None)
+        typed = for_user["real_path"] if for_user else None
+        return InstalledTool(**found, default=default, for_user=typed, modules=dict(self._site_modules(tool)))
+
+    def _site_modules(self, tool: Tool) -> Iterator[tuple[str, str]]:
+        for user, lookup in self.facts["tools"][tool.name]["by_user"].items() if not self.folder else ():
+            modules, found = self.facts["modules"].get(user), lookup.get("present") or lookup.get("site")
+            if modules and found and tool.commands[0] in modules["providers"]:
+                yield found["real_path"], modules["providers"][tool.commands[0]]

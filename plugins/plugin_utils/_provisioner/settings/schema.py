@@ -5,7 +5,7 @@ The roles' argument_specs and docs/reference/settings.md are generated from the 
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from typing import Any
 from ....module_utils._common.catalog import TOOL_NAMES, ToolName
 from ....module_utils._common.errors import without_secrets
 from ....module_utils._provisioner.packages.manager import LOCK_SECONDS, SILENCE_SECONDS
+from ....module_utils._provisioner.readers.shared_folder import MODULES
 from ....module_utils._provisioner.types.machine import Arch
 from ..._common.finding_kinds import VERDICTS, FailOn
 from ..._common.release import Release
@@ -121,6 +122,26 @@ class Settings:
         NSYS,
         "Your own `.deb`, `.rpm`, `.run` or tar files. Each entry has `src` (a path on the controller, or a "
         "URL), `sha256` and, in a mixed fleet, `arch`.",
+    )
+    install_dir: str | None = setting(
+        None,
+        values.plain_path_on_host,
+        NSYS,
+        "A folder on the hosts, which they may share, to unpack the Nsight tools into in place of system "
+        "packages. It needs no root, and the kernel's settings then stay unless you name one.",
+    )
+    module_dir: str | None = setting(
+        None,
+        values.plain_path_on_host,
+        NSYS,
+        "With `profiling_install_dir`, the folder that gets modulefiles for Lmod and Environment Modules.",
+    )
+    access: str = setting(
+        "always",
+        values.one_of("always", "job"),
+        (*NSYS, "kernel"),
+        "When users may profile: `always`, or with `job` only in a Slurm job that asks for it and has the "
+        "node to itself. The two kernel settings below then apply to such a job.",
     )
     perf_event_paranoid: str | int = setting(
         1,
@@ -428,9 +449,28 @@ def load(variables: Mapping[str, Any], secret: Collection[str] = ()) -> Settings
             parsed[entry.name] = load_one(name, variables, secret)
         except ValueError as error:
             problems.append(without_secrets(f"{name}: {error}"))
+    problems = problems or list(_contradictions(Settings(**parsed)))
     if problems:
         raise BadSettings(problems)
+    # Whoever installs into a folder may not own the hosts.
+    if parsed["install_dir"] and variables.get(f"{PREFIX}perf_event_paranoid") in (None, ""):
+        parsed["perf_event_paranoid"] = "unchanged"
     return Settings(**parsed)
+
+
+def _contradictions(settings: Settings) -> Iterator[str]:
+    if settings.access == "job" and settings.gpu_counters in ("users", "everyone"):
+        yield f"profiling_gpu_counters: {settings.gpu_counters} would open the counters outside jobs too"
+    if settings.module_dir and not settings.install_dir:
+        yield "profiling_module_dir: it needs profiling_install_dir"
+    if not settings.install_dir:
+        return
+    if others := [name for name in settings.tools if name not in MODULES]:
+        yield f"profiling_install_dir: it can hold {', '.join(MODULES)}, and not {', '.join(others)}"
+    if settings.source in ("host", "distro", "bundle"):
+        yield f"profiling_install_dir: it cannot be filled from the source {settings.source}"
+    if settings.monitoring:
+        yield "profiling_monitoring: its timer cannot use the tools in profiling_install_dir"
 
 
 def load_without_folders(variables: Mapping[str, Any]) -> Settings:

@@ -321,6 +321,18 @@ def path_on_host(value: Any) -> str:
     return os.path.normpath(written)
 
 
+def plain_path_on_host(value: Any) -> str:
+    """A folder that can stand on PATH, in a modulefile and in the LD_PRELOAD that nsys sets."""
+    path = path_on_host(value)
+    if odd := re.search(r"[^\w/.+@,=-]", path, re.ASCII):
+        raise ValueError(
+            f"{value!r} holds {odd.group()!r}, which a folder of programs cannot have in its path"
+        )
+    if path.strip("/") == "":
+        raise ValueError("name a folder of its own, and not /")
+    return path
+
+
 def folder_in_home(value: Any) -> str:
     folder = os.path.normpath(re.sub("^~/", "", without_comment(value)))
     if folder.startswith(("/", "~")) or ".." in folder.split("/"):

@@ -77,7 +77,8 @@ def _homes(host: Host) -> Iterator[Finding]:
     unusable = host.facts["home_trouble"].items()
     for state, (words, remedy) in HOME_PROBLEMS.items():
         paths = {user: home["path"] for user, home in unusable if home["state"] == state}
-        if homes := [f"{user} ({paths[user]})" if user in paths else user for user in host.with_alike(paths)]:
+        homes = [f"{user} ({paths[user]})" if user in paths else user for user in host.with_alike(paths)]
+        if homes:
             finding_id: FindingId = "home_closed_to_root" if state == "closed_to_root" else "home_unusable"
             yield Finding(finding_id, f"The home of {short_list(homes)} {words}.", remedy)
 

@@ -13,7 +13,7 @@ from ...._common.findings import Finding
 from ...model.catalog import TOOLS
 from ..failures import REMEDIES
 from ..host import Host
-from ..roles import debug_access, gpu_counters
+from ..roles import debug_access, gpu_counters, job_access
 
 GUI_FOLDER = re.compile(r"(?i)nsight[-_].*/host[-/]linux-|/libnvvp|/nvidia-visual-profiler")
 UNLIST_FOLDER = (
@@ -40,7 +40,11 @@ def _stale_logins(host: Host) -> Iterator[Finding]:
 
 def _dcgm(host: Host, tools: Collection[ToolName]) -> Iterator[Finding]:
     programs = " and ".join(host.facts["processes"]["dcgm"])
-    if programs and any(tool.needs_counters for tool in TOOLS.values() if tool.name in tools):
+    if (
+        programs
+        and not job_access.is_by_job(host)
+        and any(tool.needs_counters for tool in TOOLS.values() if tool.name in tools)
+    ):
         evidence = f"DCGM runs here as {programs}, and only one program at a time can read the counters."
         remedy = "Run `dcgmi profile --pause` before you profile, and the same with --resume afterwards."
         yield Finding("dcgm_running", evidence, remedy)

@@ -33,7 +33,7 @@ COMPONENTS: dict[Family | None, tuple[str, ...]] = {
     "debian": ("contrib", "non-free"),
     "ubuntu": ("restricted", "universe", "multiverse"),
 }
-PACKAGE_SUFFIXES = {".deb": ("apt",), ".rpm": ("dnf", "zypper")}
+PACKAGE_SUFFIXES = {".deb": ("apt",), ".rpm": ("dnf", "zypper", "rpm")}
 
 
 class SourceOption(TypedDict, total=False):
@@ -62,11 +62,15 @@ BUNDLE = Source("the bundle", {"kind": "bundle"})
 
 def for_host(host: Host, *, gathering_bundle: bool = False) -> list[Source]:
     wanted = host.settings.source
+    if host.folder and host.folder["obstacle"]:
+        return []  # another host fills the folder
     if wanted == "bundle" and not gathering_bundle:
         return [BUNDLE]
     if wanted == "file" or host.package_manager is None:
         return _files(host)
     nvidia = [_repository(entry) for entry in (*host.settings.repositories, *_nvidia(host))]
+    if not host.installs_packages:
+        return {"auto": [*_files(host), *nvidia], "nvidia": nvidia}.get(wanted, [])
     only = {"host": [HOST], "nvidia": nvidia, "distro": _distro(host)}
     return only.get(wanted, [*_files(host), HOST, *nvidia, *_distro(host)])
 

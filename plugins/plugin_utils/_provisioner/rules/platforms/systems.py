@@ -49,6 +49,8 @@ RPM_KEY = Key("D42D0685.pub", "610C7B14E068A878070DA4E99CD0A493D42D0685")
 DEBIAN_13_KEY = Key("8793F200.pub", "02182E60104FCDC26EAE1B8597A5D4CB8793F200")
 UBUNTU_26_KEY = Key("60DF8A40.pub", "14BAFBC7562AD710CA04E69905FBB6DA60DF8A40")
 RHEL_10_KEY = Key("CDF6BA43.pub", "327FC5D76A76DC2099AEF71F7ABC4241CDF6BA43")
+FEDORA_43_KEY = Key("1940C73E.pub", "8033132AA30E535FF7F6059764E003B61940C73E")
+FEDORA_44_KEY = Key("73CD9B30.pub", "129994480EC63D2789BC98E490DFED2F73CD9B30")
 SUSE_16_KEY = Key("3A8B5622.pub", "CF65941A859D4B4E6870F188736A284B3A8B5622")
 # Oldest first. The folders are from the installation guides of Nsight Systems and of the driver.
 BASES = (
@@ -56,12 +58,18 @@ BASES = (
     Base("ubuntu", "20.04", "2.31", "ubuntu2004", "ubuntu2004", APT_KEY, "focal"),
     Base("ubuntu", "22.04", "2.35", "ubuntu2204", "ubuntu2204", APT_KEY, "jammy"),
     Base("ubuntu", "24.04", "2.39", "ubuntu2404", "ubuntu2404", APT_KEY, "noble"),
+    Base("ubuntu", "25.10", "2.42", "ubuntu2404", "ubuntu2404", APT_KEY, "questing"),
     Base("ubuntu", "26.04", "2.43", "ubuntu2604", "ubuntu2604", UBUNTU_26_KEY, "resolute"),
-    # Debian and Amazon Linux borrow the devtools folder of the newest system whose glibc is no newer.
+    # These systems borrow the devtools folder of the newest system whose glibc is no newer.
     Base("debian", "11", "2.31", "ubuntu2004", "debian11", APT_KEY, "bullseye"),
     Base("debian", "12", "2.36", "ubuntu2204", "debian12", APT_KEY, "bookworm"),
     Base("debian", "13", "2.41", "ubuntu2404", "debian13", DEBIAN_13_KEY, "trixie"),
     Base("amzn", "2023", "2.34", "rhel9", "amzn2023", RPM_KEY),
+    Base("azurelinux", "3", "2.38", "rhel9", "azl3", RPM_KEY),
+    Base("fedora", "42", "2.41", "rhel10", "fedora42", RPM_KEY),
+    Base("fedora", "43", "2.42", "rhel10", "fedora43", FEDORA_43_KEY),
+    Base("fedora", "44", "2.43", "rhel10", "fedora44", FEDORA_44_KEY),
+    # Each of the rest has its own, or none.
     Base("rhel", "8", "2.28", "rhel8", "rhel8", RPM_KEY),
     Base("rhel", "9", "2.34", "rhel9", "rhel9", RPM_KEY),
     Base("rhel", "10", "2.39", "rhel10", "rhel10", RHEL_10_KEY),
@@ -98,7 +106,7 @@ def family(host: Host) -> Family | None:
     distribution = host.facts["distribution"]
     if host.package_manager == "apt":
         return "ubuntu" if "ubuntu" in (distribution["id"], *distribution["like"]) else "debian"
-    return "rhel" if host.package_manager == "dnf" else "suse" if host.package_manager else None
+    return "suse" if host.package_manager == "zypper" else "rhel" if host.package_manager else None
 
 
 def nearest_base(host: Host) -> tuple[Base, bool] | None:

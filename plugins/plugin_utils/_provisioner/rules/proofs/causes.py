@@ -13,14 +13,15 @@ from ...._common.findings import Finding, about, detailed
 from ...._common.release import numbers
 from ...model.catalog import TOOLS
 from ..host import Host
-from ..roles import gpu_counters
-from ..roles.tools import shadows
+from ..roles import gpu_counters, job_access
+from ..roles.tools import shadows, shared_folder
 from . import definitions, experiments, sampling
 from .definitions import Proof
 
 COUNTERS_CLOSED = r"ERR_NVGPUCTRPERM|CUPTI_ERROR_INSUFFICIENT_PRIVILEGES|Insufficient privileges"
 UNSUPPORTED = r"Profiling is not supported on|compatible with Nsight Compute|connect to the CUDA driver"
 UNEXPLAINED: tuple[FindingId, ...] = ("no_report", "program_fails_under_tool", "proof_failed")
+OPENED_TO_JOBS: tuple[FindingId, ...] = ("no_samples", "no_call_stacks", "counters_closed")
 STOP_MPS = "When no job needs MPS, stop it with `echo quit | nvidia-cuda-mps-control`, as its user."
 NO_COUNTERS = (
     "Use another GPU for ncu; nsys can still trace this one. Mining cards have no counters, and on a vGPU "
@@ -83,7 +84,10 @@ def judge(host: Host, proof: Proof, measured: Measured, as_root: Measured | None
             found.append(Finding("mig_needs_option", evidence, "Give ncu `--clock-control none`."))
     elif tool and tool.commands and group and group.shell and not group.path and host.tool(tool).default:
         evidence = f"{tool.commands[0]} is not on the PATH of {measured['user']}."
-        found = [Finding("own_copy_fails", evidence, shadows.remedy(tool, None))]
+        remedy = (
+            f"See what `{shared_folder.how_to_load(host, tool)}` does as that user." if host.folder else None
+        )
+        found = [Finding("own_copy_fails", evidence, remedy or shadows.remedy(tool, None))]
     elif failure and (shown := failure.cause()):
         found = [shown]
     elif proof.name == "nsys":
@@ -94,6 +98,11 @@ def judge(host: Host, proof: Proof, measured: Measured, as_root: Measured | None
         copy = definitions.copy_of(host, proof)
         if not copy or not (copy["damaged"] or copy["missing_libraries"]):
             found = [failure.likely_limit() or found[0]]
+    if job_access.is_by_job(host):
+        said = measured.get("said", "")
+        found = [
+            job_access.explain_closed(host, one, said) if one.id in OPENED_TO_JOBS else one for one in found
+        ]
     return about(proof.tool, found)
 
 

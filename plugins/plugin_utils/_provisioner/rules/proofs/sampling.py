@@ -7,17 +7,17 @@ import re
 
 from .....module_utils._common.nsys import tells_of_crash
 from .....module_utils._provisioner.proofs.sampling import DEEP_FRAMES, ran_to_its_end
+from .....module_utils._provisioner.readers.slurm_jobs import LEVEL_FOR_STACKS
 from .....module_utils._provisioner.types.measurements import Measured
 from ...._common.findings import Finding, detailed
 from ...model.catalog import NSYS
 from ..host import Host
-from ..roles import kernel
+from ..roles import job_access, kernel
 from . import experiments
 
 MIN_SAMPLES = 10
 # nsys takes a call stack with every fourth sample; a working one makes nearly all of those deep.
 MIN_DEEP_SHARE = 0.1
-LEVEL_FOR_STACKS = 1
 ALLOW_PERF_EVENTS = (
     "Start the container with --cap-add PERFMON, and under Podman also with a seccomp profile that allows "
     "perf_event_open."
@@ -98,9 +98,12 @@ def lower_the_level(host: Host, level: int | None) -> str | None:
     """Say how to lower perf_event_paranoid so that samples get call stacks; None if it is low enough."""
     if level is None or level <= LEVEL_FOR_STACKS:
         return None
+    if job_access.is_by_job(host):
+        return job_access.HOW_TO_ASK
     if host.in_container:
         return kernel.PARANOID.on_the_containers_host(LEVEL_FOR_STACKS)
-    return f"Set profiling_perf_event_paranoid to {LEVEL_FOR_STACKS}."
+    or_by_job = ", or on a shared node set profiling_access to job" if host.facts["slurm"] else ""
+    return f"Set profiling_perf_event_paranoid to {LEVEL_FOR_STACKS}{or_by_job}."
 
 
 def _no_report(measured: Measured) -> Finding:

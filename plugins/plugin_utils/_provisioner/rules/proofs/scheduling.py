@@ -10,10 +10,12 @@ from typing import NamedTuple
 
 from .....module_utils._provisioner.proofs import probe
 from .....module_utils._provisioner.proofs.sampling import WORKLOAD
+from .....module_utils._provisioner.readers.slurm_jobs import LEVEL_FOR_STACKS
 from .....module_utils._provisioner.types.measurements import Declined, Measured
 from ...._common.findings import Finding
 from ...model.catalog import TOOLS
 from ..host import Host
+from ..roles import job_access
 from . import definitions, sampling
 from .definitions import Proof
 
@@ -33,10 +35,30 @@ class Obstacle(NamedTuple):
         return [Finding("proof_not_run", evidence, self.remedy)] if self.remedy else []
 
 
+def runs_in_job(host: Host, proof: Proof) -> bool:
+    """Whether the proof needs what the node opens only to a job."""
+    return job_access.proves_in_job(host) and (proof.on_gpu or proof.name == "nsys")
+
+
+def prefix(host: Host, proof: Proof) -> list[str]:
+    """Return the scheduler's command to run the proof through, if any."""
+    if runs_in_job(host, proof):
+        return job_access.proof_prefix(host, on_gpu=proof.on_gpu)
+    return list(host.settings.proof_prefix) if proof.on_gpu else []
+
+
 def digest(host: Host, proof: Proof) -> str:
     """Hash every fact that the proof depends on, as the key of its stored result."""
     facts, kernel, group = host.facts, host.facts["kernel"], proof.group
-    levels = [kernel["perf_event_paranoid"]["live"], kernel["ptrace_scope"]["live"], kernel["kptr_restrict"]]
+    levels: list[object] = [
+        kernel["perf_event_paranoid"]["live"],
+        kernel["ptrace_scope"]["live"],
+        kernel["kptr_restrict"],
+    ]
+    access = [facts["counters"]["admin_only"], facts["counters"]["grant_node"], facts["tegra"]]
+    if slurm := facts["job_access"] if runs_in_job(host, proof) else None:
+        # The kernel's levels and the device's owner change while a user's job has access.
+        levels, access = [slurm["scripts"], slurm["in_force"], slurm["has_feature"]], access[:1]
     relevant: list[object] = [
         facts["system"]["boot_id"],
         facts["system"]["glibc"],
@@ -52,7 +74,6 @@ def digest(host: Host, proof: Proof) -> str:
     else:
         relevant += [facts["homes"], facts["remote_target"], facts["shell_noise"]]
     if proof.on_gpu:
-        access = [facts["counters"]["admin_only"], facts["counters"]["grant_node"], facts["tegra"]]
         relevant += [probe.PTX, facts["driver"], facts["gpus"], facts["libraries"], access]
     return hashlib.sha256(json.dumps(relevant, sort_keys=True).encode()).hexdigest()
 
@@ -62,11 +83,12 @@ def stored_result(host: Host, proof: Proof, name: str) -> Measured | None:
     if host.settings.prove == "always":
         return None
     wanted, level = (name, digest(host, proof)), host.facts["kernel"]["perf_event_paranoid"]["live"] or 0
-    withholds_stacks = proof.name == "nsys" and level > sampling.LEVEL_FOR_STACKS
+    withholds_stacks = proof.name == "nsys" and level > LEVEL_FOR_STACKS and not runs_in_job(host, proof)
+    expected = [sampling.Grade.SAMPLES, *([sampling.Grade.REPORT] if job_access.is_by_job(host) else [])]
     for entry in host.facts["proofs"]:
         if (entry["name"], entry["digest"]) == wanted:
             found = entry["measured"]
-            if proof.holds(found) or (withholds_stacks and sampling.grade(found) == sampling.Grade.SAMPLES):
+            if proof.holds(found) or (withholds_stacks and sampling.grade(found) in expected):
                 return found
     return None
 
@@ -96,9 +118,21 @@ def obstacle(host: Host, proof: Proof, check_mode: bool) -> Obstacle | None:
     in_job = host.facts["slurm"] and host.facts["slurm"]["in_job"]
     if prover in homes and homes[prover]["state"] == "hung":
         return Obstacle(f"the home of {prover} does not answer", FIX_THE_CAUSE)
+    if runs_in_job(host, proof):
+        return _obstacle_to_a_job(host)
     if proof.on_gpu and host.facts["slurm"] and not host.settings.proof_prefix and not in_job:
         remedy = "Set profiling_proof_prefix, such as: srun --nodelist={{ inventory_hostname }} --gres=gpu:1"
         if proof.group and proof.group.shell == "present":
             remedy = "Run `srun --gres=gpu:1 gpulab-profiling doctor`."
         return Obstacle("on a Slurm node, even an idle GPU may be allocated to a job", remedy)
+    return None
+
+
+def _obstacle_to_a_job(host: Host) -> Obstacle | None:
+    if not job_access.is_in_force(host):
+        return Obstacle("Slurm does not yet open profiling to a job", None)  # which has its own finding
+    state = host.facts["slurm"] and host.facts["slurm"]["state"]
+    if state and not state.startswith(("idle", "completing")) and not host.settings.proof_prefix:
+        remedy = "Run set-up again when it is idle, or give profiling_proof_prefix an srun that may wait."
+        return Obstacle(f"the proof needs the whole node, which is {state}", remedy)
     return None

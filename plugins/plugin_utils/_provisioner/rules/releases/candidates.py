@@ -51,9 +51,13 @@ def of_copy(tool: Tool, copy: Copy | None) -> Candidate | None:
 
 
 def installed(host: Host, tool: Tool) -> list[Candidate]:
-    """List the usable copies, without those that are just one user's own."""
+    """List the usable copies, without one user's own. With a shared folder, only those in it."""
     present = host.tool(tool)
-    shared = [copy for copy in present.copies if copy["root_owned"] or copy["path"] == present.default]
+    known = (present.default, *present.modules)
+    shared = [copy for copy in present.copies if copy["root_owned"] or copy["path"] in known]
+    if host.folder:
+        trees = tuple(f"{tree}/" for tree in host.folder["trees"])
+        shared = [copy for copy in present.copies if copy["path"].startswith(trees)]
     return [found for copy in shared if (found := of_copy(tool, copy))]
 
 

@@ -51,7 +51,8 @@ def _is_cheap_to_keep(host: Host) -> bool:
     """Whether to keep the group debug although it grants nothing yet, for the site's own rules to use."""
     system, group = host.facts["system"], host.facts["groups"][GROUP]
     can_edit = system["privileged"] and not system["read_only"] and (not group or group["local"])
-    return can_edit and not host.facts["alike"]
+    is_cluster = host.folder or host.settings.access == "job" or host.facts["alike"]
+    return can_edit and not is_cluster
 
 
 def _membership(host: Host, name: str) -> FindingsAndSteps:

@@ -69,8 +69,9 @@ def decide(
 def _missing_library(host: Host, label: str, library: str, holder: LibraryPackage | None) -> Finding:
     needs = f"{label} needs {library}"
     override = "name its package in profiling_library_packages"
-    if not host.package_manager:
-        return Finding("tool_library_missing", f"{needs}, which is not installed.", "Install its package.")
+    if not host.installs_packages:
+        remedy = f"Install the system's package that holds {library}, as set-up installs no package here."
+        return Finding("tool_library_missing", f"{needs}, which is not installed.", remedy)
     if not holder:
         package = host.settings.library_packages.get(library) or f"the package that holds {library}"
         return curable("tool_library_missing", f"{needs}, which is not installed.", f"install {package}")
@@ -92,7 +93,7 @@ def taken_for_arm(host: Host) -> list[Finding]:
 def _loader_package(host: Host, arch: Arch) -> str | None:
     if host.package_manager == "apt":
         return f"libc6:{systems.DPKG_ARCHITECTURES[arch]}"
-    if host.package_manager and arch == host.arch:
+    if host.package_manager in RPM_I386_LOADERS and arch == host.arch:
         return "glibc"
     return RPM_I386_LOADERS.get(host.package_manager) if (host.arch, arch) == ("x86_64", "i386") else None
 

@@ -10,7 +10,7 @@ from typing import cast
 
 from .....module_utils._common.catalog import ToolName
 from .....module_utils._provisioner.name_lists import short_list
-from .....module_utils._provisioner.readers import health_timer, homes, host_command, libraries
+from .....module_utils._provisioner.readers import health_timer, homes, host_command, libraries, slurm_jobs
 from .....module_utils._provisioner.readers.tools import COMMAND_FOLDERS
 from .....module_utils._provisioner.types.facts import LedgerEntry
 from .....module_utils._provisioner.types.tools import Copy, OnPath
@@ -105,7 +105,11 @@ def _is_of_dropped_tool(host: Host, wanted: Collection[ToolName], entry: LedgerE
         is_a_tool = kind == "tree" or any(tool.match(name) for tool in TOOLS.values())
         return is_a_tool and not entry["dependency"] and not _serves(host, wanted, entry)
     if name in (kernel.PTRACE.name, kernel.PTRACE.file):
-        return not settings.debug_attach
+        return not settings.debug_attach or settings.access == "job"
+    if name in (kernel.PARANOID.name, kernel.PARANOID.file):
+        return settings.access == "job"
+    if name in slurm_jobs.SCRIPTS:
+        return settings.access != "job"
     if name in (host_command.PATH, str(host_command.SETTINGS.path)):
         return not settings.host_command
     if kind == "timer" or name in (health_timer.SERVICE, health_timer.TIMER, health_timer.ENABLED):

@@ -28,8 +28,12 @@ SUDO_FOLDER = "/usr/bin"
 
 def decide(host: Host, tool: Tool, choice: Choice) -> Outcome:
     copy = predicted_paths.copy_of(host, tool, choice)
-    path_work = list((_commands if tool.commands else _library)(host, tool, choice, copy))
-    is_switch = choice.replaces and choice.replaces != copy["path"] and path_work
+    module = host.tool(tool).modules.get(copy["path"])
+    is_linked = not host.folder and not module
+    path_work = (
+        list((_commands if tool.commands else _library)(host, tool, choice, copy)) if is_linked else []
+    )
+    is_switch = choice.replaces and choice.replaces != copy["path"] and (path_work or host.folder)
     findings, plan = Outcome.of(
         choice.findings,
         _install(host, tool, choice, copy),
@@ -37,14 +41,20 @@ def decide(host: Host, tool: Tool, choice: Choice) -> Outcome:
         _importer(copy) if tool == NSYS else (),
         [{"trials": [tool.name]}] if is_switch else (),
         path_work,
-        _toolkit_scripts(host, copy) if tool == NSYS else (),
+        _toolkit_scripts(host, copy) if tool == NSYS and is_linked else (),
+        [_from_module(tool, choice, module)] if module else (),
     )
     # While the commands are not yet linked, every user would seem to get the wrong copy.
-    if choice.path and not path_work:
+    if choice.path and not path_work and not host.folder:
         findings += shadows.find(host, tool, copy)
     # A note on the source names no tool, so that it appears once, however many tools a package holds.
     findings = [found if found.id == "source_note" else replace(found, tool=tool.name) for found in findings]
     return Outcome(findings, plan)
+
+
+def _from_module(tool: Tool, choice: Choice, module: str) -> Finding:
+    evidence = f"Users get {tool.label} {choice.release} from the site's module {module}."
+    return Finding("tool_from_module", evidence, "")
 
 
 def _install(host: Host, tool: Tool, choice: Choice, copy: Copy) -> FindingsAndSteps:
@@ -52,6 +62,8 @@ def _install(host: Host, tool: Tool, choice: Choice, copy: Copy) -> FindingsAndS
         return
     if not choice.path:
         change = f"install {_offer(choice)}, with any library that it lacks"
+        if not host.installs_packages:
+            change = f"unpack {_offer(choice)} into {choice.offer['spec']}"
         yield curable("tool_missing", f"{tool.label} {choice.release} is not installed.", change)
         old = host.tool(tool).copy(choice.replaces)
         if tool.alternative and old and old["path"] != copy["path"] and _may_link(host, tool, old):
@@ -125,9 +137,10 @@ def _library(host: Host, tool: Tool, choice: Choice, copy: Copy) -> FindingsAndS
 
 
 def _may_link(host: Host, tool: Tool, copy: Copy, command: str | None = None) -> bool:
-    """Whether to link the copy: not if a user can change it, nor over the site's own script."""
+    """Whether to link the copy: not a user's or a module's, and not over the site's own script."""
     ours = f"{OUR_FOLDER}/{command or tool.commands[0]}"
-    return copy["root_owned"] and host.tool(tool).commands[ours] != ours
+    is_systems = copy["root_owned"] and not host.folder and copy["path"] not in host.tool(tool).modules
+    return is_systems and host.tool(tool).commands[ours] != ours
 
 
 def _link(tool: Tool, command: str, target: str) -> Link:

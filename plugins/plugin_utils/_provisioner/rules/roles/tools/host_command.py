@@ -16,7 +16,7 @@ from ...host import Host
 # Every user can read these. Each is a number or one of a few fixed words, and so no secret.
 SHARED_SETTINGS = tuple(PREFIX + name for name in (
     "tools", "perf_event_paranoid", "debug_attach", "gpu_counters", "gpu", "proof_timeout",
-    "proof_on_busy_gpu", "proof_on_display_gpu",
+    "proof_on_busy_gpu", "proof_on_display_gpu", "access",
 ))  # fmt: skip
 
 

@@ -13,14 +13,38 @@ from ....model.choice import Choice
 from ....model.plan import FindingsAndSteps, Install, Outcome
 from ....model.tool import has_tool
 from ...host import Host
-from . import command, launchers, predicted_paths, remote_target, sharing, vscode
+from . import (
+    command,
+    host_command,
+    launchers,
+    monitoring,
+    predicted_paths,
+    remote_target,
+    shared_folder,
+    sharing,
+    vscode,
+)
 
 
 def decide(
-    host: Host, names: Collection[ToolName], choices: Mapping[str, Choice], *, with_launchers: bool
+    host: Host,
+    names: Collection[ToolName],
+    choices: Mapping[str, Choice],
+    *,
+    with_launchers: bool,
+    command_sha256: str | None = None,
 ) -> Outcome:
     parts = [command.decide(host, TOOLS[name], choice) for name, choice in choices.items()]
-    parts += [sharing.decide(host, choices), Outcome.of(_own_sources(host))]
+    if host.folder:
+        parts += [
+            shared_folder.decide(host, choices, command_sha256),
+            sharing.for_the_hosts_admin(host, choices),
+        ]
+    else:
+        parts += [sharing.decide(host, choices), Outcome.of(_own_sources(host))]
+        parts += (
+            [host_command.decide(host, command_sha256), monitoring.decide(host)] if command_sha256 else []
+        )
     if has_tool(names, "vscode") and has_tool(choices, "cuda_gdb"):
         debugger = predicted_paths.copy_of(host, TOOLS["cuda_gdb"], choices["cuda_gdb"])
         parts.append(vscode.decide(host, debugger["path"]))

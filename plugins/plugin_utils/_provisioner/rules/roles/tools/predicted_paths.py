@@ -7,6 +7,7 @@ from __future__ import annotations
 import re
 
 from ......module_utils._common.errors import required
+from ......module_utils._provisioner.readers.shared_folder import VENDOR_FOLDER
 from ......module_utils._provisioner.types.machine import Arch
 from ......module_utils._provisioner.types.tools import Copy
 from ....._common.findings import Finding, Stop
@@ -40,7 +41,10 @@ def copy_of(host: Host, tool: Tool, choice: Choice) -> Copy:
         "release": choice.release,
         "product": spec.split("/")[-2] if spec.startswith("/") else re.sub(r"-20.*", "", offer["name"]),
     }
-    copy = stored_json.completed({"path": tool.usual_path.format(**names), "origin": "nvidia"}, Copy)
+    usual = tool.usual_path.format(**names)
+    if host.folder:
+        usual = usual.replace(VENDOR_FOLDER, f"{host.folder['path']}/{host.arch}", 1)
+    copy = stored_json.completed({"path": usual, "origin": "nvidia"}, Copy)
     copy["root_owned"], copy["beside"] = True, list(tool.commands[1:])
     if not candidates.is_from_distribution(offer):
         return copy

@@ -5,6 +5,7 @@ write to, nsys's timestamp setting under WSL2, and an X display for a GUI in a c
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 
 from ......module_utils._provisioner.readers import homes, shared_files
 from ......module_utils._provisioner.readers.surroundings import X_SOCKETS
@@ -27,6 +28,14 @@ def decide(host: Host, names: Collection[str]) -> Outcome:
         _shared_files(host, names),
         _wsl_timestamps(host) if has_tool(names, "nsys") and host.platform["wsl2"] else (),
         _display(host) if host.in_container and not all(TOOLS[name].gpu_proof for name in names) else (),
+    )
+
+
+def for_the_hosts_admin(host: Host, names: Collection[str]) -> Outcome:
+    """Report the same faults and mend none, where set-up keeps to its shared folder."""
+    found = [finding for finding in decide(host, names).findings if finding.id != "shared_files_unprepared"]
+    return Outcome(
+        [replace(f, remedy=f"An admin has to {f.change}.", change=None) if f.change else f for f in found], {}
     )
 
 
