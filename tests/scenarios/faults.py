@@ -125,7 +125,8 @@ FAULTS = {
     "a directory account": Fault(
         "machine",
         "echo dora:x:5001:100::/tmp:/bin/sh >/var/lib/extrausers/passwd"
-        " && sed -i 's/^passwd:.*/& extrausers/' /etc/nsswitch.conf && groupadd debug",
+        " && sed -i 's/^passwd:.*/& extrausers/' /etc/nsswitch.conf && groupadd debug"
+        " && echo '@debug - memlock unlimited' >/etc/security/limits.d/debug.conf",
         ("group_missing", None),
     ),
     "a GUI's libraries are on the global path": Fault(

@@ -82,6 +82,7 @@ def test_the_report_says_when_a_groups_list_may_be_short(client):
 
 def test_a_directorys_own_debug_group_gets_no_twin_even_in_an_outage(client):
     directory.start(client, {**USERS, "hal": 7002}, {**GROUPS, "debug": (7002, ["dora"])})
+    client.put("/etc/udev/rules.d/60-site.rules", 'KERNEL=="ttyUSB0", GROUP="debug"\n')
 
     entry = set_up(client, users="dora,hal,gus", host_command=False)
 

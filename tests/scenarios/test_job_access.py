@@ -143,7 +143,7 @@ def assert_that_our_failures_cost_no_job_and_no_node(vm):
 
 
 def assert_that_counters_open_and_dcgm_pauses(vm):
-    vm.run(stand_ins.DRIVER.read_text())
+    vm.run("bash -e", stdin=(stand_ins.SOURCES / "driver.sh").read_bytes())
     vm.put("/usr/bin/dcgmi", DCGMI, 0o755)
     vm.run("cp /bin/sleep /usr/bin/nv-hostengine && systemd-run /usr/bin/nv-hostengine 3000")
     state = f"stat -c %U {NODE}; ls /run/dcgm-paused"

@@ -83,7 +83,7 @@ def test_two_nodes_without_sudo_share_one_release_that_both_module_systems_load(
 
     # A second release lies beside the first, and the default follows the settings, also downwards.
     for wanted in (CURRENT, OLDER):
-        assert not set_up(nodes[0], nsys_version=wanted)["fails"]
+        assert set_up(nodes[0], nsys_version=wanted)["applied"]
         assert [loaded_release(host) for host in nodes] == [wanted, wanted]
     assert [loaded_release(host, f"nsight-systems/{CURRENT}") for host in nodes] == [CURRENT, CURRENT]
     assert capture_on(nodes[1], tmp_path / "reports", command="sleep 1").summary["measured"]["exported"]
@@ -97,7 +97,7 @@ def test_two_nodes_without_sudo_share_one_release_that_both_module_systems_load(
 
 
 def test_a_node_with_a_read_only_root_proves_what_another_writes_and_root_writes_as_the_owner(node):
-    writer, reader = node("writer", "lmod"), node("reader", "lmod", "--cap-add=SYS_ADMIN", "--tmpfs=/tmp")
+    writer, reader = node("writer", "lmod"), node("reader", "lmod mount", "--cap-add=SYS_ADMIN", "--tmpfs=/tmp")
     reader.run("mount -o remount,bind,ro /apps && mount -o remount,bind,ro /")
     own_file = file_entry(installer("deb", CURRENT))
     for host in (writer, reader):

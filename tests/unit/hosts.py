@@ -306,7 +306,7 @@ def distribution_copy(**changes):
 
 def lookup(real_path, **other_routes):
     """What a user's PATH leads to."""
-    routes = {**dict.fromkeys(("terminal", "login", "ssh", "sudo"), real_path), **other_routes}
+    routes = {**dict.fromkeys(("site", "site_ssh", "terminal", "login", "ssh", "sudo"), real_path), **other_routes}
     return {route: path and {"path": path, "real_path": path} for route, path in routes.items()}
 
 

@@ -38,7 +38,7 @@ def lab(answers, users, *patches, **settings):
         },
         **hosts.nsys(copies=[COPY, CONDA], by_user=dict.fromkeys(users, hosts.lookup(COPY["path"]))),
     }
-    host = FakeHost("rerun", facts=[OWN_KERNEL, seen, *patches], **settings)
+    host = FakeHost("rerun", facts=[OWN_KERNEL, {"shells": None}, hosts.nsys(by_user=None), seen, *patches], **settings)
     host.answers["tool_proof"] = answers
     host.take(setup.assess)
     return host
@@ -200,7 +200,7 @@ def test_a_pin_that_no_source_has_does_not_deny_the_nsys_that_works():
     assert (headline, len(details) > 1) == ("No source offers nsys 2031.2.", True)
 
 
-@pytest.mark.parametrize(("acknowledged", "apart"), [([], []), (["group_missing"], ["group_missing"])])
+@pytest.mark.parametrize(("acknowledged", "apart"), [([], []), (["group_optional"], ["group_optional"])])
 def test_a_host_that_was_never_set_up_is_one_finding(acknowledged, apart):
     host = FakeHost("first-run", facts=[OWN_KERNEL], acknowledged=acknowledged)
     host.take(doctor.examine)

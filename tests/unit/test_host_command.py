@@ -29,7 +29,8 @@ def command(tmp_path):
     file.chmod(0o755)
 
     def run(*arguments, text=b"", **variables):
-        environment = {"PATH": f"{tmp_path}/bin:{os.defpath}", "PYTHONHOME": "/broken", **variables}
+        environment = {"PATH": f"{tmp_path}/bin:{os.defpath}", "PYTHONHOME": "/broken", "HOME": tmp_path}
+        environment |= variables
         done = subprocess.run(
             [file, *arguments], input=text, env=environment, capture_output=True, check=False
         )

@@ -51,19 +51,19 @@ def test_a_huge_answer_from_a_users_job_is_dropped():
 
 
 def test_another_run_is_waited_for_within_a_limit(tmp_path, monkeypatch):
-    monkeypatch.setattr(host_lock, "LOCK_FILE", str(tmp_path / "lock"))
+    path = str(tmp_path / "lock")
     monkeypatch.setattr(host_lock, "OTHER_RUN_SECONDS", 0.3)
-    lock = f"f = open({host_lock.LOCK_FILE!r}, 'w'); fcntl.lockf(f, {fcntl.LOCK_EX})"
+    lock = f"f = open({path!r}, 'w'); fcntl.lockf(f, {fcntl.LOCK_EX})"
     hold = f"import fcntl; {lock}; print(); input()"
     with subprocess.Popen(
         [sys.executable, "-uc", hold], stdin=subprocess.PIPE, stdout=subprocess.PIPE
     ) as other:
         other.stdout.readline()
-        with pytest.raises(Failure, match="another run"), host_lock.exclusive():
+        with pytest.raises(Failure, match="another run"), host_lock.exclusive(path):
             pass
         other.communicate(b"\n")
-    with host_lock.exclusive():
-        assert Path(host_lock.LOCK_FILE).exists()
+    with host_lock.exclusive(path):
+        assert Path(path).exists()
 
 
 def test_a_reinstalled_file_changes_the_key_though_it_keeps_its_modification_time(tmp_path):

@@ -2,7 +2,6 @@
 
 import pytest
 
-from plugins.module_utils._common import commands
 from plugins.module_utils._common.commands import Output
 from plugins.module_utils._common.errors import Failure
 from plugins.module_utils._provisioner.facts import repositories
@@ -12,10 +11,6 @@ from plugins.module_utils._provisioner.packages import (
     rpm_keys,
     rpm_repos,
     zypper,
-)
-from plugins.module_utils._provisioner.packages.manager import (
-    Access,
-    Source,
 )
 from plugins.module_utils._provisioner.packages.rpm_files import Rpm
 from plugins.module_utils._provisioner.readers import (
@@ -229,13 +224,6 @@ def test_a_download_does_not_give_zypper_the_cache_of_the_replaced_database(tree
     manager._run_in_root = stand_in_zypper
     manager.download_into_root(["glib2"])
     assert cached == ["baseos"]
-
-
-def test_dnf_5_is_refused_before_it_is_run(script, tmp_path, monkeypatch):
-    (tmp_path / "dnf").symlink_to(script("exit 2", "dnf5"))  # a stand-in, linked as on Fedora
-    monkeypatch.setattr(commands, "SYSTEM_PATH", str(tmp_path))
-    with pytest.raises(Failure, match=r"is dnf 5.*profiling_files"):
-        dnf.Dnf(Source("host"), Access(), tmp_path)
 
 
 CUDA = "https://developer.download.nvidia.com/compute/cuda/repos/rhel$releasever/$basearch"

@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+from plugins.module_utils._provisioner.readers import environment_modules
 from plugins.module_utils._common.catalog import LAYOUTS
 from plugins.module_utils._provisioner.readers import tools
 from plugins.plugin_utils._cli import arguments, manual_remedies, tool_search
@@ -43,7 +44,7 @@ def test_the_toolkit_of_the_users_nvcc_is_searched(nsys_at, script, tmp_path, mo
 
 def test_only_modules_that_can_hold_a_tool_are_loaded():
     listing = "/m:\ncudnn/9\nCUDA/\nCUDA/12.4(default)\nmpi-cuda/5\ndevel/nvhpc/25.1\nnsight-systems\n"
-    assert tool_search.MODULE.findall(listing) == ["CUDA", "CUDA", "devel/nvhpc", "nsight-systems"]
+    assert environment_modules.MODULE.findall(listing) == ["CUDA", "CUDA", "devel/nvhpc", "nsight-systems"]
 
 
 @pytest.mark.parametrize(

@@ -110,7 +110,7 @@ def install(
     if source:
         chosen = next(found for found in sources.for_host(run.host) if found.label == source)
     if source and run.host.folder:
-        return shared_folder.call(run, {"specs": list(specs), **PackageSources(run).options(chosen)})
+        return shared_folder.unpack(run, specs, chosen)
     is_download = (
         source
         and run.host.installs_packages

@@ -11,12 +11,14 @@ from collections.abc import Mapping, Sequence
 from ....module_utils._common.errors import required
 from ..._common.findings import Finding, Stop, about
 from ..engine import command_file
+from ..engine.package_sources import PackageSources
 from ..engine.remote import Result
 from ..engine.run import Run, later_step
 from ..model.catalog import TOOLS
 from ..model.choice import Choice
 from ..model.plan import Plan
 from ..rules import failures
+from ..rules.platforms.sources import Source
 from ..rules.releases.chooser import Chooser
 from ..rules.releases.copies_in_use import NO_OFFERS
 
@@ -36,7 +38,18 @@ def write_files(run: Run) -> Result:
     if any("link" not in file and "text" not in file for file in files):
         with command_file.as_file() as file:
             options["src"] = run.remote.push(file)
-    return call(run, options)
+    result = call(run, options)
+    if not result["changed"]:  # another host came first
+        run.state.cancel_change("tool_not_on_path")
+        run.state.cancel_change("command_missing")
+    return result
+
+
+def unpack(run: Run, specs: Sequence[str], source: Source) -> Result:
+    result = call(run, {"specs": list(specs), **PackageSources(run).options(source)})
+    if not result["changed"] and len(run.state.plan["tools"]["installs"]) == 1:
+        run.state.cancel_change("tool_missing")
+    return result
 
 
 def needs_no_root(plan: Plan) -> bool:

@@ -55,8 +55,8 @@ def _names(host: Host) -> Iterator[Finding]:
             "list all of its accounts or members. Whoever was missed is neither set up nor checked."
         )
         remedy = (
-            "Compare user_count in report.json with the group, and name the others in profiling_users. Or have "
-            "the directory list them: for SSSD, with enumerate = true and without ignore_group_members."
+            "Compare user_count in report.json with the group, and name the others in profiling_users. Or "
+            "have the directory list them: for SSSD, with enumerate = true and without ignore_group_members."
         )
         yield Finding("group_incomplete", evidence, remedy)
 

@@ -33,7 +33,8 @@ def decide(host: Host, tool: Tool, choice: Choice) -> Outcome:
     path_work = (
         list((_commands if tool.commands else _library)(host, tool, choice, copy)) if is_linked else []
     )
-    is_switch = choice.replaces and choice.replaces != copy["path"] and (path_work or host.folder)
+    is_new_default = host.tool(tool).default != copy["path"] if host.folder else path_work
+    is_switch = choice.replaces and choice.replaces != copy["path"] and is_new_default
     findings, plan = Outcome.of(
         choice.findings,
         _install(host, tool, choice, copy),

@@ -20,7 +20,7 @@ module-whatis "{PURPOSES[module]}"
 conflict {module}
 set commands "{_commands(install_dir, module)}/{release}"
 if {{[module-info mode load] && ![file isdirectory $commands]}} {{
-    error "{module}/{release} is not installed for $tcl_platform(machine)"
+    error "{module}/{release} is not installed for $::tcl_platform(machine)"
 }}
 prepend-path PATH $commands
 """
@@ -37,4 +37,4 @@ if {{[file exists $link]}} {{
 
 
 def _commands(install_dir: str, module: str) -> str:
-    return f"{install_dir}/$tcl_platform(machine)/commands/{module}"
+    return f"{install_dir}/$::tcl_platform(machine)/commands/{module}"
