@@ -32,7 +32,9 @@ def main() -> None:
             host.run(": >/run/answers")
             run = run_playbook(host, playbook=f"gpulab.profiling.{playbook}", args=["-vvv"])
             assert run.exit_code == 0
-            results = [json.loads(line) for line in host.run("grep . /run/answers").stdout.splitlines()]
+            results = [
+                json.loads(line) for line in host.run("grep -o '{.*' /run/answers").stdout.splitlines()
+            ]
             calls = [
                 {"module": module, "result": {key: result[key] for key in result if key != "invocation"}}
                 for module, result in zip(modules_run(run.output), results, strict=True)

@@ -26,7 +26,7 @@ from ..plugin_utils._provisioner.rules import failures
 
 # Ansible forks a process for each host after this import, and all of them inherit the cached result.
 with contextlib.suppress(OSError):  # a step that needs it reports that
-    command_file.content()
+    command_file.sha256()
 
 
 def capture(run: Run) -> Result | None:
@@ -120,7 +120,7 @@ class ActionModule(ActionBase):
         if by_tags:
             options["roles"] = variables.roles_selected_by_tags(self._task.tags, task_vars)
         state, facts = variables.state_of(task_vars), task_vars.get("ansible_facts", {}).get(HOST_FACT)
-        remote = AnsibleRemote(self, task_vars, has_answered=bool(state and state.observed))
+        remote = AnsibleRemote(self, task_vars)
         if state and state.without_root:
             remote.give_up_root()
         play = Play(

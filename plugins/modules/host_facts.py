@@ -78,8 +78,8 @@ options:
     default: false
   remember_shells:
     description:
-      - Whether to reuse what was found in a user's environment while the site's files and the host are
-        unchanged. It has no effect with O(personal_shells).
+      - Whether to reuse what was found in a user's environment, and of a tool's files, while the files
+        behind that are unchanged. With O(personal_shells), every shell is started.
       - That is cached beside the ledger, if the host has one. Caching is not reported as a change.
     type: bool
     default: false

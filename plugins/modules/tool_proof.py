@@ -87,18 +87,13 @@ measured:
     deepest_stack: 59
 """
 
-import contextlib
-import os
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._common import limits
-from ..module_utils._common.as_user import OPTIONS, account_to_run
+from ..module_utils._common.as_user import OPTIONS
 from ..module_utils._common.errors import reported_by
 from ..module_utils._provisioner.proofs import registry
-from ..module_utils._provisioner.proofs.request import Request
-from ..module_utils._provisioner.state import proofs
-from ..module_utils._provisioner.types.measurements import StoredProof
+from ..module_utils._provisioner.proofs.storing import prove_and_store
 
 
 def main() -> None:
@@ -117,25 +112,12 @@ def main() -> None:
             },
         },
     )
-    proof, user, keep = module.params["proof"], module.params["user"], module.params["keep"]
-    if proof not in registry.PROOFS:
-        module.fail_json(msg=f"{proof} is not one of the proofs {', '.join(registry.PROOFS)}")
+    if module.params["proof"] not in registry.PROOFS:
+        module.fail_json(
+            msg=f"{module.params['proof']} is not one of the proofs {', '.join(registry.PROOFS)}"
+        )
     with reported_by(module):
-        account = account_to_run(user, module.params["program"])
-        at_login = limits.at_login([account]).get(user)
-        request = Request.from_options(account, {**module.params, "at_login": at_login})
-        measured = registry.prove(proof, request)
-
-    def is_earlier_pass(stored: StoredProof) -> bool:
-        is_same_proof = stored["name"].partition("@")[0] == proof
-        return is_same_proof and not registry.has_failed(proof, stored["measured"])
-
-    # On a full disk the result still counts, though it cannot be stored.
-    with contextlib.suppress(OSError):
-        if keep and os.geteuid() == 0:
-            proofs.keep(keep["name"], keep["digest"], measured)
-        elif os.geteuid() == 0 and request.shared_files and registry.has_failed(proof, measured):
-            proofs.forget(is_earlier_pass)
+        measured = prove_and_store(module.params)
     module.exit_json(changed=False, measured=measured)
 
 

@@ -96,13 +96,13 @@ class Bed(ExitStack):
         with ThreadPoolExecutor(max_workers=3) as pool:
             return list(pool.map(self.start, kinds))
 
-    def copies(self, original: Host, count: int) -> list[Host]:
+    def copies(self, original: Host, count: int, prefix: str = "copy") -> list[Host]:
         """Start containers with the files and the settings that one has now."""
         image = f"localhost/gpulab-bed/{original.container}"
         run(*PODMAN, "commit", original.container, image)
         self.enter_context(run_at_end(*PODMAN, "rmi", "--force", image))
         hosts = []
-        for name in (f"copy{number}" for number in range(count)):
+        for name in (f"{prefix}{number}" for number in range(count)):
             options = container.ALLOW_PERF_EVENTS
             starting = container.start(name, image, self._host_folder(name), options, "", self.network)
             hosts.append(self.enter_context(starting))

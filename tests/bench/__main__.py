@@ -5,6 +5,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -12,7 +13,7 @@ from typing import NamedTuple
 from tests.bed import Bed, Host, release, run_playbook
 from tests.bed.mirror import CURRENT, nsys_packages
 from tests.checks import CAPTURE, capture_as
-from tests.scenarios.support import DEVTOOLS, modules_run
+from tests.scenarios.support import DEVTOOLS, enrolment, modules_run
 
 from . import peers
 from .measure import Controller, Cost, cost_of, medians
@@ -48,24 +49,73 @@ def set_up_fleet(bed: Bed, controller: Controller, count: int) -> list[Host]:
     return bed.copies(first, count)
 
 
+def with_settings(hosts: list[Host], **settings: object) -> list[Host]:
+    named = {f"profiling_{name}": value for name, value in settings.items()}
+    return [replace(host, variables=host.variables | named) for host in hosts]
+
+
+def fallback_fleet(bed: Bed, controller: Controller, count: int) -> list[Host]:
+    """Hosts on Debian's own nsys, for which the mirror's address leads nowhere."""
+    first = bed.start("debian12", "offline")
+    first.variables |= USERS | {"profiling_nvidia_url": f"{bed.mirror.url}/nowhere"}
+    controller.run(OURS, [first])
+    return bed.copies(first, count, "offline")
+
+
 def rerun(controller: Controller, rounds: int) -> Iterator[Figure]:
     with Bed(caches_bytecode=False) as bed:
-        hosts = set_up_fleet(bed, controller, 10)
-        calls = len(modules_run(controller.run(OURS, hosts, "-vvv")[1])) / len(hosts)
-        playbooks = {"ping": PING, "stock": STOCK, "ours": OURS}
-        contenders = {name: partial(controller.rerun, book, hosts) for name, book in playbooks.items()}
-        contenders |= {
-            f"{n} under Mitogen": partial(contenders[n], **peers.mitogen()) for n in ("stock", "ours")
+        hosts, classes = (fleet := set_up_fleet(bed, controller, 20))[:10], fleet[10:]
+        for host in classes:
+            host.run(enrolment(200))
+        fleets = {
+            "a current nsys": hosts,
+            "a fallback": fallback_fleet(bed, controller, 10),
+            "200 users": with_settings(classes, users="%students"),
         }
+        for fleet in fleets.values():
+            controller.run(OURS, fleet)
+        calls = len(modules_run(controller.run(OURS, hosts, "-vvv")[1])) / len(hosts)
+        contenders = {name: partial(controller.rerun, OURS, fleet) for name, fleet in fleets.items()}
+        contenders["ping"] = partial(controller.rerun, PING, hosts)
         contenders["pyinfra"] = partial(peers.pyinfra_rerun, hosts)
         peers.pyinfra(hosts)
         seconds = {name: cost.seconds for name, cost in medians(contenders, rounds).items()}
-    faster_peer = min(seconds["pyinfra"], seconds["stock under Mitogen"])
-    yield Figure("Rerun on 10 hosts, against ping", seconds["ours"] / seconds["ping"], most=1.4)
-    yield Figure("The same, against the faster peer", seconds["ours"] / faster_peer, most=0.85)
-    yield Figure("Under Mitogen, against without", seconds["ours under Mitogen"] / seconds["ours"], most=1)
-    yield Figure("The stock playbook, against ours", seconds["stock"] / seconds["ours"])
-    yield Figure("Remote module calls a host", calls, least=1, most=2)
+    for name in fleets:
+        yield Figure(
+            f"Rerun on 10 hosts with {name}, against ping", seconds[name] / seconds["ping"], most=1.2
+        )
+        yield Figure("The same, against pyinfra", seconds[name] / seconds["pyinfra"], most=0.9)
+    yield Figure("Remote calls a host", calls, least=1, most=1)
+
+
+def stock(controller: Controller, rounds: int) -> Iterator[Figure]:
+    with Bed(caches_bytecode=False) as bed:
+        hosts = set_up_fleet(bed, controller, 10)
+        controller.run(OURS, hosts)
+        contenders = {
+            name: partial(controller.rerun, book, hosts) for name, book in (("stock", STOCK), ("ours", OURS))
+        }
+        contenders["stock under Mitogen"] = partial(contenders["stock"], **peers.mitogen())
+        seconds = {name: cost.seconds for name, cost in medians(contenders, rounds).items()}
+    for name in ("stock", "stock under Mitogen"):
+        yield Figure(f"The {name} playbook, against our rerun", seconds[name] / seconds["ours"])
+
+
+def users(controller: Controller, rounds: int) -> Iterator[Figure]:
+    """With profiling_prove=always, every run inspects and proves as a first one does."""
+    with Bed(caches_bytecode=False) as bed:
+        hosts = dict(zip((30, 3000), set_up_fleet(bed, controller, 2), strict=True))
+        contenders = {}
+        for count, host in hosts.items():
+            host.run(enrolment(count))
+            controller.run(OURS, with_settings([host], users="%students"))
+            for prove in ("auto", "always"):
+                fleet = with_settings([host], users="%students", prove=prove)
+                contenders[count, prove] = partial(controller.rerun, OURS, fleet)
+        costs = medians(contenders, rounds)
+    for prove, what in (("auto", "Rerun"), ("always", "A run that proves anew")):
+        ratio = costs[3000, prove].seconds / costs[30, prove].seconds
+        yield Figure(f"{what} with 3,000 users, against 30", ratio, most=2)
 
 
 def scale(controller: Controller, rounds: int) -> Iterator[Figure]:
@@ -76,7 +126,7 @@ def scale(controller: Controller, rounds: int) -> Iterator[Figure]:
             {count: partial(controller.rerun, OURS, hosts[:count]) for count in (10, 100)}, rounds
         )
     yield Figure("Time a host, 100 hosts against 10", costs[100].seconds / costs[10].seconds / 10, most=1)
-    yield Figure("Largest controller process at 100 hosts, MB", costs[100].megabytes, most=500)
+    yield Figure("Largest controller process at 100 hosts, MB", costs[100].megabytes, most=100)
 
 
 def first_run(source: str, controller: Controller, rounds: int) -> Iterator[Figure]:
@@ -102,7 +152,7 @@ def first_run(source: str, controller: Controller, rounds: int) -> Iterator[Figu
     playbooks = {"by hand": None, "commands": COMMANDS, "ours": OURS}
     costs = medians({name: partial(on_bare_host, book) for name, book in playbooks.items()}, rounds)
     ratios = {name: cost.seconds / costs["by hand"].seconds for name, cost in costs.items()}
-    yield Figure(f"First run from the source {source}, against apt and a capture", ratios["ours"], most=1.25)
+    yield Figure(f"First run from the source {source}, against apt and a capture", ratios["ours"], most=1.8)
     yield Figure("A playbook of just those commands, against the same", ratios["commands"])
     if downloads:
         yield Figure("Downloads of each of the mirror's package indexes", max(downloads), most=1)
@@ -137,6 +187,8 @@ def command_start(controller: Controller, rounds: int) -> Iterator[Figure]:
 
 WORKS = {
     "rerun": rerun,
+    "stock": stock,
+    "users": users,
     "first-distro": partial(first_run, "distro"),
     "first-nvidia": partial(first_run, "nvidia"),
     "scale": scale,

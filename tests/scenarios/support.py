@@ -106,8 +106,18 @@ def call(host: Host, module: str, *, check_mode: bool = False, **arguments: obje
 
 
 def modules_run(verbose_output: str) -> list[str]:
-    """The modules that went to a host, from a run with -vvv."""
-    return re.findall(r"Using module file \S+/(\w+)\.py", verbose_output)
+    """The modules that ran on a host, sent or from its installed copy, from a run with -vvv."""
+    return re.findall(r"Using (?:module file \S+/|the installed copy of )(\w+)", verbose_output)
+
+
+def enrolment(count: int) -> str:
+    """A script that adds the students s5001 and so on, each with a home and as a member of `students`."""
+    return f"""
+        seq 5001 {5000 + count} | sed 's|.*|s&:*:&:100::/home/s&:/bin/bash|' >>/etc/passwd
+        echo "students:x:4000:$(seq -f s%g -s, 5001 {5000 + count})" >>/etc/group
+        python3 -c 'import os, pwd
+for one in pwd.getpwall()[-{count}:]: os.mkdir(one.pw_dir); os.chown(one.pw_dir, one.pw_uid, 100)'
+    """
 
 
 def release_of(host: Host) -> str:

@@ -54,6 +54,7 @@ def test_an_image_boots_ready_and_gets_from_level_3_to_ready_and_through_a_reboo
 
     vm.run("rm -r /tmp/nvidia")
     vm.reboot()
+    assert not set_up(vm)["proofs"][0]["reused"]
     assert vm.run("sysctl -n kernel.yama.ptrace_scope").stdout == "0\n"
     assert vm.run("stat -c '%U %a' /tmp/nvidia").stdout == "root 1777\n"
     capture = capture_as(vm, "ann", PROOF_SECONDS)

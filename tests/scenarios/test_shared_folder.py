@@ -97,7 +97,10 @@ def test_two_nodes_without_sudo_share_one_release_that_both_module_systems_load(
 
 
 def test_a_node_with_a_read_only_root_proves_what_another_writes_and_root_writes_as_the_owner(node):
-    writer, reader = node("writer", "lmod"), node("reader", "lmod mount", "--cap-add=SYS_ADMIN", "--tmpfs=/tmp")
+    writer, reader = (
+        node("writer", "lmod"),
+        node("reader", "lmod mount", "--cap-add=SYS_ADMIN", "--tmpfs=/tmp"),
+    )
     reader.run("mount -o remount,bind,ro /apps && mount -o remount,bind,ro /")
     own_file = file_entry(installer("deb", CURRENT))
     for host in (writer, reader):

@@ -132,7 +132,7 @@ def facts(system):
         "libraries": {},
         "library_folders": {"system": ["/usr/lib"], "by_user": {}},
         "processes": {"stale_logins": [], "dcgm": [], "mps": False, "kubelet": False, "package_lock": None},
-        "repositories": {"conflicts": [], "nvidia": [], "ours_enabled": []},
+        "repositories": {"conflicts": [], "nvidia": [], "ours_enabled": [], "stamp": "0123"},
         "slurm": None,
         "job_access": None,
         "shared_folder": None,
@@ -183,6 +183,7 @@ def facts(system):
         "directory_answers": None,
         "home_trouble": {},
         "proofs": [],
+        "source_check": None,
     }
 
 
@@ -306,7 +307,10 @@ def distribution_copy(**changes):
 
 def lookup(real_path, **other_routes):
     """What a user's PATH leads to."""
-    routes = {**dict.fromkeys(("site", "site_ssh", "terminal", "login", "ssh", "sudo"), real_path), **other_routes}
+    routes = {
+        **dict.fromkeys(("site", "site_ssh", "terminal", "login", "ssh", "sudo"), real_path),
+        **other_routes,
+    }
     return {route: path and {"path": path, "real_path": path} for route, path in routes.items()}
 
 

@@ -41,7 +41,9 @@ def test_the_group_is_created_even_with_nobody_to_add():
 
 
 def test_a_directorys_group_gets_no_local_twin():
-    outcome = decide({"users": [user("bob")], "groups": {"debug": group(local=False)}, "debug_rights": ["/dev/x"]})
+    outcome = decide(
+        {"users": [user("bob")], "groups": {"debug": group(local=False)}, "debug_rights": ["/dev/x"]}
+    )
     assert (outcome.plan, ids(outcome.findings)) == ({}, ["group_missing"])
 
 

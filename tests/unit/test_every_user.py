@@ -38,7 +38,9 @@ def lab(answers, users, *patches, **settings):
         },
         **hosts.nsys(copies=[COPY, CONDA], by_user=dict.fromkeys(users, hosts.lookup(COPY["path"]))),
     }
-    host = FakeHost("rerun", facts=[OWN_KERNEL, {"shells": None}, hosts.nsys(by_user=None), seen, *patches], **settings)
+    host = FakeHost(
+        "rerun", facts=[OWN_KERNEL, {"shells": None}, hosts.nsys(by_user=None), seen, *patches], **settings
+    )
     host.answers["tool_proof"] = answers
     host.take(setup.assess)
     return host

@@ -4,9 +4,8 @@ import os
 
 import pytest
 
-from plugins.module_utils._provisioner.readers import environment_modules
 from plugins.module_utils._common.catalog import LAYOUTS
-from plugins.module_utils._provisioner.readers import tools
+from plugins.module_utils._provisioner.readers import environment_modules, tools
 from plugins.plugin_utils._cli import arguments, manual_remedies, tool_search
 from plugins.plugin_utils._common.findings import Finding
 from plugins.plugin_utils._provisioner.settings import schema

@@ -16,6 +16,11 @@ argument_specs:
           C(nvidia), C(distro), C(file) or C(bundle).'
         type: raw
         default: auto
+      profiling_refresh_sources:
+        description: Ask the sources now for a better release. A host on a fallback otherwise asks once
+          a day.
+        type: raw
+        default: false
       profiling_nsys_version:
         description: C(auto) keeps a release of NVIDIA's that works, else takes the newest that fits the
           host. Or C(latest), or a release such as C(v2025.3) or C(2025.3.1).

@@ -30,7 +30,7 @@ class Changes:
     def write_file(self, path: Path, content: bytes, *, executable: bool = False) -> None:
         """Give a file this content. A link at that path is replaced, never followed."""
         before = path.read_bytes() if path.exists() and not path.is_symlink() else b""
-        differs = before != content or (executable and not os.access(path, os.X_OK))
+        differs = before != content or (executable and not _is_own_program(path))
         if differs and self.announce_content(str(path), before, content):
             # A source list of ours can repeat an address, password and all, from one that is root's alone.
             text = content.decode(errors="replace")
@@ -71,6 +71,11 @@ def changing(module: Any) -> Iterator[Changes]:
         if not module.check_mode:
             stack.enter_context(host_lock.exclusive())
         yield Changes(check_mode=module.check_mode)
+
+
+def _is_own_program(path: Path) -> bool:
+    """Whether the file can be run, and nobody else can change it."""
+    return os.access(path, os.X_OK) and path.stat().st_uid == os.geteuid() and not path.stat().st_mode & 0o022
 
 
 def _shown(content: bytes) -> str:

@@ -30,7 +30,7 @@ from ..readers import (
     user_directory,
     user_kinds,
 )
-from ..state import proofs
+from ..state import proofs, readings, source_checks
 from ..types.facts import HostFacts
 from ..types.tools import LauncherFacts
 from . import repositories, shell_inspection
@@ -63,6 +63,9 @@ def gather(
     earlier = EarlierChanges()
     ledger = earlier.describe(list_entries=list_ledger)
 
+    remembers = (
+        remember_shells and not ledger["error"]
+    )  # a host whose ledger cannot be read is left untouched
     caller = accounts.calling_user(login_user)
     folders = shared_folder.Folders.here(install_dir, module_dir) if install_dir else None
     folder = shared_folder.describe(folders, caller) if folders else None
@@ -97,9 +100,13 @@ def gather(
     answering = [user for user in testers if states.get(user.pw_name) != "hung"]
     roots = [user for user in listed if user.pw_uid == 0 and user not in answering]
     inspected = list(filter(as_user.can_act_as, answering + roots))
-    # A host whose ledger cannot be read is left untouched.
-    seen = shell_inspection.inspect_users(inspected, query, use_cache=remember_shells and not ledger["error"])
+    seen = shell_inspection.inspect_users(inspected, query, use_cache=remembers)
     lookups = {user: found["commands"] for user, found in seen.items()}
+    with readings.kept(is_used=remembers) as stored:
+        described_tools = tools.describe(
+            with_files, lookups, host["package_manager"], trees, folders, stored=stored
+        )
+        unfinished = earlier.unfinished_packages(host["package_manager"], stored)
     described_groups = {name: accounts.describe_group(name) for name in groups}
     described_users = accounts.describe_users(listed)
     debug = described_groups.get("debug")
@@ -147,12 +154,13 @@ def gather(
         "shell_noise": {user: found["noise"] for user, found in seen.items() if found["noise"]},
         "home_trouble": home_problems,
         "homes": homes.describe(with_home, project) if project or platform["wsl2"] else {},
-        "tools": tools.describe(with_files, lookups, host["package_manager"], trees, folders),
+        "tools": described_tools,
         "remote_target": remote_target.describe() if "remote_target" in tool_names else None,
         "launchers": _describe_launchers(launchers, testers[0]),
         "ledger": ledger,
-        "unfinished_packages": earlier.unfinished_packages(host["package_manager"]),
+        "unfinished_packages": unfinished,
         "proofs": proofs.kept(),
+        "source_check": source_checks.kept(),
     }
 
 

@@ -1,10 +1,12 @@
 """Read the ledger, the host's record of what set-up has changed, for the module ``host_facts``."""
 
+import functools
 from typing import Dict, List, Optional, cast
 
 from ..._common.errors import Failure
 from ..packages import source_files
 from ..readers import accounts, installed_packages
+from ..state import readings
 from ..state.ledger import Ledger
 from ..types.facts import LedgerEntry, LedgerFacts
 from ..types.ledger import LedgerKind, Record
@@ -39,9 +41,11 @@ class EarlierChanges:
             "unknown_users": [name for name in self.members if list_entries and not accounts.exists(name)],
         }
 
-    def unfinished_packages(self, manager: Optional[str]) -> Dict[str, bool]:
+    def unfinished_packages(self, manager: Optional[str], stored: readings.Readings) -> Dict[str, bool]:
         """Map each package that dpkg has not finished to whether set-up was installing it."""
-        return {name: name in self._names("package") for name in installed_packages.unfinished(manager)}
+        read = functools.partial(installed_packages.unfinished, manager)
+        unfinished = readings.remembered(stored, "unfinished", installed_packages.DATABASES, read)
+        return {name: name in self._names("package") for name in unfinished}
 
 
 def _as_fact(entry: Record) -> LedgerEntry:

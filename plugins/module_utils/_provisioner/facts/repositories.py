@@ -2,17 +2,19 @@
 
 import configparser
 import contextlib
+import os
 import re
 from pathlib import Path
 from typing import Any, Dict, Iterator, List, Optional
 
 from ..._common.errors import without_credentials
-from ..._common.files import ROOT, read_text
+from ..._common.files import ROOT, cache_key, read_text
 from ..packages import apt_sources, keys, own_sources, rpm_keys, rpm_repos
 from ..readers import system
 from ..types.facts import ListedRepository, Repositories
 
 NVIDIAS_PATHS = re.compile(r"/compute/cuda/repos/|/devtools/repos/|/jetson/")
+SETTINGS = ("etc/apt/*", "etc/apt/*/*", "etc/yum.repos.d/*", "etc/dnf/dnf.conf", "etc/zypp/repos.d/*")
 NAMED_BY_ID = re.compile(r"/([0-9A-Fa-f]{8})\.pub$")  # as NVIDIA names its key files
 
 
@@ -38,6 +40,9 @@ def describe(root: Path = ROOT) -> Repositories:
         ],
         "nvidia": [*nvidias, *_nvidias_rpm_repositories(root)],
         "ours_enabled": ours_enabled,
+        "stamp": cache_key(
+            str(path) for pattern in SETTINGS for path in root.glob(pattern) if os.path.isfile(path)
+        ),
     }
 
 

@@ -22,6 +22,13 @@ NO_SOURCES = [
         "APT::Default-Release=",  # apt refuses one that no source has
     )
 ]
+RPM_FOLDERS = ("/var/lib/rpm", "/usr/lib/sysimage/rpm")
+# One of these changes with any package, its state or its hold. A folder changes as files in it are replaced.
+DATABASES = (
+    *("/var/lib/dpkg/status", "/var/lib/dpkg/updates", "/var/lib/dpkg/diversions"),
+    *(f"{folder}/{name}" for folder in RPM_FOLDERS for name in ("rpmdb.sqlite", "Packages", "Packages.db")),
+    *(str(rpm_locks.DNF_LOCKS), str(rpm_locks.ZYPPER_LOCKS)),
+)
 UNFINISHED = ("half-installed", "unpacked", "half-configured")
 RPM_FORMAT = "%{NAME}\t%{VERSION}-%{RELEASE}\t%{ARCH}\n"
 

@@ -12,6 +12,7 @@ from typing import Any, Dict, List, Optional, Sequence, Tuple, cast
 from ..._common import as_user, commands, elf, launcher_script, nsys, shells, temp_folders
 from ..._common.catalog import LAYOUTS, VERSION_SECONDS, Layout, ToolName
 from ..._common.files import cache_key, closed_folder, only_root_can_change, read_text
+from ..state import readings
 from ..types.tools import Copy, Lookup, Origin, ToolFacts
 from . import installed_packages, libraries, package_integrity, tool_capabilities, toolkit_wrappers
 from .shared_folder import Folders
@@ -37,6 +38,8 @@ def describe(
     manager: Optional[str],
     trees: Sequence[str],
     folders: Optional[Folders] = None,
+    *,
+    stored: Optional[readings.Readings] = None,
 ) -> Dict[str, ToolFacts]:
     """Describe the tools. ``lookups`` are each user's commands, and ``trees`` the archives we unpacked."""
     described: Dict[str, ToolFacts] = {name: _describe_commands(LAYOUTS[name], lookups) for name in names}
@@ -44,19 +47,37 @@ def describe(
         name: _copies_and_runners(LAYOUTS[name], described[name]["by_user"], folders) for name in names
     }
     found = [(name, path) for name in names for path in sorted(runners[name])]
-    examined = as_user.run_jobs(
-        [(runners[name][path], functools.partial(_examine, name, path)) for name, path in found],
-        timeout=4 * VERSION_SECONDS,
+    known = {} if stored is None else stored
+    jobs = [
+        (runners[name][path], functools.partial(_examined, name, path, known.get(f"{name} {path}")))
+        for name, path in found
+    ]
+    examined = as_user.run_jobs(jobs, timeout=4 * VERSION_SECONDS)
+    paths = [path for _name, path in found]
+    owners = readings.remembered(
+        known,
+        f"owners {' '.join(paths)}",
+        installed_packages.DATABASES,
+        functools.partial(_owners, manager, paths),
     )
-    owners = installed_packages.owners(manager, [path for _name, path in found])
-    packages = installed_packages.packages(manager) if owners else {}
-    by_bare_name = {name.partition(":")[0]: package for name, package in packages.items()}
     for (name, path), details in zip(found, examined):
-        owner = owners.get(path)
-        copy = _describe_path(LAYOUTS[name], path, owner, by_bare_name.get(owner or ""))
-        copy.update(cast(Copy, details))
+        if details.get("reading"):
+            known[f"{name} {path}"] = details["reading"]
+        owner, *package = owners.get(path, [None])
+        copy = _describe_path(
+            LAYOUTS[name], path, owner, installed_packages.Package(*package) if package else None
+        )
+        copy.update(cast(Copy, details.get("found", details)))
         described[name]["copies"].append({**copy, "damaged": _damaged(LAYOUTS[name], copy, manager, trees)})
     return described
+
+
+def _owners(manager: Optional[str], paths: Sequence[str]) -> Dict[str, List[Any]]:
+    """Map each path that a package owns to that package's name, its version and whether it is held."""
+    owners = installed_packages.owners(manager, paths)
+    packages = installed_packages.packages(manager) if owners else {}
+    by_bare_name = {name.partition(":")[0]: package for name, package in packages.items()}
+    return {path: [owner, *by_bare_name.get(owner, ())] for path, owner in owners.items()}
 
 
 def _damaged(layout: Layout, copy: Copy, manager: Optional[str], trees: Sequence[str]) -> List[str]:
@@ -172,8 +193,25 @@ def ask_version(path: str, pattern: str) -> Dict[str, str]:
     return {"version": version.group(1)} if version else {"error": output.problem}
 
 
-def _examine(name: ToolName, path: str) -> Dict[str, Any]:
-    """Run the copy and ldd, to learn whether it works. Call this as an ordinary user."""
+def _examined(name: ToolName, path: str, earlier: Optional[readings.Reading]) -> Dict[str, Any]:
+    """Examine the copy unless an earlier reading holds. Call this as an ordinary user."""
+    if earlier and readings.is_current(earlier):
+        return {"found": {**earlier["value"], "root_owned": only_root_can_change(path)}}
+    found, files = _examine(name, path)
+    # What a failure or a site's script depends on is not known.
+    is_sound = "error" not in found and not found["missing_libraries"] and found["root_owned"]
+    is_known = programs_of(LAYOUTS[name], path) and _origin(LAYOUTS[name], path) != "wrapper"
+    # A folder's own date shows a file that was added to it. Those far above change for other reasons.
+    folders = {str(folder) for file in files for folder in list(Path(file).parents)[:2]}
+    around = [*folders, "/etc/ld.so.cache", "/etc/ld.so.preload"]
+    return {
+        "found": found,
+        "reading": readings.taken(found, [*files, *around]) if is_sound and is_known else None,
+    }
+
+
+def _examine(name: ToolName, path: str) -> Tuple[Dict[str, Any], List[str]]:
+    """Run the copy and ldd, to learn whether it works. Also return the files that this depends on."""
     layout, folder = LAYOUTS[name], os.path.dirname(path)
     helper = min(_glob_beside(path, layout.helper), default=None) if layout.helper else None
     is_stray = layout.stray_helper and not helper and path.startswith(("/usr/lib/", "/usr/bin/"))
@@ -188,6 +226,7 @@ def _examine(name: ToolName, path: str) -> Dict[str, Any]:
     ]
     loaded = [file for linkage in linked for file in linkage.loaded.values()]
     answer = ask_version(path, layout.version) if layout.version else {}
+    files = [path, *programs, *helpers, *loaded, *_own_files(layout, programs)]
     return {
         **answer,
         **_abilities(name, path, starts="error" not in answer),
@@ -197,8 +236,8 @@ def _examine(name: ToolName, path: str) -> Dict[str, Any]:
         "beside": [name for name in layout.commands[1:] if os.path.exists(os.path.join(folder, name))],
         "missing_libraries": sorted({name for linkage in linked for name in linkage.missing}),
         "root_owned": only_root_can_change(path),
-        "stamp": cache_key([path, *programs, *helpers, *loaded, *_own_files(layout, programs)]),
-    }
+        "stamp": cache_key(files),
+    }, files
 
 
 def _own_files(layout: Layout, programs: Sequence[str]) -> List[str]:

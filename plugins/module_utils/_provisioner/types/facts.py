@@ -11,6 +11,7 @@ from . import machine
 from .cluster import JobAccess, ModuleUse, SharedFolder
 from .ledger import LedgerKind
 from .measurements import StoredProof
+from .packages import SourceCheck
 from .tools import LauncherFacts, RemoteTarget, ToolFacts
 from .users import Closure, Group, Home, HomeProblem, ShellFacts, StaleLogin, User
 
@@ -43,6 +44,7 @@ class Repositories(TypedDict):
     conflicts: List[Conflict]  #: The apt repositories that are listed twice with different keys.
     nvidia: List[ListedRepository]  #: The repositories in NVIDIA's layout that the host lists.
     ours_enabled: List[str]  #: The files of set-up's repositories that somebody has enabled.
+    stamp: Optional[str]  #: A checksum that changes with the package manager's sources and settings.
 
 
 class LedgerEntry(TypedDict):
@@ -105,6 +107,7 @@ class HostFacts(TypedDict):
     shell_noise: Dict[str, int]  #: How many characters each user's shell prints under `ssh host command`.
     ledger: LedgerFacts  #: The record of what set-up changed.
     proofs: List[StoredProof]  #: The proofs that are stored on the host.
+    source_check: Optional[SourceCheck]  #: When the sources were last found to have nothing better.
 
 
 class Facts(HostFacts):

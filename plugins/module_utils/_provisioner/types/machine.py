@@ -143,7 +143,7 @@ class SharedFiles(TypedDict):
 
 
 class OwnCommand(TypedDict):
-    sha256: Optional[str]  #: The command's checksum, if it is there and executable.
+    sha256: Optional[str]  #: The command's checksum, if it is executable and only root may write it.
     settings_sha256: Optional[str]  #: The checksum of its settings file.
     python: Optional[str]  #: The newest Python in `/usr/bin` and `/usr/local/bin`.
 

@@ -1,6 +1,6 @@
 """The types of what hosts tell the controller about the packages that a source could install."""
 
-from typing import List, Optional
+from typing import Dict, List, Optional
 
 from ..._common.typing_compat import TypedDict
 
@@ -27,6 +27,12 @@ class SourceListing(TypedDict):
     notes: List[str]
     error: Optional[str]
     cause: Optional[str]
+
+
+class SourceCheck(TypedDict):
+    time: int  #: When the sources were asked, by the host's clock.
+    digest: str  #: A checksum of the settings and facts that the answer depends on.
+    passed_over: Dict[str, List[List[str]]]  #: For each tool on a fallback, each source and what it lacked.
 
 
 class LibraryPackage(TypedDict):

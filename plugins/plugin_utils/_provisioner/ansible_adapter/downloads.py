@@ -11,6 +11,7 @@ from urllib.parse import unquote, urlsplit
 from ....module_utils._common.errors import without_credentials
 from ....module_utils._provisioner.packages.manager import Access
 from ..settings.records import UserFile
+from . import progress
 from .variables import run_folder
 
 DOWNLOAD_SECONDS = 60  # of silence
@@ -46,7 +47,13 @@ def download(file: UserFile, ca_certificate: str | None) -> Path:
             ca_path=ca_bundle and str(ca_bundle),
             decompress=False,
         )
-        with response, target.open("wb") as saved:
+        size = response.headers.get("Content-Length", "")
+        of_all = f" of {int(size) // 10**6}" if size.isdigit() else ""
+
+        def so_far() -> str:
+            return f"Downloading {file.name}: {target.stat().st_size // 10**6}{of_all} MB"
+
+        with response, target.open("wb") as saved, progress.shown(so_far):
             shutil.copyfileobj(response, saved)
 
     return fetch_once(file.sha256, file.name, fetch)

@@ -21,13 +21,19 @@ from ..._common.findings import Finding, Stop
 from ..engine.remote import Result, describe_failure
 from ..rules import failures
 from ..rules.platforms import pythons
-from . import downloads
+from . import downloads, installed_copy, progress
 from .variables import decrypted
 
 DISCOVERED_PYTHON = "discovered_interpreter_python"
 PYTHONS = (
     "/usr/bin/python3 /usr/libexec/platform-python /usr/bin/python3.* /usr/local/bin/python3 /usr/bin/python"
 )
+LONG_STEPS = {
+    "package_offers": "reading a package source",
+    "package_download": "downloading",
+    "packages": "downloading and installing",
+    "shared_folder": "filling the shared folder",
+}
 
 
 class AnsibleRemote:
@@ -36,13 +42,13 @@ class AnsibleRemote:
     download = staticmethod(downloads.download)
     fetch_once = staticmethod(downloads.fetch_once)
 
-    def __init__(self, action: Any, variables: dict[str, Any], *, has_answered: bool = False) -> None:
+    def __init__(self, action: Any, variables: dict[str, Any]) -> None:
         self._action, self._variables = action, variables
         self.name: str = variables["inventory_hostname"]
         self.check_mode: bool = action._task.check_mode
         self.is_controller: bool = action._connection.transport.endswith("local")
         self.learnt_facts: dict[str, Any] = {}  # the interpreter, so that later tasks need not look again
-        self._has_answered = has_answered  # whether a module has run there, so that its Python works
+        self._has_answered = False  # whether a module has run there, so that its Python works
 
     @property
     def login_user(self) -> str | None:
@@ -50,10 +56,16 @@ class AnsibleRemote:
         return user and str(decrypted(self._action._templar.template(user)))
 
     def run(self, module: str, options: Mapping[str, object]) -> Result:
+        python = self._configured_python() or self._variables.get("ansible_facts", {}).get(DISCOVERED_PYTHON)
         try:
-            result: Result = self._action._execute_module(
-                f"gpulab.profiling.{module}", dict(options), task_vars=self._variables
-            )
+            with self._progress(module, options):
+                answer = installed_copy.run(self._action, module, options, python)
+                if answer:
+                    self.log(f"<{self.name}> Using the installed copy of {module}")
+                    return answer
+                result: Result = self._action._execute_module(
+                    f"gpulab.profiling.{module}", dict(options), task_vars=self._variables
+                )
         except AnsibleError as error:
             raise Stop(_connection_finding(error)) from error
         if DISCOVERED_PYTHON in result.get("ansible_facts", {}):
@@ -68,6 +80,13 @@ class AnsibleRemote:
             return self.run(module, options)
         return result
 
+    def _progress(self, module: str, options: Mapping[str, Any]) -> contextlib.AbstractContextManager[None]:
+        if module not in LONG_STEPS:
+            return contextlib.nullcontext()
+        what = ", ".join([*options.get("specs", ()), *options.get("libraries", ())])
+        words = f"{self.name}: still {LONG_STEPS[module]} {what}".rstrip()
+        return progress.shown(lambda: words)
+
     def _switch_to_working_python(self, result: Result) -> bool:
         """If the module failed for want of a usable Python, pick another and return True.
 
@@ -78,8 +97,7 @@ class AnsibleRemote:
             return False
         if refusal := failures.root_refused(message):
             raise Stop(refusal)
-        configured = self._action._templar.template(self._variables.get("ansible_python_interpreter"))
-        configured = None if str(configured).startswith("auto") else configured
+        configured = self._configured_python()
         used = configured or self._variables.get("ansible_facts", {}).get(DISCOVERED_PYTHON)
         found = self._python_versions(used)
         usable = pythons.usable(found, core_version)
@@ -90,6 +108,10 @@ class AnsibleRemote:
         # Ansible's discovery took one that does not run, such as a pyenv shim.
         self._use_interpreter(usable[0])
         return True
+
+    def _configured_python(self) -> str | None:
+        configured = self._action._templar.template(self._variables.get("ansible_python_interpreter"))
+        return None if not configured or str(configured).startswith("auto") else str(configured)
 
     def _python_versions(self, used: str | None) -> dict[str, str]:
         """Each Python that starts on the host, with its version. Asked through the shell."""

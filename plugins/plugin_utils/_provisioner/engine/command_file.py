@@ -58,5 +58,6 @@ def as_file() -> Iterator[Path]:
         yield file
 
 
+@functools.lru_cache(maxsize=None)
 def sha256() -> str:
     return hashlib.sha256(content()).hexdigest()

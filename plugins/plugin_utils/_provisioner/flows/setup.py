@@ -25,7 +25,7 @@ from ..model.tool import Tool, has_tool
 from ..rules import decide
 from ..rules.diagnosis import repositories
 from ..rules.platforms import sources
-from ..rules.releases import copies_in_use, every_tool, fleet
+from ..rules.releases import copies_in_use, every_tool, fallbacks, fleet
 from ..rules.releases.chooser import Chooser
 from ..rules.roles import take_back
 from ..rules.roles.tools import host_command, monitoring, predicted_paths
@@ -175,12 +175,27 @@ def conclude(run: Run) -> None:
         _take_from_folder(run)
     run.state.conclude(applied=has_changed and not run.state.plan, as_forecast=run.remote.check_mode)
     unmet = [name for name in run.tools if name not in run.state.choices]
-    run.state.note_in_use({**run.state.choices, **copies_in_use.in_use(run.host, unmet)[0]})
+    _note_fallbacks(run)
+    run.state.note_in_use(
+        {**fallbacks.dated(run.host, run.state.choices), **copies_in_use.in_use(run.host, unmet)[0]}
+    )
     proving.prove(run, proving.on_host(run, stores=True))
     timer = monitoring.step(run.host)
     if has_changed and timer and has_role(run.state.roles, "tools"):
         # So that an alert ends with the repair, and not an hour later.
         run.call("health_timer", {**timer, "check_now": True})
+
+
+def _note_fallbacks(run: Run) -> None:
+    """Store that the sources had nothing better. If that fails, the next run only asks them again."""
+    passed_over, facts = fallbacks.newly_asked(run.state.choices), run.host.facts
+    if (
+        passed_over
+        and facts["ledger"]["entries"]
+        and facts["system"]["privileged"]
+        and not run.remote.check_mode
+    ):
+        run.remote.run("source_check", {"digest": fallbacks.digest(run.host), "passed_over": passed_over})
 
 
 def _take_from_folder(run: Run) -> None:
@@ -244,7 +259,8 @@ def _choose_and_plan(run: Run, settled: Mapping[str, Choice] | None = None) -> N
     offers = PackageSources(run).offers
 
     def choose(tool: Tool, rules: list[Rule]) -> Choice:
-        return Chooser(run.host, tool, sources.for_host(run.host), offers, other_rules=rules).choose()
+        chooser = Chooser(run.host, tool, sources.for_host(run.host), offers, other_rules=rules)
+        return fallbacks.without_asking(run.host, tool, rules) or chooser.choose()
 
     try:
         choices, unmet = every_tool.choose_all(run.tools, choose, settled)

@@ -16,4 +16,6 @@ class Choice:
     offer: Offered | None = None  # the package to install
     source: str | None = None  # the label of that package's source
     replaces: str | None = None  # the working copy that users had
+    passed_over: list[list[str]] = field(default_factory=list)  # each other source's label, and why
+    sources_asked: str | None = None  # for a fallback, when they were last asked for something better
     findings: list[Finding] = field(default_factory=list)

@@ -18,6 +18,8 @@ from ..rules.diagnosis import root_causes
 from ..rules.diagnosis.error_lines import ERROR_LINES
 from ..rules.roles import debug_access, gpu_counters
 
+TOOL_FIELDS = ("release", "path", "source", "reason", "sources_asked")
+
 
 class Symptom(TypedDict):
     id: FindingId
@@ -93,7 +95,7 @@ def host_record(state: State, facts: Facts | None, time: str, check_mode: bool) 
         "platform": _platform(facts) if facts else None,
         "exposure": _exposure(facts) if facts else None,
         "tools": {
-            name: {"release": tool.release, "path": tool.path, "source": tool.source, "reason": tool.reason}
+            name: {field: getattr(tool, field) for field in TOOL_FIELDS}
             for name, tool in state.choices.items()
         },
         "changes": [change["change"] for change in state.changes],

@@ -69,7 +69,10 @@ def _tools(record: Record) -> str:
         label = " ".join(filter(None, [TOOLS[name].label, release])) if name in TOOLS else name
         firsts, differing = _merge_alike_groups(ran)
         results = [*map(_nsys_result if name == "nsys" else _status, firsts), *_other_groups(differing)]
-        parts.append(f"{label} {', '.join(results) or 'not proved'}")
+        asked = record["tools"].get(name, {}).get("sources_asked")
+        results = results or ["not proved"]
+        results += [f"sources last asked {asked[:16].replace('T', ' ')} UTC"] if asked else []
+        parts.append(f"{label} {', '.join(results)}")
     for name, tool in TOOLS.items():
         ids = {found["id"] for found in findings_and_symptoms(record) if found["tool"] == name}
         if ids and name not in record["tools"]:

@@ -94,6 +94,12 @@ class Settings:
         "Where the tools come from: `auto`, `host` (repositories that it already has), `nvidia`, `distro`, "
         "`file` or `bundle`.",
     )
+    refresh_sources: bool = setting(
+        False,
+        values.boolean,
+        NSYS,
+        "Ask the sources now for a better release. A host on a fallback otherwise asks once a day.",
+    )
     nsys_version: str | Release = setting(
         "auto",
         values.word_or(("auto", "latest"), values.release),

@@ -253,7 +253,10 @@ class Chooser:
     def _choice_of(self, found: Candidate, reason: str, *more: Finding) -> Choice:
         replaces = self.current.path if self.current and self.current != found else None
         noted = [*more, *self.drawbacks(found)]
-        return Choice(str(found.release), reason, path=found.path, replaces=replaces, findings=noted)
+        others = list(map(list, dict.fromkeys(self.passed_over)))
+        return Choice(
+            str(found.release), reason, found.path, replaces=replaces, passed_over=others, findings=noted
+        )
 
     def _keep_held(self, found: Candidate) -> Choice:
         reason = f"the package {required(found.copy)['package']} is held"

@@ -38,8 +38,9 @@ def of_release(host: Host, tool: Tool, found: Candidate, against: Sequence[Rule]
 def of_fallback(tool: Tool, release: Release, what: str, why_not_others: str) -> Finding:
     why = f", as no source offers a better one{why_not_others}" if why_not_others else ""
     remedy = (
-        "Set-up replaces it once a source has a better one. Give the host a route to NVIDIA's repository or "
-        f"to a mirror, or {SUPPLY_A_FILE}. To keep this release, pin it in {tool.version_setting}."
+        "Set-up looks for a better one once a day, or at once with profiling_refresh_sources. Give the host "
+        f"a route to NVIDIA's repository or to a mirror, or {SUPPLY_A_FILE}. To keep this release, pin it "
+        f"in {tool.version_setting}."
     )
     return Finding("tool_fallback", f"{tool.label} {release} is {what}{why}.", remedy)
 
