@@ -40,6 +40,14 @@ NodeName=vm NodeAddr=127.0.0.1 CPUs=2
 PartitionName=lab Nodes=vm Default=YES State=UP
 PartitionName=shared Nodes=vm OverSubscribe=FORCE:2 State=UP
 """
+ENDINGS = {
+    "success": "pkill --exact --uid ann sleep",
+    "cancel": "scancel {job}",
+    "time limit": "scontrol update job={job} EndTime=now+1",
+    "requeue": "scontrol requeuehold {job}",
+    "the watcher's death": "pkill --signal KILL --full 'job_hook[.]py watch'",
+    "a crash of slurmd": "pkill --signal KILL --exact slurmd",
+}
 # As dcgm-exporter was seen to do, it takes the counters again while the file "stubborn" exists.
 DCGMI = """#!/bin/sh
 case "$*" in
@@ -76,7 +84,9 @@ def wait_for_level(vm, level):
 
 
 def running_job(vm, options=ASK):
-    job = vm.run(f"rm -f up; sbatch --parsable {options} --wrap 'touch up; sleep 3000'", "ann").stdout.strip()
+    job = vm.run(
+        f"rm -f up; sbatch --parsable {options} --wrap 'touch up; sleep 3000; true'", "ann"
+    ).stdout.strip()
     wait_until(lambda: vm.run("test -e up", "ann", check=False).returncode == 0, "the job to start", 120)
     return job
 
@@ -88,7 +98,10 @@ def deepest_stack(vm, options):
     return read_report(vm, "ann", "job.nsys-rep").deepest_stack, done.stdout
 
 
-def test_only_a_job_that_asks_and_is_alone_has_access_and_every_ending_closes_it(bed):
+@pytest.mark.parametrize(
+    "is_whole", [False, pytest.param(True, marks=pytest.mark.exhaustive)], ids=["sample", "all"]
+)
+def test_only_a_job_that_asks_and_is_alone_has_access_and_every_ending_closes_it(bed, is_whole):
     vm = booted_node(bed)
     first = set_up(vm, fails=True)
     [lacking] = [finding for finding in first["findings"] if finding["id"] == "job_access_missing"]
@@ -106,20 +119,26 @@ def test_only_a_job_that_asks_and_is_alone_has_access_and_every_ending_closes_it
 
     assert (entry["verdict"], entry["proofs"][0]["status"], entry["changes"]) == ("ready", "passed", [])
     wait_for_level(vm, 3)
+    assert vm.run(f"srun --exclusive {LEVEL}", "ann").stdout == "3\n"
+    assert_that_a_second_job_closes_it(vm)
+    assert_that_endings_close_it(vm, ENDINGS if is_whole else ["a crash of slurmd"])
+    if is_whole:
+        assert_that_plain_nsys_gets_stacks_only_by_asking(vm)
+        assert_that_our_failures_cost_no_job_and_no_node(vm)
+        assert_that_counters_open_and_dcgm_pauses(vm)
+        assert_that_a_reboot_closes_it(vm)
+
+    assert "Slurm still runs set-up's scripts" in remove(vm)
+    assert vm.run(f"srun {ASK} echo fine", "ann").stdout == "fine\n"
+
+
+def assert_that_plain_nsys_gets_stacks_only_by_asking(vm):
     assert deepest_stack(vm, ASK)[0] >= 5
     assert deepest_stack(vm, "--exclusive")[0] == 0
     depth, said = deepest_stack(vm, "--constraint=profiling")
     assert (depth, "has only a part of vm. Ask for the whole node with --exclusive" in said) == (0, True)
     doctor = vm.run("gpulab-profiling doctor", "ann").stdout
     assert (f"Add `{ASK}` to sbatch" in doctor, "admin" in doctor) == (True, False)
-
-    assert_that_a_second_job_closes_it(vm)
-    assert_that_our_failures_cost_no_job_and_no_node(vm)
-    assert_that_counters_open_and_dcgm_pauses(vm)
-    assert_that_every_ending_closes_it(vm)
-
-    assert "Slurm still runs set-up's scripts" in remove(vm)
-    assert vm.run(f"srun {ASK} echo fine", "ann").stdout == "fine\n"
 
 
 def assert_that_a_second_job_closes_it(vm):
@@ -129,6 +148,7 @@ def assert_that_a_second_job_closes_it(vm):
     second = vm.run(f"srun --partition=shared --constraint=profiling {LEVEL}", "bob")
     assert (second.stdout, "another job runs on vm" in second.stderr) == ("3\n", True)
     vm.run("scancel --user=ann")
+    wait_until_idle(vm)
 
 
 def assert_that_our_failures_cost_no_job_and_no_node(vm):
@@ -155,22 +175,17 @@ def assert_that_counters_open_and_dcgm_pauses(vm):
     vm.run("pkill nv-hostengine")
 
 
-def assert_that_every_ending_closes_it(vm):
-    endings = {
-        "success": "pkill --exact --uid ann sleep",
-        "cancel": "scancel {job}",
-        "time limit": "scontrol update job={job} EndTime=now+1",
-        "requeue": "scontrol requeuehold {job}",
-        "the watcher's death": "pkill --signal KILL --full 'job_hook[.]py watch'",
-        "a crash of slurmd": "pkill --signal KILL --exact slurmd",
-    }
-    for ending, command in endings.items():
+def assert_that_endings_close_it(vm, endings):
+    for ending in endings:
         job = running_job(vm)
         assert vm.run(LEVEL).stdout == "1\n", ending
-        vm.run(command.format(job=job))
+        vm.run(ENDINGS[ending].format(job=job))
         wait_for_level(vm, 3)
         vm.run("systemctl start slurmd; scancel --user=ann")
         wait_until_idle(vm)
+
+
+def assert_that_a_reboot_closes_it(vm):
     running_job(vm, f"{ASK} --no-requeue")
     assert vm.run(LEVEL).stdout == "1\n"
     vm.reboot()

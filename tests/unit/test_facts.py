@@ -34,7 +34,7 @@ def test_the_builder_has_the_shape_of_the_real_facts(real):
     assert shape(real.pop("groups")["root"]) == shape(built.pop("groups")["debug"])
     for name, tool in built["tools"].items():
         lookups = real["tools"][name].pop("by_user"), tool.pop("by_user")
-        assert shape(lookups[0].get(ME.pw_name)) == shape(lookups[1].get("ann"))
+        assert set(lookups[0].get(ME.pw_name, ())) <= set(lookups[1].get("ann", ()))
     real.update(libraries={}, cuda=None, slurm=None, shells={}, command=None, health_timer=None)
     assert shape(real) == shape(built)
     assert shape(real["tools"]["nsys"]["copies"][0]) == shape(hosts.copy("2025.3.2"))

@@ -46,7 +46,7 @@ def test_the_doctor_proves_afresh_and_stores_nothing():
 def test_the_doctor_asks_no_source_and_says_what_set_up_would_do():
     host = examined("first-run", facts=[{"system": {"privileged": False}}])
     assert (host.modules, host.changes, host.state.verdict) == (["host_facts"], [], "not_ready")
-    assert host.found["group_optional"].remedy.startswith("Run set-up, which will add ann")
+    assert host.found["command_missing"].remedy.startswith("Run set-up, which will install")
     assert {"tool_missing", "not_seen"} <= set(host.found)
 
 
