@@ -49,11 +49,11 @@ def loaded_release(host, module="nsight-systems"):
 
 
 def outside_the_folders(before, after):
-    """What changed, but for the traces of a login and of apt's look at its own caches."""
+    """What changed, but for the traces of a login and of Ansible."""
     return [
         path
         for path in before.changed_files(after)
-        if not re.match(r"/apps|/home/\w+/\.(ansible|cache)", path)
+        if not re.match(r"/apps|/tmp/ansible|/home/\w+/\.(ansible|cache)", path)
     ]
 
 

@@ -39,7 +39,8 @@ def alike(
     if len(listed) <= MAX_ONE_BY_ONE:
         return {}
     # The site's files can treat any user or group that they name in a way of its own.
-    site_text = " ".join([setup or "", *map(read_text, filter(os.path.isfile, startup_files.of_the_host()))])
+    texts = [setup or "", *map(read_text, filter(os.path.isfile, startup_files.of_the_host()))]
+    site_text = re.sub(r"(?m)^\s*#.*", "", "\n".join(texts))
     words = set(re.findall(r"[\w.-]+", site_text))
     memberships: Dict[str, Set[int]] = {}
     telling = _telling_groups(listed, [*groups, *re.findall(r"(?m)^\s*[@%]([\w.-]+)", site_text)], words)
