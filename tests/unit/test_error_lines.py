@@ -116,6 +116,22 @@ def test_unrelated_and_healthy_text_stays_unknown(text):
     assert lines(text) == []
 
 
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("RuntimeError: Trace is already saved.", "only once"),
+        ("SKIPPED: a.sqlite does not contain CUDA kernel data.", "child process"),
+        ("NvMapMemAllocInternalTagged: 1075072515 error 12", "Jetson has no memory left"),
+        ("Failed to recover relationship between all profiler and kineto events: 9 vs. 0", "range profiler"),
+        ("function (*cuptiProfilerBeginSessionPtr)(&params) failed with error 35.", "counters"),
+        ("Unsupported Python version detected: 3.14.8 | packaged by conda-forge", "too new"),
+    ],
+)
+def test_errors_of_frameworks_name_their_cause(line, cause):
+    [known] = recognise(line)
+    assert cause in known.meaning
+
+
 def test_a_general_row_gives_way_only_on_the_words_of_a_specific_row():
     of_cupti = "python: symbol lookup error: libtorch.so: undefined symbol: cuptiFinalize\n"
     [known] = recognise(of_cupti)

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import sys
+import urllib.parse
 from typing import Any, Generator, List, Tuple
 
 from . import commands
@@ -18,7 +19,9 @@ def require_sqlite() -> None:
 
 
 def connect(export: str) -> "sqlite3.Connection":
-    database = sqlite3.connect(export)
+    """Open an export so that SQLite writes neither to it nor beside it."""
+    path = urllib.parse.quote(os.fsencode(os.path.abspath(export)))
+    database = sqlite3.connect(f"file://{path}?mode=ro&immutable=1", uri=True)
     database.text_factory = lambda text: text.decode(errors="replace")
     return database
 

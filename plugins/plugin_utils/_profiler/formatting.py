@@ -1,6 +1,28 @@
 """Write shares, durations and the long names of kernels for people to read."""
 
+from __future__ import annotations
+
+import math
 import re
+from collections.abc import Mapping, Sequence
+
+from ...module_utils._profiler.breakdown import Part
+
+PART_NAMES: dict[Part, str] = {
+    "compute": "compute",
+    "communication": "communication",
+    "copies": "copies",
+    "data": "waiting for data",
+    "sync": "syncs",
+    "allocating": "allocating",
+    "compiling": "compiling",
+    "launching": "launching",
+    "cpu": "CPU work",
+    "gil": "the GIL",
+    "peer": "waiting for a rank",
+    "waiting": "other waits",
+    "profiler": "the profiler",
+}
 
 
 def percent(share: float) -> str:
@@ -16,3 +38,20 @@ def shortened(name: str, width: int = 80) -> str:
     """Cut a long name to ``width``, after dropping the C++ namespaces that fill most of a kernel's."""
     plain = re.sub(r"^void |(\w+|<unnamed>)::", "", name) if len(name) > width else name
     return plain if len(plain) <= width else f"{plain[: width - 3]}..."
+
+
+def times(factor: float) -> str:
+    """Write a bound, rounded up so that it stays one."""
+    digits = 2 if factor < 2 else 1 if factor < 10 else 0
+    return f"{math.ceil(factor * 10**digits - 1e-9) / 10**digits:.{digits}f} times"
+
+
+def listing(words: Sequence[str]) -> str:
+    return " and ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))
+
+
+def in_words(parts: Mapping[Part, float]) -> str:
+    """List the parts of an account that are worth a percent, with their shares."""
+    total = sum(parts.values()) or 1
+    shares = ((PART_NAMES[part], parts.get(part, 0) / total) for part in PART_NAMES)
+    return ", ".join(f"{name} {percent(share)}" for name, share in shares if share >= 0.01)

@@ -4,14 +4,16 @@ This needs only the report, and the profiler that can export it. It knows nothin
 """
 
 import os
-from typing import Optional, Tuple
+from typing import Callable, Optional, Tuple
 
 from ..._common import nsys_export
 from ..breakdown import TimeBreakdown
 from ..results import CONTAINER_CLIENTS, CaptureResult
-from . import functions, nvidia_reports, stacks, timeline
-from .nvidia_reports import RunProfiler
+from . import account, ncu_details, stacks
+from .export import Export
+from .gpu_operations import KERNELS
 
+RunProfiler = Callable[..., str]  # runs nsys or ncu with these arguments, and returns what it printed
 CLIENTS = (*CONTAINER_CLIENTS, "srun", "sbatch", "salloc")
 MIN_OWN_SAMPLES = 250  # half a second of one core
 
@@ -21,26 +23,37 @@ def of_nsys(report: str, nsys: RunProfiler) -> Tuple[TimeBreakdown, CaptureResul
 
     Both are empty if nsys cannot export it. The report's folder takes the export for a while.
     """
+    export = exported(report, nsys)
+    if not export:
+        return {}, {}
+    try:
+        breakdown, counts = of_export(export)
+        client = _client(export, counts["samples"]) if counts["samples"] and not counts["kernels"] else None
+        return breakdown, {**counts, "client": client, **stacks.measure(export)}
+    finally:
+        os.unlink(export)
+
+
+def exported(report: str, nsys: RunProfiler) -> Optional[str]:
+    """Export a report into its own folder, with its Python samples. Return the path, if that works."""
     export = os.path.join(os.path.dirname(report), "export.sqlite")
     with_python = ["--include-json=true"] if "--include-json" in nsys("export", "--help") else []
     nsys("export", "--type=sqlite", *with_python, f"--output={export}", report)
-    if not os.path.isfile(export):
-        return {}, {}
-    try:
-        breakdown = of_export(export)
-        breakdown["tables"].update(nvidia_reports.of_nsys(nsys, export, has_gpu_work="gpu" in breakdown))
-        samples = sum(nsys_export.select(export, "COUNT(*)", "COMPOSITE_EVENTS"))
-        kernels = sum(nsys_export.select(export, "COUNT(*)", "CUPTI_ACTIVITY_KIND_KERNEL"))
-        return breakdown, {
+    return export if os.path.isfile(export) else None
+
+
+def of_export(path: str) -> Tuple[TimeBreakdown, CaptureResult]:
+    with Export(path) as export:
+        samples, kernels = (
+            sum(n for (n,) in export.rows_of(t, "COUNT(*)")) for t in ("COMPOSITE_EVENTS", KERNELS)
+        )
+        diagnostics = nsys_export.diagnostics(path)
+        return account.of(export), {
             "exported": True,
             "samples": samples,
             "kernels": kernels,
-            "diagnostics": nsys_export.diagnostics(export),
-            "client": _client(export, samples) if samples and not kernels else None,
-            **stacks.measure(export),
+            "diagnostics": diagnostics,
         }
-    finally:
-        os.unlink(export)
 
 
 def of_ncu(report: str, ncu: RunProfiler) -> Tuple[TimeBreakdown, CaptureResult]:
@@ -48,18 +61,8 @@ def of_ncu(report: str, ncu: RunProfiler) -> Tuple[TimeBreakdown, CaptureResult]
     ncu("--import", report, "--page=details", "--csv", "--print-units=base", f"--log-file={details}")
     if not os.path.isfile(details):
         return {}, {}
-    launches = {row["ID"] for row in nvidia_reports.ncu_rows(details)}
-    return nvidia_reports.details_in(details), {"exported": True, "kernels": len(launches)}
-
-
-def of_export(export: str) -> TimeBreakdown:
-    """Work out the figures that ``nsys stats`` does not give."""
-    with timeline.Timeline(export) as recorded:
-        return {
-            **recorded.measure(),
-            "tables": functions.tables(recorded),
-            "forked": functions.forked_share(recorded),
-        }
+    launches = {row["ID"] for row in ncu_details.rows(details)}
+    return ncu_details.breakdown(details), {"exported": True, "kernels": len(launches)}
 
 
 def _client(export: str, samples: int) -> Optional[str]:

@@ -1,4 +1,4 @@
-"""Combine the measurements of all ranks into a capture's summary: a headline, top lists and advice.
+"""Combine the measurements of all ranks into a capture's summary: a headline, the account and advice.
 
 The terminal, the JSON file and the web page all show this one summary.
 """
@@ -6,15 +6,16 @@ The terminal, the JSON file and the web page all show this one summary.
 from __future__ import annotations
 
 import signal
-from collections.abc import Sequence
-from typing import TypedDict, cast
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TypedDict
 
-from ....module_utils._profiler.breakdown import Advice, GpuTime, Table, TableName, TimeBreakdown
+from ....module_utils._profiler.breakdown import Gpu, Parts, Steps, Table, TableName, TimeBreakdown
 from ....module_utils._profiler.measure.tables import top
 from ....module_utils._profiler.results import CaptureResult
 from ..formatting import duration, percent
-from . import observations
-from .observations import Observation
+from . import cpu_program, next_recording, observations, workers
+from .observation import MIN_SHARE, Observation
+from .workers import Worker
 
 TITLES: dict[TableName, str] = {
     "while_idle": "What the CPU did while the GPU idled",
@@ -26,6 +27,8 @@ TITLES: dict[TableName, str] = {
     "waits": "Waits",
 }
 OF_SAMPLES = ("while_idle", "python", "native")
+HEALTHY = 0.7  # the share of the time in which a GPU computes
+TOO_LITTLE = "Nothing stands out, but the report holds too little to judge by."
 
 
 class Entry(TypedDict):
@@ -35,55 +38,122 @@ class Entry(TypedDict):
     count: int
 
 
+class Account(TypedDict):
+    """Where the steady time of one GPU went, or that of a process without GPU work."""
+
+    name: str
+    rank: int | None
+    gpu: int | None
+    steps: Steps | None
+    seconds: float
+    parts: Parts  # which add up to the seconds
+
+
 class Summary(TypedDict):
     headline: list[str]
     seconds: float | None
     gpu_busy: float | None
     gpu_busy_after_start_up: float | None
     cores_busy: float | None
+    account: list[Account]
     observations: list[Observation]
+    verdict: str | None  # what is said if there is no observation
+    record_next: list[str]
     top: dict[TableName, list[Entry]]
 
 
 def of(measured: CaptureResult) -> Summary:
     digests = [rank["digest"] for rank in measured["ranks"] if rank["digest"]]
-    tables = _tables(digests)
-    gpus = [digest["gpu"] for digest in digests if "gpu" in digest]
-    # Each field is a time or a count, so over the ranks it adds up.
-    figures = [cast("dict[str, float]", gpu) for gpu in gpus]
-    gpu = cast(GpuTime, {name: sum(one[name] for one in figures) for name in figures[0]}) if gpus else None
+    tables, job = _tables(digests), workers.of(measured["ranks"])
+    gpus = [(digest["gpu"], digest["seconds"]) for digest in digests if "gpu" in digest]
+    steady = sum(gpu["steady"] for gpu, _seconds in gpus)
     cores = [sum(parts) / len(parts) for parts in (digest.get("cpu_timeline") for digest in digests) if parts]
     forked = sum(digest.get("forked", 0) for digest in digests) / max(1, len(digests))
-    cpu = observations.Cpu(sum(cores) if cores else None, forked)
+    found = observations.of(job, digests, tables, forked)
     summary: Summary = {
         "headline": [],
         "seconds": max((digest["seconds"] for digest in digests if "seconds" in digest), default=None),
-        "gpu_busy": gpu["busy"] / sum(d["seconds"] for d in digests if "gpu" in d) if gpu else None,
-        "gpu_busy_after_start_up": gpu["steady_busy"] / gpu["steady"] if gpu and gpu["steady"] else None,
-        "cores_busy": cpu.cores_busy,
-        "observations": observations.of(gpu, tables, _advice(digests), cpu),
+        "gpu_busy": sum(gpu["busy"] for gpu, _ in gpus) / sum(seconds for _, seconds in gpus)
+        if gpus
+        else None,
+        "gpu_busy_after_start_up": sum(gpu["steady_busy"] for gpu, _ in gpus) / steady if steady else None,
+        "cores_busy": sum(cores) if cores else None,
+        "account": [account for worker in job for account in _accounts(worker, is_alone=len(job) == 1)],
+        "observations": found,
+        "verdict": None if found else _verdict(job, tables, digests),
+        "record_next": list(next_recording.hints(job, digests, found)),
         "top": {name: _entries(name, table) for name, table in tables.items()},
     }
-    headline = [*_ending(measured), *_headline(summary, measured)]
-    if forked >= observations.MIN_SHARE:
+    headline = [*_ending(measured), *_headline(summary, measured, job), *_steps(job)]
+    if forked >= MIN_SHARE and not gpus:
         headline.append("nsys cannot see the Python functions of forked processes, so the lists lack them.")
     return {**summary, "headline": headline}
 
 
+def _accounts(worker: Worker, *, is_alone: bool) -> Iterator[Account]:
+    process = worker.process
+    gpus: Sequence[Gpu | None] = process["gpus"]
+    for gpu in gpus or [None]:
+        names = [*([] if is_alone else [worker.name]), *([f"GPU {gpu['device']}"] if gpu else [])]
+        yield {
+            "name": ", ".join(names) or "CPU",
+            "rank": worker.rank,
+            "gpu": gpu and gpu["device"],
+            "steps": process["steps"],
+            "seconds": process["seconds"],
+            "parts": (gpu or process)["parts"],
+        }
+
+
+def _verdict(
+    job: Sequence[Worker], tables: Mapping[TableName, Table], digests: Sequence[TimeBreakdown]
+) -> str:
+    """Call a program healthy only if the report shows that it is."""
+    if not job:
+        return "Nothing stands out." if "kernels" in tables else TOO_LITTLE
+    if all(worker.process["work"] for worker in job):
+        least = min(worker.share("compute") for worker in job)
+        if least < HEALTHY:
+            return "Nothing stands out: no one cause costs a fifth of the time."
+        each = "each GPU computes for at least" if len(job) > 1 else "the GPU computes for"
+        return f"Nothing stands out. The program looks healthy: {each} {percent(least)} of the time."
+    table = tables.get("python") or tables.get("native")
+    lacks_python = any("python_trouble" in digest for digest in digests)
+    if lacks_python or not table or table["total"] < cpu_program.MIN_SAMPLES:
+        return TOO_LITTLE
+    return "Nothing stands out. The program looks healthy: it seldom waits, and has no hot function."
+
+
+def _steps(job: Sequence[Worker]) -> Iterator[str]:
+    """Tell of the steps, the start-up and the communication, by the first rank."""
+    for process in (worker.process for worker in job[:1]):
+        steps, start_up, work = process["steps"], process["start_up"], process["work"]
+        if steps:
+            yield (
+                f"By {steps['found_by']}, there are {steps['count']:,} steady steps of "
+                f"{duration(steps['mean'])}, give or take {duration(steps['spread'])}."
+            )
+        if work and start_up["seconds"] >= MIN_SHARE * process["seconds"]:
+            place = (
+                start_up["place"] if start_up["place"] and start_up["place"]["share"] >= MIN_SHARE else None
+            )
+            where = f", {percent(place['share'])} of it in {place['name']}" if place else ""
+            yield f"The {duration(start_up['seconds'])} before the steady part are left out{where}."
+        if work and work["communication"] and len(job) == 1:
+            hidden = work["communication"] - process["parts"].get("communication", 0)
+            yield (
+                f"Communication ran for {percent(work['communication'] / process['seconds'])} of the time, "
+                f"and compute hid {percent(max(0, hidden) / work['communication'])} of it."
+            )
+
+
 def _ending(measured: CaptureResult) -> list[str]:
-    status = measured["status"]
+    status = measured.get("status")
     if not status or measured["cut_off"] or measured["interrupted"]:
         return []
     killers = {128 + number: number.name for number in signal.Signals}  # as a shell tells of them
     cause = f", as after {killers[status]}" if status in killers else ""
     return [f"The program ended with status {status}{cause}."]
-
-
-def _advice(digests: Sequence[TimeBreakdown]) -> list[Advice]:
-    """Collect ncu's advice without repeats, as ranks mostly run the same kernels."""
-    return list(
-        {(a["kernel"], a["rule"]): a for digest in digests for a in digest.get("advice", ())}.values()
-    )
 
 
 def _tables(digests: Sequence[TimeBreakdown]) -> dict[TableName, Table]:
@@ -115,27 +185,32 @@ def _entries(name: TableName, table: Table) -> list[Entry]:
     ]
 
 
-def _headline(summary: Summary, measured: CaptureResult) -> list[str]:
-    ranks = len({rank["number"] for rank in measured["ranks"] if rank["digest"]})
+def _headline(summary: Summary, measured: CaptureResult, job: Sequence[Worker]) -> list[str]:
+    reports = {rank["number"] for rank in measured["ranks"] if rank["digest"]}
+    ranks = max(len(reports), len({worker.rank for worker in job}))
     of_ranks = f" of {ranks} ranks" if ranks > 1 else ""
-    interrupted = " until it was interrupted" if measured["interrupted"] else ""
-    why = " until the time limit" if measured["window_closed"] else interrupted
+    interrupted = " until it was interrupted" if measured.get("interrupted") else ""
+    why = " until the time limit" if measured.get("window_closed") else interrupted
     if not measured.get("exported"):
         sentences = ["The recording could not be read."]
     elif summary["seconds"] is None:
-        sentences = [f"The capture holds {measured.get('kernels', 0)} kernel launches{of_ranks}."]
+        count = measured.get("kernels", 0)
+        sentences = [f"The capture holds {count} kernel launch{'' if count == 1 else 'es'}{of_ranks}."]
     else:
         sentences = [f"The capture covers {duration(summary['seconds'])}{of_ranks}{why}."]
-    if measured["launch_limit"]:
+    if measured.get("launch_limit"):
         sentences.append(
             f"ncu profiles only the first {measured['launch_limit']} launches, as it runs each of them many "
             "times. Its options --launch-count, --launch-skip and --kernel-name choose others."
         )
-    if summary["gpu_busy"] is not None and summary["gpu_busy_after_start_up"] is not None:
-        sentences.append(
-            f"The GPU worked for {percent(summary['gpu_busy'])} of that time, and for "
-            f"{percent(summary['gpu_busy_after_start_up'])} after the start-up."
-        )
+    computes = [
+        a["parts"].get("compute", 0) / a["seconds"] for a in summary["account"] if a["gpu"] is not None
+    ]
+    if computes:
+        gpu = "The average GPU" if len(computes) > 1 else "The GPU"
+        sentences.append(f"{gpu} computed for {percent(sum(computes) / len(computes))} of the steady time.")
+    elif summary["gpu_busy"] is not None:
+        sentences.append(f"The GPU worked for {percent(summary['gpu_busy'])} of that time.")
     elif summary["seconds"] is not None:
         sentences.append("No work on a GPU was recorded.")
     if summary["cores_busy"] is not None:

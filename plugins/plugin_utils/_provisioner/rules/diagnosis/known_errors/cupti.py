@@ -142,6 +142,20 @@ ROWS = errors_of(
         scope="vague",
     ),
     ErrorLine(
+        "RuntimeError: Trace is already saved.",
+        r"Trace is already saved",
+        "torch.profiler can export a trace only once. Usually a handler in `on_trace_ready`, such as "
+        "TensorBoard's, has exported it before export_chrome_trace is called.",
+        advice="Keep either the handler or the call of export_chrome_trace.",
+    ),
+    ErrorLine(
+        "Failed to recover relationship between all profiler and kineto events",
+        r"Failed to recover relationship between all profiler and kineto events",
+        "torch.profiler could not match its own events with those of CUPTI. One cause is that counter "
+        "metrics were asked of a build of PyTorch that has CUPTI's range profiler turned off.",
+        advice="Leave `profiler_metrics` out, or upgrade PyTorch. ncu reads those counters too.",
+    ),
+    ErrorLine(
         "Exceeded max GPU buffer count (128 > 128) - terminating tracing",
         r"Exceeded max GPU buffer count|CUPTI activity buffers? (is |are )?(full|dropped)",
         "The framework's profiler has filled its buffers, and the rest of the GPU's work is missing from "

@@ -12,7 +12,7 @@ ROWS = errors_of(
         r"ERR_NVGPUCTRPERM|CUPTI_ERROR_INSUFFICIENT_PRIVILEGES(?!, refer to)"
         r"|does not have permission to (access NVIDIA GPU Performance Counters|profile on the target"
         r" device)|cupti(?<!\wcupti)\w{1,40}:? (with )?error 35\b|NVPA_STATUS_INSUFFICIENT_PRIVILEGE"
-        r"|Insufficient privilege to run libcupti",
+        r"|Insufficient privilege to run libcupti|\(\*?cupti\w{1,60}\)\(.{0,80}\) failed with error 35\b",
         "The driver keeps the GPU's performance counters for administrators. In a container even root "
         "needs the capability CAP_SYS_ADMIN, and under WSL2 the setting is in Windows.",
         COUNTERS,

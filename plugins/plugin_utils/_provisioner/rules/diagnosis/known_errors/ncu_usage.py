@@ -22,6 +22,13 @@ ROWS = errors_of(
         advice="Pass `--replay-mode application`, or profile a smaller problem.",
     ),
     ErrorLine(
+        "NvMapMemAllocInternalTagged failed: error 12",
+        r"NvMapMem(AllocInternalTagged|HandleAlloc)\b.{0,40}error 12\b",
+        "A Jetson has no memory left for the GPU, which shares it with the system. Under ncu, the copy of "
+        "the GPU's memory for replaying a kernel often takes the rest.",
+        advice="Free memory or profile a smaller problem. Under ncu, pass `--replay-mode application`.",
+    ),
+    ErrorLine(
         "==WARNING== Backing up device memory in system memory. Kernel replay might be slow.",
         r"Backing up device memory (in|to) (system memory|a file|file)",
         "The GPU has no room for the copy of its memory that ncu makes between passes. Profiling goes on, "

@@ -52,7 +52,8 @@ ROWS = errors_of(
         r"|CUDA profiling might have not been started correctly|No CUDA kernels were executed on the GPU",
         "The report holds no GPU work of this kind. Either the program did none while nsys recorded, or "
         "nsys could not trace it: nsys is older than the driver, or lacks the timestamp setting that WSL2 "
-        "and some sandboxes need.",
+        "and some sandboxes need. The work may also have been in a child process that nsys did not follow, "
+        "as with vLLM's engine.",
         (
             "wsl_timestamps",
             "raw_timestamps_fail",
@@ -63,7 +64,15 @@ ROWS = errors_of(
             "proof_failed",
         ),
         advice="Check that `--trace` includes `cuda`, and that the program's CUDA calls succeed without "
-        "nsys.",
+        "nsys. For a forked child, pass `--trace-fork-before-exec=true`, or start it by spawning: in vLLM, "
+        "set `VLLM_WORKER_MULTIPROC_METHOD=spawn`.",
+    ),
+    ErrorLine(
+        "Unsupported Python version detected: 3.14.0. Python Sampling is therefore disabled.",
+        r"Unsupported Python version detected",
+        "This nsys cannot sample that Python, so the report has no Python stacks. It asks for a newer Python "
+        "even if yours is too new for it.",
+        advice="Use a newer nsys, or a Python that is older than your nsys and at least 3.9.",
     ),
     ErrorLine(
         "Installed CUDA driver version (13.1) is not supported by this build of Nsight Systems.",

@@ -1,0 +1,32 @@
+"""Tell from a kernel's name what kind of work it does, and in which precision."""
+
+import re
+from typing import Optional, Sequence, Tuple
+
+from ..breakdown import Precision
+
+COMMUNICATION = re.compile(r"(?i)^(void )?(nccl|msccl|nvshmem)|cross_device_reduce")
+# The matrix products, convolutions and attention of cuBLAS, cuDNN, CUTLASS, XLA and FlashAttention.
+MATRIX_PRODUCT = re.compile(
+    r"(?i)(^|_|\d)[sdhcz]gemm_|gemm_fusion|xmma|cutlass|nvjet|[sh]\d{3,5}(gemm|cudnn)|_[sh]cudnn_"
+    r"|gemv\w*_kernel|gemvx::|convolve\w*(_engine|_sgemm)|[dw]grad\w*_engine|conv\dd_grouped|flash_(fwd|bwd)"
+    r"|fmha|_sdpa_|triton_tem_"
+)
+# In this order, because a product of halves also names the floats in which it adds up.
+PRECISIONS: Sequence[Tuple[Precision, str]] = (
+    ("low", r"__half|half_t|f16|fp16|bfloat|hgemm|h\d{3,5}|hcudnn"),
+    ("low", r"hmma_fp32|e4m3|e5m2|int8|i8|nvjet_(sm\d+_)?[thq]"),
+    ("fp64", r"dgemm|d884|f64|<double"),
+    ("tf32", r"tf32|s1688gemm|nvjet_(sm\d+_)?s"),
+    ("fp32", r"sgemm|scudnn|f32f32|cutlass[FB]_f32|<float"),
+)
+DOUBLE = re.compile(r"float64|Functor\w*<double")
+# XLA's autotuner runs these while it compiles.
+AUTOTUNING = re.compile(r"(?i)redzone|xla_\w+_comparison|delay_?kernel|RepeatBuffer")
+
+
+def precision_of(name: str) -> Optional[Precision]:
+    """Return the precision of a matrix product. Of other kernels, only doubles are worth telling."""
+    if not MATRIX_PRODUCT.search(name):
+        return "fp64" if DOUBLE.search(name) else None
+    return next((precision for precision, pattern in PRECISIONS if re.search(pattern, name)), None)

@@ -1,0 +1,166 @@
+"""Read nsys's samples of Python stacks, and tell from each stack whose line it is and what it is for.
+
+nsys also gives each sample a thread state, but calls a thread in ``time.sleep`` running, so it is not used.
+"""
+
+import collections
+import functools
+import json
+import os
+import re
+from array import array
+from typing import Dict, Iterator, List, NamedTuple, Optional, Sequence, Tuple
+
+from ..breakdown import Part
+from .export import Export
+
+SAMPLE = "Python Periodic Sampling"
+# A script without an ending in a bin folder is an installed command, such as torchrun.
+LIBRARY = re.compile(r"/(site|dist)-packages/|/lib(64)?/python\d|^<|/bin/[^/.]+$|/torchinductor_")
+STANDARD = r"/lib(64)?/python[\d.]+/"
+WAITS_FOR_OTHERS = re.compile(
+    rf"{STANDARD}(threading|queue|subprocess|multiprocessing/\w+|concurrent/futures/\w+)\.py$"
+)
+NSYS_AT_EXIT = ("at_exit", "<string>")
+# What a stack is for, by any of its files. The first row that matches counts.
+PURPOSES: Sequence[Tuple[Part, str]] = (
+    ("compiling", r"/torch/_dynamo/convert_frame\.py|/torch/_inductor/(compile_fx|async_compile)\.py"),
+    ("compiling", r"/triton/(compiler/|runtime/build)|/cupy/cuda/compiler\.py|/numba/\w+/compiler\.py"),
+    ("compiling", r"/jax/_src/(compiler|interpreters/mlir|interpreters/partial_eval)\.py"),
+    ("data", r"/torch/utils/data/|/nvidia/dali/|/tensorflow/python/data/|/(webdataset|grain)/"),
+    ("data", r"-packages/datasets/"),
+)
+# And by its innermost file. DistributedDataParallel and FSDP wrap all of a model, so they do not count.
+COLLECTIVE = re.compile(r"/torch/distributed/(distributed_c10d|c10d_logger)\.py$|/mpi4py/|/horovod/")
+ALLOCATOR = re.compile(r"/torch/cuda/memory\.py$")
+
+
+class Frame(NamedTuple):
+    function: str
+    file: str
+    line: int
+
+
+class Stack(NamedTuple):
+    frames: Tuple[Frame, ...]  # the innermost first
+    line: Frame  # the innermost that is the user's own, and not a library's
+    into: str  # the library call that this line is in
+    purpose: Part
+    is_own: bool  # whether any frame is the user's
+    is_overhead: bool  # an import, or nsys's own code
+    waits_for_others: bool  # for other threads or processes of the program
+
+
+class Samples:
+    """The samples of one thread, in their order."""
+
+    def __init__(self) -> None:
+        self.times = array("q")
+        self.stacks: List[Stack] = []
+
+    def spans(self, start: int, end: int) -> Iterator[Tuple[int, int, Stack]]:
+        """Give each sample the time since the one before, as a call that holds the GIL delays the sampler."""
+        for at in range(1, len(self.times)):
+            first, last = max(start, self.times[at - 1]), min(end, self.times[at])
+            if first < last:
+                yield first, last, self.stacks[at]
+
+    def period(self) -> int:
+        times = self.times[:1000]
+        pauses = sorted(later - earlier for earlier, later in zip(times, times[1:]))
+        return max(1, pauses[len(pauses) // 2]) if pauses else 1
+
+
+def by_thread(export: Export) -> Dict[int, Samples]:
+    if export.column("NVTX_EVENTS", "jsonText") == "NULL":
+        return {}
+
+    @functools.lru_cache(maxsize=None)
+    def frame(function: int, file: int, line: int) -> Frame:
+        return Frame(export.python_text(function), export.python_text(file), line)
+
+    classified = functools.lru_cache(maxsize=None)(_classified)
+
+    @functools.lru_cache(maxsize=2**11)
+    def stack_in(payload: str) -> Optional[Stack]:
+        found = json.loads(payload)[SAMPLE].get("Frames") or ()
+        frames = tuple(frame(one.get("Function"), one.get("File"), one.get("Line", 0)) for one in found)
+        return classified(frames) if frames else None
+
+    threads: Dict[int, Samples] = collections.defaultdict(Samples)
+    wanted = "WHERE jsonText LIKE ? ORDER BY start"
+    for thread, time, payload in export.rows_of(
+        "NVTX_EVENTS", "globalTid, start, jsonText", wanted, f'{{"{SAMPLE}"%'
+    ):
+        stack = stack_in(payload)
+        if stack:
+            threads[thread].times.append(time)
+            threads[thread].stacks.append(stack)
+    return dict(threads)
+
+
+def trouble(export: Export) -> Optional[str]:
+    """Say why a report has no Python samples, if they were asked for."""
+    wanted = "WHERE severity IN (2, 3) AND text LIKE '%Python%'"
+    for (text,) in export.rows_of("DIAGNOSTIC_EVENT", "text", wanted):
+        version = re.match(r"Unsupported Python version detected: ([\d.]+)", text)
+        if version:  # nsys goes on to ask for a newer Python, even if this one is too new
+            return f"This nsys does not know Python {version[1]}. Record with another release of either."
+        return f"nsys says: {' '.join(text.split())[:300]}"
+    marks = f"WHERE eventType = 34 AND domainId IN (SELECT domainId FROM NVTX_EVENTS WHERE text = '{SAMPLE}')"
+    if export.column("NVTX_EVENTS", "domainId") != "NULL" and any(export.rows_of("NVTX_EVENTS", "1", marks)):
+        return "Give the .nsys-rep file, or export it with --include-json=true."
+    return None
+
+
+@functools.lru_cache(maxsize=2**12)
+def _is_library(file: str) -> bool:
+    return bool(LIBRARY.search(file))
+
+
+@functools.lru_cache(maxsize=2**12)
+def _purpose_row(file: str) -> int:
+    return next((row for row, (_part, files) in enumerate(PURPOSES) if re.search(files, file)), len(PURPOSES))
+
+
+def _classified(frames: Tuple[Frame, ...]) -> Stack:
+    own = next((at for at, frame in enumerate(frames) if not _is_library(frame.file)), None)
+    called, innermost = frames[:own], frames[0]
+    outermost = next((frame for frame in frames[: own or 0][::-1] if frame.file[0] != "<"), None)
+    into = f"{_module(outermost.file)}.{outermost.function}" if outermost else ""
+    # Some releases of nsys leave out importlib's frames. Only an import runs a module below another one.
+    modules = [at for at, frame in enumerate(frames) if frame.function == "<module>" and frame.file[0] != "<"]
+    is_import = any("importlib._bootstrap" in frame.file for frame in called) or any(
+        at < len(called) for at in modules[:-1]
+    )
+    # Such a wait ends in selectors.py, as does that of an event loop.
+    waiter = next((frame for frame in frames if not frame.file.endswith("/selectors.py")), innermost)
+    waits_for_others = bool(WAITS_FOR_OTHERS.search(waiter.file))
+    row = min(_purpose_row(frame.file) for frame in frames)
+    purpose: Part = "cpu"
+    if is_import:
+        into = "import"
+    elif row < len(PURPOSES):
+        purpose = PURPOSES[row][0]
+        into = "a DataLoader" if any(f.file.endswith("/utils/data/dataloader.py") for f in frames) else into
+    elif COLLECTIVE.search(innermost.file):
+        purpose = "peer"
+    elif ALLOCATOR.search(innermost.file):
+        purpose = "allocating"
+    is_overhead = is_import or innermost[:2] == NSYS_AT_EXIT
+    return Stack(frames, frames[own or 0], into, purpose, own is not None, is_overhead, waits_for_others)
+
+
+def _module(file: str) -> str:
+    return re.sub(r".*/(\w+-packages|python[\d.]+)/|(/__init__)?\.py$", "", file).replace("/", ".")
+
+
+def function_of(stack: Stack) -> Frame:
+    """Return the stack's own line, and for a comprehension the function in which it stands."""
+    outer = stack.frames[stack.frames.index(stack.line) :]
+    named = next((f for f in outer if not re.fullmatch(r"<(genexpr|\w+comp)>", f.function)), stack.line)
+    return stack.line._replace(function=named.function) if named.file == stack.line.file else stack.line
+
+
+def label(frame: Frame) -> str:
+    return f"{frame.function} ({os.path.basename(frame.file)}:{max(frame.line, 1)})"

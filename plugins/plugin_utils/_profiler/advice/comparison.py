@@ -1,0 +1,150 @@
+"""Compare two recordings of a job: what became faster or slower, and whether chance explains it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from typing import Literal, NamedTuple, TypedDict
+
+from ....module_utils._common.errors import Failure
+from ....module_utils._profiler.results import CaptureResult
+from ..formatting import PART_NAMES
+from . import workers
+
+Unit = Literal["step", "run", "launch"]
+STANDARD_ERRORS = 3
+MIN_CHANGE = 0.01  # of a step. Two runs of one program differ by so much, however even their steps are
+MAX_KERNELS = 5
+
+
+class Side(TypedDict):
+    seconds: float  # of one unit
+    steps: int | None
+    spread: float | None  # between the steps
+
+
+class Change(TypedDict):
+    name: str
+    before: float | None  # None for a kernel that is not among that side's largest
+    after: float | None
+
+
+class Comparison(TypedDict):
+    unit: Unit
+    before: Side
+    after: Side
+    change: float  # of the time, so above zero is slower
+    verdict: Literal["faster", "slower", "same"]
+    noise: float | None  # the change that the spread can explain; None without steps
+    parts: list[Change]
+    kernels: list[Change]
+    ranks: list[Change]
+    cautions: list[str]
+
+
+class _Figures(NamedTuple):
+    side: Side
+    error: float
+    parts: dict[str, float]
+    kernels: dict[str, float]
+    ranks: dict[str, float]
+
+
+def of(before: CaptureResult, after: CaptureResult) -> Comparison:
+    units = [_finest_unit(before), _finest_unit(after)]
+    if units.count("launch") == 1:
+        raise Failure("a report of ncu cannot be compared with one of nsys")
+    unit = units[0] if units[0] == units[1] else "run"
+    first, second = _figures(before, unit), _figures(after, unit)
+    seconds = first.side["seconds"]
+    change = second.side["seconds"] / seconds - 1
+    noise = max(MIN_CHANGE, STANDARD_ERRORS * math.hypot(first.error, second.error) / seconds)
+    least = MIN_CHANGE * max(seconds, second.side["seconds"])
+    parts = {
+        name: (first.parts.get(name, 0), second.parts.get(name, 0))
+        for name in {**first.parts, **second.parts}
+    }
+    return {
+        "unit": unit,
+        "before": first.side,
+        "after": second.side,
+        "change": change,
+        "verdict": "same" if abs(change) <= noise else "slower" if change > 0 else "faster",
+        "noise": noise if unit == "step" else None,
+        "parts": _changes(parts, least),
+        "kernels": _changes(_paired(first.kernels, second.kernels), least)[:MAX_KERNELS],
+        "ranks": _changes(_paired(first.ranks, second.ranks), least) if len(first.ranks) > 1 else [],
+        "cautions": _cautions(unit, first, second),
+    }
+
+
+def _finest_unit(measured: CaptureResult) -> Unit:
+    job = workers.of(measured["ranks"])
+    if job:
+        return "step" if any(worker.process["steps"] for worker in job) else "run"
+    if any("advice" in rank["digest"] and rank["digest"]["tables"] for rank in measured["ranks"]):
+        return "launch"
+    raise Failure("one of the reports holds no work to compare")
+
+
+def _figures(measured: CaptureResult, unit: Unit) -> _Figures:
+    if unit == "launch":
+        rows = (
+            row for rank in measured["ranks"] for t in rank["digest"]["tables"].values() for row in t["rows"]
+        )
+        launches = {row["name"]: row["amount"] / row["count"] for row in rows}
+        return _Figures(
+            {"seconds": sum(launches.values()), "steps": None, "spread": None}, 0, {}, launches, {}
+        )
+    job = [worker for worker in workers.of(measured["ranks"]) if unit == "run" or worker.process["steps"]]
+    parts: dict[str, float] = {}
+    kernels: dict[str, float] = {}
+    lengths = []
+    for worker in job:
+        process, steps = worker.process, worker.process["steps"]
+        count = steps["count"] if steps and unit == "step" else 1
+        lengths.append(process["seconds"] / count)
+        for part, seconds in process["parts"].items():
+            parts[PART_NAMES[part]] = parts.get(PART_NAMES[part], 0) + seconds / count / len(job)
+        for kernel in process["work"]["kernels"] if process["work"] else ():
+            kernels[kernel["name"]] = kernels.get(kernel["name"], 0) + kernel["seconds"] / count / len(job)
+    steps = (
+        job[lengths.index(max(lengths))].process["steps"] if unit == "step" else None
+    )  # the slowest rank's
+    side: Side = {
+        "seconds": max(lengths),
+        "steps": steps and steps["count"],
+        "spread": steps and steps["spread"],
+    }
+    # A process's id is another in each run.
+    names = (
+        f"rank {position if worker.rank is None else worker.rank}" for position, worker in enumerate(job)
+    )
+    return _Figures(side, steps["error"] if steps else 0, parts, kernels, dict(zip(names, lengths)))
+
+
+def _paired(
+    before: Mapping[str, float], after: Mapping[str, float]
+) -> dict[str, tuple[float | None, float | None]]:
+    return {name: (before.get(name), after.get(name)) for name in {**before, **after}}
+
+
+def _changes(pairs: Mapping[str, tuple[float | None, float | None]], least: float) -> list[Change]:
+    sizes = {name: abs((after or 0) - (before or 0)) for name, (before, after) in pairs.items()}
+    names = sorted((name for name in pairs if sizes[name] >= least), key=lambda name: -sizes[name])
+    return [{"name": name, "before": pairs[name][0], "after": pairs[name][1]} for name in names]
+
+
+def _cautions(unit: Unit, first: _Figures, second: _Figures) -> list[str]:
+    cautions = []
+    if unit == "run":
+        cautions.append(
+            "Steps were not found in both, so these are whole runs, and their spread is not known. "
+            "Recordings that a time limit ended cannot be compared so. "
+            'Put an NVTX range named "step" around each step.'
+        )
+    if unit == "launch":
+        cautions.append("These are the times of one launch of each kernel, and their spread is not known.")
+    if len(first.ranks) != len(second.ranks):
+        cautions.append(f"The number of ranks went from {len(first.ranks)} to {len(second.ranks)}.")
+    return cautions

@@ -1,0 +1,124 @@
+"""Advice on the time in which a GPU idled, by what the launching thread did meanwhile."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ....module_utils._profiler.breakdown import GpuWork, Part
+from ..formatting import duration, percent
+from .observation import MIN_SHARE, Observation, ObservationId, at, observed
+from .workers import Worker
+
+IDLE: tuple[Part, ...] = ("data", "sync", "allocating", "compiling", "launching", "cpu", "gil", "waiting")
+MIN_IDLE = 0.3  # from which the largest cause is told, however small it is
+MIN_OPERATIONS = 20  # with fewer, and no steps, there is no loop to speak of
+MIN_SYNCS = 3
+# What the thread did, and what to try.
+CAUSES: dict[Part, tuple[ObservationId, str, str]] = {
+    "cpu": (
+        "gpu_starved",
+        "the CPU worked",
+        "Make that code faster, move it to the GPU, or run it ahead in another process, as a DataLoader's "
+        "workers do.",
+    ),
+    "waiting": (
+        "gpu_starved",
+        "the thread that feeds it slept, or waited for a file or the network",
+        "Wait less often, or in a thread of its own. Read ahead, and write in the background.",
+    ),
+    "gil": (
+        "gil",
+        "the thread that feeds it waited for the GIL",
+        "Move the other threads' Python work into processes.",
+    ),
+    "allocating": (
+        "allocating",
+        "the program freed and allocated memory",
+        "Allocate once and reuse the memory. Take torch.cuda.empty_cache() and pin_memory() out of the loop, "
+        "and leave the memory pool on.",
+    ),
+    "compiling": (
+        "compiling",
+        "the program compiled again",
+        "Compile once, outside the loop, and keep shapes and constants the same from step to step. "
+        "TORCH_LOGS=recompiles or JAX_LOG_COMPILES=1 shows what changes.",
+    ),
+}
+
+
+def observations(worker: Worker, work: GpuWork) -> list[Observation]:
+    if not worker.process["steps"] and work["operations"] < MIN_OPERATIONS:
+        return []
+    found = sorted(_causes(worker, work), key=lambda observation: -observation["share"])
+    notable = [observation for observation in found if observation["share"] >= MIN_SHARE]
+    return notable or (found[:1] if worker.share(*IDLE) >= MIN_IDLE else [])
+
+
+def copies_belong_to_input(worker: Worker, work: GpuWork) -> bool:
+    """Whether the GPU waits first for each batch, and then for its copy. One cure serves for both."""
+    is_pageable = worker.share_of(work["pageable"]) >= MIN_SHARE
+    return not is_pageable and 2 * worker.share("data") >= worker.share("copies") >= MIN_SHARE / 4
+
+
+def _causes(worker: Worker, work: GpuWork) -> Iterator[Observation]:
+    places = worker.process["places"]
+    # A thread that gets ahead of the GPU also closes the gaps that had other causes.
+    idle = worker.share(*IDLE)
+    yield _input(worker, work, idle)
+    blames_syncs = work["syncs"] >= MIN_SYNCS
+    if blames_syncs:
+        yield _syncs(worker, work, idle)
+    for part, (kind, doing, next_step) in CAUSES.items():
+        share = worker.share_with_syncs(part)
+        if blames_syncs and 2 * worker.share(part) < share:  # most of it would be hidden but for the syncs
+            share = worker.share(part)
+        text = f"The GPU idled for {percent(share)} of the time while {doing}{at(places.get(part))}."
+        yield observed(kind, part, share, text, next_step, place=places.get(part), at_most=idle)
+    share = worker.share("launching") if blames_syncs else worker.share_with_syncs("launching")
+    each = work["kernel_seconds"] / max(1, work["operations"])
+    yield observed(
+        "tiny_kernels",
+        "launching",
+        share,
+        f"The GPU idled for {percent(share)} of the time between small pieces of work, which took "
+        f"{duration(each)} on average{at(places.get('launching'))}.",
+        "Give each launch more to do: use larger batches, torch.compile, jax.jit or CUDA graphs.",
+        place=places.get("launching"),
+        at_most=idle + worker.share_of(work["tiny_seconds"]),  # which fusing them would save too
+    )
+
+
+def _input(worker: Worker, work: GpuWork, idle: float) -> Observation:
+    share, place = worker.share("data"), worker.process["places"].get("data")
+    text = f"The GPU waited for data for {percent(share)} of the time{at(place)}."
+    next_step = (
+        "Load data ahead of the GPU: raise the DataLoader's num_workers, or prepare the data beforehand."
+    )
+    if work["long_gaps"] > 1:
+        text += f" It had {work['long_gaps']:,} long gaps, of up to {duration(work['longest_gap'])}."
+    copies = worker.share("copies") if copies_belong_to_input(worker, work) else 0
+    if copies:
+        text += f" Copies that overlap no compute took another {percent(copies)}."
+        next_step += " Copy the next batch on a second stream."
+    at_most = idle + worker.share("copies")
+    return observed("gpu_starved", "data", share + copies, text, next_step, place=place, at_most=at_most)
+
+
+def _syncs(worker: Worker, work: GpuWork, idle: float) -> Observation:
+    share, places = worker.share("sync"), worker.process["places"]
+    text = (
+        f"The CPU waited for the GPU {work['syncs']:,} times{at(places.get('sync'))}, and so could not work "
+        f"ahead. That left the GPU idle for {percent(share)} of the time"
+    )
+    if "cpu" in places and worker.share_of(work["behind_sync"].get("cpu", 0)) > share / 2:
+        text += f", while {places['cpu']['name']} ran"
+    return observed(
+        "frequent_waits",
+        "sync",
+        share,
+        f"{text}.",
+        "Read results only every so many steps, and keep them on the GPU until then. Look for .item(), "
+        ".cpu(), .get(), float(), print, and an `if` on a tensor.",
+        place=places.get("sync"),
+        at_most=idle,
+    )
