@@ -9,7 +9,7 @@ from .._common.typing_compat import Literal, TypedDict
 
 TableName = Literal["python", "native", "while_idle", "kernels", "ranges", "copies", "waits"]
 # Every moment belongs to one part. A GPU does one of the first three, or it idles while the thread that
-# launches its work does one of the others. A program without GPU work has the last four.
+# launches its work does one of the others. A program without GPU work has the last five.
 Part = Literal[
     "compute",
     "communication",

@@ -23,21 +23,22 @@ def of(export: Export) -> TimeBreakdown:
 
     breakdown: TimeBreakdown = {"seconds": length / 1e9, "forked": _forked_share(recording)}
     if working:
-        processes, hot = set(working), [_running_python(account) for account in working.values()]
+        spans = {process: account.window.span for process, account in working.items()}
+        hot = [_running_python(account) for account in working.values()]
         breakdown["processes"] = [account.process() for account in working.values()]
     else:
         on_cpu = cpu_account.of_the_program(recording)
-        processes, hot = {account.id for account in on_cpu}, [account.hot for account in on_cpu]
+        spans = {account.id: account.window.span for account in on_cpu}
+        hot = [account.hot for account in on_cpu]
         breakdown["processes"] = [account.process() for account in on_cpu]
-    processes = processes or set(recording.native.by_process)
-    tables = top_lists.of_any_program(recording, processes, hot)
+    tables = top_lists.of_any_program(recording, spans, hot)
     if accounts:
         tables.update(top_lists.of_gpu_program(recording, list((working or accounts).values())))
         _add_gpu_figures(breakdown, list((working or accounts).values()), ticks)
     else:
-        tables.update(top_lists.of_cpu_program(recording, processes))
+        tables.update(top_lists.of_cpu_program(recording, set(spans)))
     breakdown["tables"] = {name: table for name, table in tables.items() if table["rows"] or name == "python"}
-    breakdown["stacks"] = top_lists.stacks(recording, processes, hot)
+    breakdown["stacks"] = top_lists.stacks(recording, spans, hot)
     if recording.threads.has_switches:
         on_core = recording.threads.on_core.values()
         breakdown["cpu_timeline"] = [

@@ -35,14 +35,15 @@ class CpuAccount:
         }
         self._not_waiting = union([self._peer, *self._runs.values()])
         self.running = self._not_waiting.covered(start, end) - self._peer.covered(start, end)
+        # On a busy machine, a short process spends most of its life in line for a core.
+        on_core = (recording.threads.on_core[thread].total for thread in recording.threads.of(process))
+        self.running = min(self.running, sum(on_core)) if recording.threads.has_switches else self.running
 
         self.hot = Tally()  # in samples
         times = {thread: self._tally_running(thread) for thread in self._sampled}
         busiest = max(times.values(), default=0)
         self._working = [thread for thread, time in times.items() if time and time >= MIN_SHARE * busiest]
-        # A single thread waits only for nsys's sampler, which takes the GIL too.
-        rivals = self._working if len(self._working) > 1 else []
-        self._gil = [recording.threads.gil(thread) for thread in rivals]
+        self._gil = [recording.threads.gil(thread) for thread in self._working]
 
     def _lifetime(self) -> Tuple[int, int]:
         """Return the time from the end of the first imports to the process's last sign of life."""
@@ -83,10 +84,11 @@ class CpuAccount:
         """Whether it only starts other processes and waits for them, as far as its stacks tell."""
         stacks = [stack for _first, _last, stack in self._main.spans(*self.window.span)]
         waits = sum(stack.waits_for_others or not stack.is_own for stack in stacks)
-        return 2 * waits >= len(stacks) and 2 * self.running < self.window.span[1] - self.window.span[0]
+        start, end = self.window.span
+        return 2 * waits >= len(stacks) and 2 * self._not_waiting.covered(start, end) < end - start
 
     def is_rank(self) -> bool:
-        return self._peer.total > 0 and not self.is_launcher()
+        return 100 * self._peer.total > self.window.span[1] - self.window.span[0]
 
     def loads_data(self) -> bool:
         """Whether it is a DataLoader's worker, by its stacks or else by the lack of them after a fork."""
@@ -99,15 +101,21 @@ class CpuAccount:
 
     def _parts(self, start: int, end: int, count: int = 1) -> Parts:
         peer, not_waiting = self._peer.covered(start, end), self._not_waiting.covered(start, end)
-        # Of the time in which threads ran, the GIL gets the share that they spent waiting for it.
         for_gil = sum(waits.covered(start, end) for waits in self._gil)
-        ran = sum(self._runs[thread].covered(start, end) for thread in self._working)
-        gil = (not_waiting - peer) * for_gil // max(1, for_gil + ran)
+        gil = profiler = 0
+        if len(self._working) > 1:
+            # Of the time in which threads ran, the GIL gets the share that they spent waiting for it.
+            on_core = self._recording.threads.on_core
+            ran = sum(on_core.get(one, self._runs[one]).covered(start, end) for one in self._working)
+            gil = (not_waiting - peer) * for_gil // max(1, for_gil + ran)
+        else:  # a single thread waits only for nsys's sampler, which takes the GIL too
+            profiler = min(for_gil, end - start - not_waiting)
         found: Dict[Part, int] = {
             "cpu": not_waiting - peer - gil,
             "gil": gil,
             "peer": peer,
-            "waiting": end - start - not_waiting,
+            "profiler": profiler,
+            "waiting": end - start - not_waiting - profiler,
         }
         return {part: round(time / count) / 1e9 for part, time in found.items() if time}
 

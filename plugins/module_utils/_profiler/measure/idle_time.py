@@ -56,11 +56,13 @@ class IdleTime:
 
     def _cut_at_calls(self, start: int, end: int, is_short: bool) -> Iterator[Tuple[int, int, Part]]:
         for first, last, part in self._thread.calls(start, end):
+            if part == "sync" and is_short and last > end:  # the next operation was in the queue already
+                continue
             yield from self._cut_at_samples(start, first, is_short)
             yield max(start, first), min(end, last), part
             start = last
             # This call let the GPU run dry. Had it not waited, the thread would be ahead by its length.
-            if part in ("sync", "allocating"):
+            if part in ("sync", "allocating") and last <= end:
                 self._held_up = max(self._held_up, (2 * last - first, part))
         yield from self._cut_at_samples(start, end, is_short)
 

@@ -127,9 +127,13 @@ class LaunchingThread:
         )
 
     def next_event(self, moment: int) -> int:
-        """Return until when no call is made and no sample is taken."""
+        """Return until when no sample is taken, no sync ends and no other call is made."""
         call, sample = bisect_right(self._ends, moment), bisect_left(self.samples.times, moment)
-        return min((*self._starts[call : call + 1], *self.samples.times[sample : sample + 1], FOREVER))
+        until = self.samples.times[sample] if sample < len(self.samples.times) else FOREVER
+        if call < len(self._ends):
+            is_sync = PARTS_OF_CALLS[self._kinds[call]] == "sync"
+            until = min(until, self._ends[call] - 1 if is_sync else self._starts[call])
+        return until
 
     def doing(self, start: int, end: int, stack: Optional[Stack]) -> Part:
         """Say what the thread did for most of a time in which it made no call of note."""

@@ -3,7 +3,7 @@
 import collections
 import itertools
 import os
-from typing import Counter, Dict, Iterator, List, Set, Tuple
+from typing import Counter, Dict, Iterator, List, Mapping, Set, Tuple
 
 from . import stacks
 from .export import Export, listed
@@ -14,6 +14,8 @@ TABLES = ("COMPOSITE_EVENTS", "SAMPLING_CALLCHAINS")
 FRAMES = "SAMPLING_CALLCHAINS AS frame JOIN COMPOSITE_EVENTS AS sample ON sample.id = frame.id"
 SYMBOL = "CASE WHEN NOT IFNULL(unresolved, 0) THEN symbol END"
 MPI_LIBRARY = r"/lib(mpi|mpich|open-pal)[._][^/]*$"
+
+Spans = Mapping[int, Tuple[int, int]]  # by process
 
 
 class NativeSamples:
@@ -41,16 +43,20 @@ class NativeSamples:
     def count(self, process: int) -> int:
         return sum(self.by_process.get(process, {}).values())
 
-    def of_threads(self, threads: Set[int]) -> Iterator[Tuple[int, str]]:
-        """Yield the time and the function of each sample of these threads."""
-        query = f"SELECT start, {SYMBOL}, module FROM {FRAMES} WHERE stackDepth = 0 AND globalTid IN"
-        rows = self._export.rows(f"{query} {listed(threads)} ORDER BY 1") if self._has_any else ()
-        return ((time, self._name(symbol, module)) for time, symbol, module in rows)
+    def functions(self, spans: Spans) -> Iterator[Tuple[str, float, int]]:
+        """Yield the rows of a table of the functions that ran, without nsys's own."""
+        query = (
+            f"SELECT {SYMBOL}, module, COUNT(*) FROM {FRAMES} "
+            f"WHERE stackDepth = 0 AND {self._wanted} AND {_within(spans)} GROUP BY 1, 2"
+        )
+        for symbol, module, count in self._export.rows(query) if self._has_any else ():
+            if not stacks.PROFILERS_MODULE.search(self._export.text(module)):
+                yield self._name(symbol, module), count, count
 
-    def stacks(self, processes: Set[int]) -> Iterator[Tuple[List[str], float]]:
+    def stacks(self, spans: Spans) -> Iterator[Tuple[List[str], float]]:
         """Yield the stacks, outermost first. nsys unwinds only some samples, and those stand for all."""
         query = (
-            f"SELECT frame.id, {SYMBOL}, module FROM {FRAMES} WHERE globalTid >> 24 IN {listed(processes)} "
+            f"SELECT frame.id, {SYMBOL}, module FROM {FRAMES} WHERE {_within(spans)} "
             f"AND {self._wanted} ORDER BY frame.id, stackDepth DESC"
         )
         found: Counter[Tuple[Tuple[int, int], ...]] = collections.Counter()
@@ -73,6 +79,12 @@ class NativeSamples:
             f"WHERE globalTid = {thread:d} GROUP BY sample.id HAVING COUNT(*) > 1 OR is_inside ORDER BY 1"
         )
         return Intervals(_since_the_last(self._export.rows(query)))
+
+
+def _within(spans: Spans) -> str:
+    """Return the SQL for samples of these processes, each in its own span. Without any, all are wanted."""
+    cases = "".join(f" WHEN {one:d} THEN start BETWEEN {a:d} AND {b:d}" for one, (a, b) in spans.items())
+    return f"CASE globalTid >> 24{cases} END" if spans else "1"
 
 
 def _since_the_last(samples: Iterator[Tuple[int, ...]]) -> Iterator[Interval]:

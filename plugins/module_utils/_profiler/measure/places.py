@@ -42,7 +42,7 @@ class Tally:
             yield sum(amounts.values()), label(frame) + (f" in {into}" if into else ""), frame
 
     def rows(self) -> Iterator[Tuple[str, float, int]]:
-        return ((name, amount, round(amount)) for amount, name, _frame in self._functions())
+        return ((name, amount, round(amount)) for amount, name, _frame in self._functions() if round(amount))
 
     def place(self, recorded_at: Optional[float]) -> Optional[Place]:
         """Return the function that has most samples. ``recorded_at`` is in seconds since the epoch."""

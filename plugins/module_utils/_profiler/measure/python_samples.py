@@ -12,9 +12,13 @@ from array import array
 from typing import Dict, Iterator, List, NamedTuple, Optional, Sequence, Tuple
 
 from ..breakdown import Part
-from .export import Export
+from .export import Export, main_thread_of, process_of
 
-SAMPLE = "Python Periodic Sampling"
+# Each with its form in a report of nsys 2023.
+DOMAINS = "('Python Periodic Sampling', 'Python Backtrace')"
+IS_SAMPLE = (
+    """jsonText LIKE '{"Python Periodic Sampling"%' OR jsonText LIKE '{"PythonBacktrace"%"Periodic%'"""
+)
 # A script without an ending in a bin folder is an installed command, such as torchrun.
 LIBRARY = re.compile(r"/(site|dist)-packages/|/lib(64)?/python\d|^<|/bin/[^/.]+$|/torchinductor_")
 STANDARD = r"/lib(64)?/python[\d.]+/"
@@ -83,17 +87,19 @@ def by_thread(export: Export) -> Dict[int, Samples]:
 
     @functools.lru_cache(maxsize=2**11)
     def stack_in(payload: str) -> Optional[Stack]:
-        found = json.loads(payload)[SAMPLE].get("Frames") or ()
+        [sample] = json.loads(payload).values()
+        found = sample.get("Frames") or ()
         frames = tuple(frame(one.get("Function"), one.get("File"), one.get("Line", 0)) for one in found)
         return classified(frames) if frames else None
 
     threads: Dict[int, Samples] = collections.defaultdict(Samples)
-    wanted = "WHERE jsonText LIKE ? ORDER BY start"
-    for thread, time, payload in export.rows_of(
-        "NVTX_EVENTS", "globalTid, start, jsonText", wanted, f'{{"{SAMPLE}"%'
-    ):
+    wanted, profilers_threads = f"WHERE {IS_SAMPLE} ORDER BY start", export.profilers_threads()
+    for thread, time, payload in export.rows_of("NVTX_EVENTS", "globalTid, start, jsonText", wanted):
         stack = stack_in(payload)
-        if stack:
+        # nsys 2023 files all samples under its own thread, and only the main one's can be told by its stack.
+        if stack and thread in profilers_threads and not stack.frames[-1].file.endswith("/threading.py"):
+            thread = main_thread_of(process_of(thread))  # noqa: PLW2901
+        if stack and thread not in profilers_threads:
             threads[thread].times.append(time)
             threads[thread].stacks.append(stack)
     return dict(threads)
@@ -107,9 +113,9 @@ def trouble(export: Export) -> Optional[str]:
         if version:  # nsys goes on to ask for a newer Python, even if this one is too new
             return f"This nsys does not know Python {version[1]}. Record with another release of either."
         return f"nsys says: {' '.join(text.split())[:300]}"
-    marks = f"WHERE eventType = 34 AND domainId IN (SELECT domainId FROM NVTX_EVENTS WHERE text = '{SAMPLE}')"
+    marks = f"WHERE eventType = 34 AND domainId IN (SELECT domainId FROM NVTX_EVENTS WHERE text IN {DOMAINS})"
     if export.column("NVTX_EVENTS", "domainId") != "NULL" and any(export.rows_of("NVTX_EVENTS", "1", marks)):
-        return "Give the .nsys-rep file, or export it with --include-json=true."
+        return "Its export lacks them. Export it with --include-json=true, which needs a recent nsys."
     return None
 
 

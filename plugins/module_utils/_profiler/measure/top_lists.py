@@ -9,6 +9,7 @@ from ..breakdown import Stack, Table, TableName
 from .export import CALLS, listed
 from .gpu_account import GpuAccount
 from .gpu_operations import COPIES, GRAPHS, KERNELS, MEMSETS
+from .native_samples import Spans
 from .places import Tally
 from .recording import Recording
 from .tables import top
@@ -19,11 +20,10 @@ NOT_OF_THE_NAME = re.compile(r"^:|, (seq|op_id) = .*")
 MAX_STACKS, MAX_DEPTH, MAX_NAME = 100, 40, 80
 
 
-def of_any_program(recording: Recording, processes: Set[int], hot: Sequence[Tally]) -> Dict[TableName, Table]:
-    native = (item for process in processes for item in recording.native.by_process.get(process, {}).items())
+def of_any_program(recording: Recording, spans: Spans, hot: Sequence[Tally]) -> Dict[TableName, Table]:
     found: Dict[TableName, Table] = {
-        "native": top((name, count, count) for name, count in native),
-        "ranges": top(_ranges(recording, processes)),
+        "native": top(recording.native.functions(spans)),
+        "ranges": top(_ranges(recording, set(spans))),
     }
     if recording.python:
         found["python"] = top(_merged(hot).rows())
@@ -83,14 +83,14 @@ def _ranges(recording: Recording, processes: Set[int]) -> Rows:
         yield re.sub(r"(?<=[ #])\d+$", "N", NOT_OF_THE_NAME.sub("", text or "?")), time / 1e9, count
 
 
-def stacks(recording: Recording, processes: Set[int], hot: Sequence[Tally]) -> List[Stack]:
+def stacks(recording: Recording, spans: Spans, hot: Sequence[Tally]) -> List[Stack]:
     """Return the stacks for a flame graph: those of Python where it has any, and else the native ones."""
     python = [
         ([f"{frame.function} ({frame.file.rpartition('/')[2]})" for frame in stack.frames[::-1]], amount)
         for stack, amount in _merged(hot).stacks()
     ]
     found: Dict[Tuple[str, ...], float] = collections.defaultdict(float)
-    for frames, amount in python or recording.native.stacks(processes):
+    for frames, amount in python or recording.native.stacks(spans):
         found[tuple(frame[:MAX_NAME] for frame in frames[:MAX_DEPTH])] += amount
     # A rare stack gives its samples to its caller, so that the widths stay true.
     kept = set(heapq.nlargest(MAX_STACKS, found, found.__getitem__))

@@ -164,12 +164,11 @@ def _tables(digests: Sequence[TimeBreakdown]) -> dict[TableName, Table]:
         total = sum(part["total"] for part in parts)
         if total:
             merged[name] = {"total": total, "rows": top(rows)["rows"]}
-    # A few samples of a helper script do not make it a Python program.
-    if (
-        "python" in merged
-        and 10 * merged["python"]["total"] < merged.get("native", merged["python"])["total"]
-    ):
-        del merged["python"]
+    # A helper script does not make it a Python program.
+    processes = [process for digest in digests for process in digest.get("processes", ())]
+    in_python = sum(process["parts"].get("cpu", 0) for process in processes if process["threads"])
+    if "native" in merged and 2 * in_python < sum(process["parts"].get("cpu", 0) for process in processes):
+        merged.pop("python", None)
     return merged
 
 

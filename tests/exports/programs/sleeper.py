@@ -1,0 +1,5 @@
+"""It only waits."""
+
+import time
+
+time.sleep(1)
