@@ -151,17 +151,16 @@ def test_a_capture_that_an_earlier_release_measured_still_gets_its_lists_and_pag
 def test_ten_times_the_kernels_take_hardly_more_memory(tmp_path):
     def kernels_and_peak(layers):
         def step(process):
-            for _ in range(layers):
-                process.kernel("layer", 0.002)
-            process.kernel("loss", 20)
-            process.sync()
+            with process.range("step"):
+                for _ in range(layers):
+                    process.kernel("layer", 0.002)
 
-        export = str(loop(tmp_path / "run.sqlite", step, 10))
+        export = str(loop(tmp_path / "run.sqlite", step, 5))
         tracemalloc.start()
         try:
             return report.of_export(export)[1]["kernels"], tracemalloc.get_traced_memory()[1]
         finally:
             tracemalloc.stop()
 
-    (kernels, peak), (more_kernels, larger_peak) = kernels_and_peak(499), kernels_and_peak(4999)
+    (kernels, peak), (more_kernels, larger_peak) = kernels_and_peak(500), kernels_and_peak(5000)
     assert (more_kernels, larger_peak < 1.5 * peak) == (10 * kernels, True)

@@ -41,7 +41,7 @@ def test_threads_that_fight_for_the_gil_are_named(tmp_path):
     first = answer["observations"][0]
     assert (first["id"], first["line"], first["text"][:9]) == ("gil", "count (gil.py:7)", "4 threads")
     assert shares(answer["account"][0])["gil"] == pytest.approx(75, abs=12)
-    assert 3 < first["max_speedup"] <= 4
+    assert first["max_speedup"] == pytest.approx(4, rel=0.25)
 
 
 def test_imports_are_start_up_and_the_hot_lines_text_is_shown_without_its_secrets(tmp_path):

@@ -185,6 +185,11 @@ def test_a_dominant_kernel_gets_its_ncu_command_with_no_word_from_the_report_for
     )
 
 
+def test_a_kernel_of_a_tuned_library_is_no_fault_however_large(path):
+    fft = "void regular_fft<(unsigned int)512, EPT<(unsigned int)8>>(kernel_arguments_t<T7>)"
+    assert found(answer_for(loop(path, lambda process: process.kernel(fft, 9)))[0]) == []
+
+
 def job(reports, late_by, pids=(100, 101)):
     ranks = [
         report.process(pid, device) for device, (report, pid) in enumerate(zip(reports, pids, strict=True))

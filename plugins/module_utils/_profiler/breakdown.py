@@ -84,7 +84,7 @@ class Kernel(TypedDict):
     short_name: str
     seconds: float
     count: int
-    is_tunable: bool  # False for a library's matrix product, and for a whole CUDA graph
+    is_tunable: bool  # False for a tuned library's, such as a matrix product, and for a whole CUDA graph
 
 
 class GpuWork(TypedDict):

@@ -151,7 +151,7 @@ class GpuAccount:
             ],
             "seconds": self.together.times[name] / 1e9,
             "count": self.together.counts[name],
-            "is_tunable": short is not None and not kernel_names.MATRIX_PRODUCT.search(text),
+            "is_tunable": short is not None and not kernel_names.is_a_librarys(text),
         }
 
     def _count_syncs(self) -> int:

@@ -12,6 +12,8 @@ MATRIX_PRODUCT = re.compile(
     r"|gemv\w*_kernel|gemvx::|convolve\w*(_engine|_sgemm)|[dw]grad\w*_engine|conv\dd_grouped|flash_(fwd|bwd)"
     r"|fmha|_sdpa_|triton_tem_"
 )
+# cuFFT, cuSOLVER, cuSPARSE and CUB, which their makers have tuned too.
+OTHER_LIBRARIES = re.compile(r"_fft\w*<|\b(cusolver|cusparse|cub)::|(ge|po)[tq]rf|trsm|syrk")
 # In this order, because a product of halves also names the floats in which it adds up.
 PRECISIONS: Sequence[Tuple[Precision, str]] = (
     ("low", r"__half|half_t|f16|fp16|bfloat|hgemm|h\d{3,5}|hcudnn"),
@@ -23,6 +25,10 @@ PRECISIONS: Sequence[Tuple[Precision, str]] = (
 DOUBLE = re.compile(r"float64|Functor\w*<double")
 # XLA's autotuner runs these while it compiles.
 AUTOTUNING = re.compile(r"(?i)redzone|xla_\w+_comparison|delay_?kernel|RepeatBuffer")
+
+
+def is_a_librarys(name: str) -> bool:
+    return bool(MATRIX_PRODUCT.search(name) or OTHER_LIBRARIES.search(name))
 
 
 def precision_of(name: str) -> Optional[Precision]:

@@ -67,7 +67,7 @@ class NativeSamples:
         for stack, count in found.items():
             names = [self._name(*frame) for frame in stack]
             if len(stack) >= shortest:
-                yield [name for name in names if not name.startswith("[")], count
+                yield [name for name in names if not name.startswith("[") and "[Unknown]" not in name], count
 
     def in_mpi(self, thread: int) -> Intervals:
         """Return when a thread was inside MPI, which spins while it waits, and so seems to run."""

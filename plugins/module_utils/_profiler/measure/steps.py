@@ -163,7 +163,7 @@ def _fit(launches: int, steps: int) -> float:
 
 
 def _steady(starts: Sequence[int], found_by: str) -> Optional[Window]:
-    """Leave out the first steps if they are far slower than the later ones."""
+    """Leave out the first steps if they are far from the later ones in length."""
     count = len(starts) - 1
     if len(starts) < MIN_STARTS or starts[0] == starts[-1]:
         return None
@@ -173,4 +173,6 @@ def _steady(starts: Sequence[int], found_by: str) -> Optional[Window]:
     slow = [at for at in range(early) if starts[at + 1] - starts[at] > limit]
     is_fault = len(slow) > MAX_WARM_UPS and 2 * len(slow) > slow[-1]
     first = slow[0 if is_fault else -1] + 1 if slow else 0
+    if early and not first and 2 * (starts[1] - starts[0]) < later[0]:  # as when the others were ready
+        first = 1
     return Window(starts[first:], found_by)

@@ -4,7 +4,7 @@ from typing import Dict, List, Sequence, Tuple
 
 from ..breakdown import Part, Span
 from .gpu_operations import Operations
-from .idle_time import SHORT_GAP, IdleTime
+from .idle_time import QUEUED_GAP, SHORT_GAP, IdleTime
 from .launching_thread import LaunchingThread
 from .steps import Window
 
@@ -42,10 +42,9 @@ def spans(
     bars, idle, reached = _Bars(start, end), IdleTime(thread), start
 
     def add_gap(until: int) -> None:
-        for first, last, part in (
-            idle.pieces(reached, until, until - reached < SHORT_GAP) if reached < until else ()
-        ):
-            bars.add("idle", part, "", first, last)
+        if until - reached > QUEUED_GAP:
+            for first, last, part in idle.pieces(reached, until, until - reached < SHORT_GAP):
+                bars.add("idle", part, "", first, last)
 
     for first, last, name, device in operations.rows(process, None, (start, end), ", deviceId"):
         add_gap(first)

@@ -87,7 +87,7 @@ def _precision(worker: Worker, work: GpuWork) -> Iterator[Observation]:
             f"{percent(wide)} of the compute" + (f", and the {model} is faster in 16 bits." if model else ".")
         )
         next_step = (
-            f'Use mixed precision: torch.autocast("cuda", dtype=torch.{half}), or {half} arrays in JAX. '
+            f'Use mixed precision: torch.autocast("cuda", dtype=torch.{half}), or {half} arrays. '
             "Then check the accuracy."
         )
     share = min(at_most, worker.share("compute") * USUAL_SAVING[widest])

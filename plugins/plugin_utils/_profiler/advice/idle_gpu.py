@@ -118,7 +118,7 @@ def _syncs(worker: Worker, work: GpuWork, idle: float) -> Observation:
         share,
         f"{text}.",
         "Read results only every so many steps, and keep them on the GPU until then. Look for .item(), "
-        ".cpu(), .get(), float(), print, and an `if` on a tensor.",
+        ".cpu(), .get(), float(), print, an `if` on a tensor, and a copy without non_blocking=True.",
         place=places.get("sync"),
         at_most=idle,
     )
