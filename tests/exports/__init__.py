@@ -1,4 +1,4 @@
-"""Exports of nsys for the tests of the answer: real recordings of CPU programs, and stand-ins for GPU ones."""
+"""Exports of nsys for the tests: real recordings of CPU programs, and stand-ins for GPU ones."""
 
 import lzma
 import sqlite3

@@ -27,7 +27,8 @@ KEPT = (
     *("ANALYSIS_DETAILS", "TARGET_INFO_SESSION_START_TIME", "META_DATA_EXPORT", "EXPORT_META_DATA"),
 )
 NAMED = """
-    SELECT nameId FROM ThreadNames UNION SELECT nameId FROM OSRT_API UNION SELECT nameId FROM PROFILER_OVERHEAD
+    SELECT nameId FROM ThreadNames UNION SELECT nameId FROM OSRT_API
+    UNION SELECT nameId FROM PROFILER_OVERHEAD
     UNION SELECT symbol FROM SAMPLING_CALLCHAINS UNION SELECT module FROM SAMPLING_CALLCHAINS
     UNION SELECT symbol FROM OSRT_CALLCHAINS UNION SELECT module FROM OSRT_CALLCHAINS
     UNION SELECT atom FROM NVTX_EVENTS, json_tree(jsonText) WHERE key IN ('Function', 'File')
@@ -59,7 +60,7 @@ def record(name, command, folders, release=CURRENT, exporter=CURRENT):
 
 
 def _strip(database, is_schema, folders):
-    """Leave out what tells of the machine. Like nsys by default, drop empty tables, except from the schema."""
+    """Leave out what tells of the machine. As nsys does, drop empty tables, except from the schema."""
     tables = [name for (name,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
     for table in tables:
         if table.endswith(("META_DATA_EXPORT", "EXPORT_META_DATA")):

@@ -67,7 +67,7 @@ class Report:
 
 class Process:
     def __init__(self, report, pid, device, python):
-        self._report, self._device, self._python = report, device, python
+        self._report, self.device, self._python = report, device, python
         self._process = 1 << 48 | pid << 24
         self._thread = self._process | pid
         self._stack, self._calls, self._sampled = [("<module>", "/srv/train.py", 1)], 0, 0
@@ -125,7 +125,7 @@ class Process:
         self.cpu(time)
 
     def _queue(self, table, time, stream, device, **row):
-        device = self._device if device is None else device
+        device = self.device if device is None else device
         start = max(self.now + LAUNCH, self.streams[device, stream] + 0.001)
         self.streams[device, stream] = start + time
         where = {"deviceId": device, "streamId": stream, "globalPid": self._process}

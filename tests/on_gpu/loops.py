@@ -18,7 +18,8 @@ def trainer(width, depth=4):
 
     def step(batch):
         optimizer.zero_grad()
-        loss = model(batch).square().mean()
+        with torch.autocast(DEVICE, dtype=torch.bfloat16):  # or fp32 would be a second fault
+            loss = model(batch).square().mean()
         loss.backward()
         optimizer.step()
         return loss
@@ -53,7 +54,7 @@ def pageable_copies():
 
 
 def sync_each_step():
-    step, batch = trainer(2048), torch.randn(2048, 2048, device=DEVICE)
+    step, batch = trainer(2048), torch.randn(16384, 2048, device=DEVICE)
     for _ in range(200):
         scale = sum(random.random() for _ in range(50000)) / 25000  # work that could overlap the GPU's
         step(batch * scale).item()

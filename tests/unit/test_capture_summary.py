@@ -31,10 +31,8 @@ def _with_all_columns(export):
             for name, value in {"globalPid": process, "deviceId": 0, "text": "NULL", "end": "NULL"}.items():
                 if name not in present:
                     database.execute(f"ALTER TABLE {table} ADD {name} DEFAULT {value}")
-    return change(
-        export,
-        f"ALTER TABLE {KIND}KERNEL ADD demangledName; UPDATE {KIND}KERNEL SET demangledName = 1000000 + rowid",
-    )
+    change(export, f"ALTER TABLE {KIND}KERNEL ADD demangledName")
+    return change(export, f"UPDATE {KIND}KERNEL SET demangledName = 1000000 + rowid")
 
 
 @pytest.fixture

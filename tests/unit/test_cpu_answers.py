@@ -29,6 +29,12 @@ def test_nor_in_a_container_that_allows_no_sampling_by_the_kernel(tmp_path):
     assert (hot["line"], hot["share"] > 0.8) == (WORK, True)
 
 
+@pytest.mark.parametrize("switches", ["DROP TABLE SCHED_EVENTS", "DELETE FROM SCHED_EVENTS"])
+def test_a_thread_that_has_samples_and_no_switches_ran(tmp_path, switches):
+    answer, _ = answer_for(change(recording("new-python", tmp_path), switches))
+    assert shares(answer["account"][0])["cpu"] > 80
+
+
 def test_sleeping_is_waiting_and_no_code_to_make_faster(tmp_path):
     answer, _ = answer_for(recording("sleeper", tmp_path))
     [waiting] = answer["observations"]

@@ -1,4 +1,4 @@
-"""The answer for GPU programs with known faults. The exports are stand-ins, from tests/exports/stand_in.py."""
+"""The answer for GPU programs with known faults. The exports are stand-ins, which no GPU made."""
 
 import pytest
 
@@ -359,6 +359,7 @@ def test_pauses_between_queued_kernels_are_not_given_to_a_sync(path):
 
 def test_an_export_without_the_newer_tables_and_columns_gives_the_same_answer(path):
     new, _ = answer_for(loop(path, fp32))
-    older = "ALTER TABLE NVTX_EVENTS DROP jsonText; ALTER TABLE NVTX_EVENTS DROP textId; DROP TABLE TARGET_INFO_GPU"
+    older = "ALTER TABLE NVTX_EVENTS DROP jsonText; ALTER TABLE NVTX_EVENTS DROP textId; "
+    older += "DROP TABLE TARGET_INFO_GPU"
     old, _ = answer_for(change(path, older))
     assert (found(old), old["observations"][0]["share"]) == (["precision"], new["observations"][0]["share"])

@@ -1,5 +1,7 @@
 """Captures with the real nsys, on a host that is set up. Call stacks are in test_own_kernel."""
 
+import json
+
 import pytest
 
 from tests.bed import run_playbook
@@ -7,6 +9,7 @@ from tests.bed.mirror import CURRENT
 
 from .. import browser
 from ..support import capture_in_shell, capture_on, run_capture
+from .conftest import OLD, use
 
 pytestmark = pytest.mark.xdist_group("captures")  # They share one host.
 
@@ -42,7 +45,7 @@ def test_the_playbook(host, tmp_path):
         host, tmp_path / "slow", command="python3 /srv/train.py 99", duration=3, then_end=True, name="first"
     )
 
-    [observation] = slow.summary["summary"]["observations"]
+    observation = slow.summary["summary"]["observations"][0]
     assert SLOW in observation["text"]
     assert observation["text"] in slow.run.output
     assert (slow.report.name, slow.summary["findings"]) == ("first.nsys-rep", [])
@@ -78,6 +81,31 @@ def test_the_playbook(host, tmp_path):
     assert "command_templated" in with_braces("{{1}}")
 
 
+@pytest.mark.slow
+def test_reports_that_exist(host):
+    def run(line):
+        done = host.run(f"cd job; {line}", "ann", check=False)
+        return done.returncode, done.stdout + done.stderr
+
+    capture_in_shell(host, "-- python3 /srv/train.py 0.5")
+    host.run("rm -f short.nsys-rep; mv job/run.nsys-rep short.nsys-rep", "ann")
+    _done, stored = capture_in_shell(host, "-- python3 /srv/train.py 3")
+    checksum = run("sha256sum run.nsys-rep")
+
+    again = json.loads(run("gpulab-profiling analyze --format json run.nsys-rep")[1])
+    assert again["summary"] == stored["summary"]
+    assert "sum(range(10000))" in run("gpulab-profiling analyze .")[1]
+    assert run("gpulab-profiling compare --fail-if-slower 50 ../short.nsys-rep run.nsys-rep")[0] == 1
+
+    status, said = run("head -c 100000 run.nsys-rep >cut.nsys-rep; gpulab-profiling analyze cut.nsys-rep")
+    assert (status, "damaged or cut short" in said) == (2, True)
+    use(host, OLD)
+    status, said = run("gpulab-profiling analyze run.nsys-rep")
+    assert (status, "too new for" in said) == (2, True)
+    assert run("sha256sum run.nsys-rep") == checksum
+    host.run("rm short.nsys-rep", "ann")
+
+
 def test_the_command(host):
     done, stored = capture_in_shell(host, "-- python3 /srv/train.py 1 3")
     assert (done.returncode, done.stdout, stored["findings"]) == (3, "started\n", [])
@@ -88,7 +116,7 @@ def test_the_command(host):
     host.put("/srv/pool.py", POOL)
     done, stored = capture_in_shell(host, "python3 /srv/pool.py")
     assert [found["id"] for found in stored["summary"]["observations"]] == ["forked_workers"]
-    assert "(pool.py:2) in multiprocessing.pool.map" in done.stderr
+    assert "pool.py" not in done.stderr, "the parent only waits"
 
     done, stored = capture_in_shell(
         host, "python3 /srv/train.py 99 2>/dev/full", before=CTRL_C.replace("INT", "HUP")

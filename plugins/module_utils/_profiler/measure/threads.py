@@ -13,7 +13,7 @@ from .intervals import Interval, Intervals, union
 
 # A thread that leaves its core outside a traced call was pushed off by another, and is soon back. For longer
 # than this, it is in a call that nsys has not seen end.
-LONGEST_PREEMPTION = 50_000_000
+LONGEST_PREEMPTION = 100_000_000
 INTERPRETER = r"/(lib)?python[\d.]*t?(\.so[^/]*)?$"
 NEVER_WAIT = r"^pthread_(cond_(signal|broadcast)|create)|^(mmap|munmap|mprotect)"
 
@@ -31,15 +31,23 @@ class Threads:
 
     def _on_core(self) -> Dict[int, Intervals]:
         spans: Dict[int, Edges] = collections.defaultdict(lambda: array("q"))
-        wanted = f"WHERE globalTid NOT IN {listed(self.of_the_profiler)} ORDER BY start"
+        ours = f"WHERE globalTid NOT IN {listed(self.of_the_profiler)}"
+        samples = self._export.rows_of(
+            "COMPOSITE_EVENTS", "globalTid, MIN(start), MAX(start)", f"{ours} GROUP BY 1"
+        )
+        sampled: Dict[int, Edges] = {thread: [first, last] for thread, first, last in samples}
+        wanted = f"{ours} ORDER BY start"
         for moment, is_in, thread in self._export.rows_of(
             "SCHED_EVENTS", "start, isSchedIn, globalTid", wanted
         ):
             edges = spans[thread]
+            if not edges and not is_in and sampled.get(thread, (moment,))[0] < moment:
+                edges.append(sampled[thread][0])  # it ran already when the recording began
             if bool(is_in) != len(edges) % 2:
                 edges.append(moment)
         for edges in spans.values():
             edges.append(self._export.length)  # ends the span of a thread that still runs
+        spans = {**sampled, **spans}  # a thread may never leave its core
         return {thread: Intervals(_pairs(edges)) for thread, edges in spans.items() if len(edges) > 1}
 
     def of(self, process: int) -> List[int]:
