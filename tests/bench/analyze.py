@@ -71,6 +71,13 @@ def ours(export: Path) -> Cost:
     return cost
 
 
+def processor_time(export: Path) -> Cost:
+    """Measure our own time on the processor, which other work on the machine hardly changes."""
+    before = sum(os.times()[2:4])
+    megabytes = ours(export).megabytes
+    return Cost(sum(os.times()[2:4]) - before, megabytes)
+
+
 def peer(argv: list[object], export: Path) -> Cost:
     """Give it a new copy each time, since a peer may add indexes or leave a cache."""
     with tempfile.TemporaryDirectory(dir=export.parent) as folder:
@@ -93,15 +100,15 @@ def main() -> int:
         export = export_with(smallest, Path(folder))
         contenders = {name: lambda argv=argv: peer(argv, export) for name, argv in peers.items()}
         race = medians({"ours": lambda: ours(export), **contenders}, options.rounds)
-        costs = {smallest: race.pop("ours")} | {
-            size: ours(export_with(size, Path(folder))) for size in larger
-        }
-    ratios = [cost.seconds / costs[smallest].seconds for cost in race.values()]
+        costs = {smallest: processor_time(export)}
+        costs |= {size: processor_time(export_with(size, Path(folder))) for size in larger}
+    own = race.pop("ours")
+    ratios = [cost.seconds / own.seconds for cost in race.values()]
     for (name, cost), ratio in zip(race.items(), ratios, strict=True):
         print(f"{name}: {cost.seconds:.1f} s and {cost.megabytes:.0f} MB, {ratio:.1f} times our time")
     each = [cost.seconds / size for size, cost in costs.items()]
     for (size, cost), seconds in zip(costs.items(), each, strict=True):
-        print(f"{size:,} kernels: {cost.seconds:.1f} s, {seconds * 1e6:.1f} us each, {cost.megabytes:.0f} MB")
+        print(f"{size:,} kernels: {cost.seconds:.1f} CPU s, {seconds * 1e6:.1f} us, {cost.megabytes:.0f} MB")
     is_small = max(cost.megabytes for cost in costs.values()) < MAX_MEGABYTES
     return int(not (min(ratios) > 1 and each[-1] < MAX_GROWTH * each[0] and is_small))
 

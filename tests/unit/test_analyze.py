@@ -231,6 +231,8 @@ def test_a_change_within_the_spread_between_steps_fails_nothing(command, tmp_pat
 def test_runs_without_steps_are_compared_whole_and_with_a_caution(command, tmp_path):
     status, said = command("compare", recording("sleeper", tmp_path), recording("sleeper", tmp_path))
     assert (status, "The run took" in said, "spread is not known" in said) == (0, True, True)
+    changes = command("compare", recording("heartbeat", tmp_path), recording("search", tmp_path))[1]
+    assert "->        -  work (heartbeat.py)" in changes.partition("Functions that changed:")[2]
     assert "holds no work" in command("compare", recording("schema", tmp_path), "sleeper.sqlite")[1]
 
 

@@ -161,4 +161,5 @@ def test_ten_times_the_kernels_take_hardly_more_memory(tmp_path):
             tracemalloc.stop()
 
     (kernels, peak), (more_kernels, larger_peak) = kernels_and_peak(500), kernels_and_peak(5000)
-    assert (more_kernels, larger_peak < 1.5 * peak) == (10 * kernels, True)
+    assert more_kernels == 10 * kernels
+    assert (larger_peak - peak) / (more_kernels - kernels) < 16, "bytes for each further kernel"

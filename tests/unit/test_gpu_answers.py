@@ -360,6 +360,6 @@ def test_pauses_between_queued_kernels_are_not_given_to_a_sync(path):
 def test_an_export_without_the_newer_tables_and_columns_gives_the_same_answer(path):
     new, _ = answer_for(loop(path, fp32))
     older = "ALTER TABLE NVTX_EVENTS DROP jsonText; ALTER TABLE NVTX_EVENTS DROP textId; "
-    older += "DROP TABLE TARGET_INFO_GPU"
+    older += "DROP TABLE TARGET_INFO_GPU; DROP TABLE ANALYSIS_DETAILS; DROP TABLE META_DATA_EXPORT"
     old, _ = answer_for(change(path, older))
     assert (found(old), old["observations"][0]["share"]) == (["precision"], new["observations"][0]["share"])

@@ -41,7 +41,7 @@ class Export:
         try:
             self._tables = set(self.values("SELECT name FROM sqlite_master WHERE type = 'table'"))
             self._check_schema()
-            self.length: int = self.value("SELECT MAX(duration) FROM ANALYSIS_DETAILS") or 0
+            self.length = self._length()
         except BaseException:
             self._database.close()
             raise
@@ -61,8 +61,15 @@ class Export:
                     f"it is too new: its schema is {version}, and this release reads up to "
                     f"{NEWEST_SCHEMA}.x. Upgrade gpulab-profiling"
                 )
-        if not self.has("StringIds", "ANALYSIS_DETAILS"):
+        if not self.has("StringIds"):
             raise BadFile("it is an SQLite database, but no whole export of nsys")
+
+    def _length(self) -> int:
+        """The oldest releases do not state it, so it is then the time of the last event on a CPU."""
+        if self.has("ANALYSIS_DETAILS"):
+            return int(self.value("SELECT MAX(duration) FROM ANALYSIS_DETAILS") or 0)
+        tables = filter(self.has, ("SCHED_EVENTS", "COMPOSITE_EVENTS", "OSRT_API", "NVTX_EVENTS", CALLS))
+        return max((int(self.value(f"SELECT MAX(start) FROM {table}") or 0) for table in tables), default=0)
 
     def has(self, *tables: str) -> bool:
         return self._tables.issuperset(tables)

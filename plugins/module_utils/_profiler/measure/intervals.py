@@ -27,10 +27,6 @@ class Intervals:
     def __iter__(self) -> Iterator[Interval]:
         return zip(self._starts, self._ends)
 
-    def __contains__(self, moment: int) -> bool:
-        at = bisect_right(self._starts, moment) - 1
-        return at >= 0 and moment < self._ends[at]
-
     def covered(self, start: int, end: int) -> int:
         """Return how much of that time lies in the intervals."""
         return self._until(end) - self._until(start) if self.total else 0

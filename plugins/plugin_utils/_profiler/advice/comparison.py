@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Mapping
 from typing import Literal, NamedTuple, TypedDict
 
 from ....module_utils._common.errors import Failure
 from ....module_utils._profiler.results import CaptureResult
 from ..formatting import PART_NAMES
-from . import workers
+from . import summary, workers
 
 Unit = Literal["step", "run", "launch"]
 STANDARD_ERRORS = 3
 MIN_CHANGE = 0.01  # of a step. Two runs of one program differ by so much, however even their steps are
-MAX_KERNELS = 5
+MAX_ROWS = 5
 
 
 class Side(TypedDict):
@@ -25,7 +26,7 @@ class Side(TypedDict):
 
 class Change(TypedDict):
     name: str
-    before: float | None  # None for a kernel that is not among that side's largest
+    before: float | None  # None for one that is not among that side's largest
     after: float | None
 
 
@@ -38,6 +39,7 @@ class Comparison(TypedDict):
     noise: float | None  # the change that the spread can explain; None without steps
     parts: list[Change]
     kernels: list[Change]
+    functions: list[Change]  # of a program without GPU work
     ranks: list[Change]
     cautions: list[str]
 
@@ -47,6 +49,7 @@ class _Figures(NamedTuple):
     error: float
     parts: dict[str, float]
     kernels: dict[str, float]
+    functions: dict[str, float]
     ranks: dict[str, float]
 
 
@@ -72,7 +75,8 @@ def of(before: CaptureResult, after: CaptureResult) -> Comparison:
         "verdict": "same" if abs(change) <= noise else "slower" if change > 0 else "faster",
         "noise": noise if unit == "step" else None,
         "parts": _changes(parts, least),
-        "kernels": _changes(_paired(first.kernels, second.kernels), least)[:MAX_KERNELS],
+        "kernels": _changes(_paired(first.kernels, second.kernels), least)[:MAX_ROWS],
+        "functions": _changes(_paired(first.functions, second.functions), least)[:MAX_ROWS],
         "ranks": _changes(_paired(first.ranks, second.ranks), least) if len(first.ranks) > 1 else [],
         "cautions": _cautions(unit, first, second),
     }
@@ -94,7 +98,7 @@ def _figures(measured: CaptureResult, unit: Unit) -> _Figures:
         )
         launches = {row["name"]: row["amount"] / row["count"] for row in rows}
         return _Figures(
-            {"seconds": sum(launches.values()), "steps": None, "spread": None}, 0, {}, launches, {}
+            {"seconds": sum(launches.values()), "steps": None, "spread": None}, 0, {}, launches, {}, {}
         )
     job = [worker for worker in workers.of(measured["ranks"]) if unit == "run" or worker.process["steps"]]
     parts: dict[str, float] = {}
@@ -120,7 +124,18 @@ def _figures(measured: CaptureResult, unit: Unit) -> _Figures:
     names = (
         f"rank {position if worker.rank is None else worker.rank}" for position, worker in enumerate(job)
     )
-    return _Figures(side, steps["error"] if steps else 0, parts, kernels, dict(zip(names, lengths)))
+    functions = {} if job[0].process["work"] else _functions(measured, parts.get(PART_NAMES["cpu"], 0))
+    return _Figures(
+        side, steps["error"] if steps else 0, parts, kernels, functions, dict(zip(names, lengths))
+    )
+
+
+def _functions(measured: CaptureResult, running: float) -> dict[str, float]:
+    """Share out the running time. A name loses its line, which an edit may have moved."""
+    lists, seconds = summary.of(measured)["top"], {}
+    for entry in lists.get("python") or lists.get("native", []):
+        seconds[re.sub(r":\d+\).*", ")", entry["name"])] = entry["share"] * running
+    return seconds
 
 
 def _paired(

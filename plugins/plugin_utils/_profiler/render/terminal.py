@@ -75,7 +75,11 @@ def of_comparison(comparison: Comparison) -> list[str]:
         comparison["noise"],
     )
     subject = {"step": "A step", "run": "The run", "launch": "One launch of each kernel"}[comparison["unit"]]
-    how = f"{percent(change)} slower" if change > 0 else f"{1 / (1 + change):.2f} times as fast"
+    how = (
+        f"{percent(change)} more time"
+        if change > 0
+        else f"{percent(-change)} less time, or {1 / (1 + change):.2f} times as fast"
+    )
     output = [f"{subject} took {_side(before)} before, and {_side(after)} after."]
     if noise is None:
         output.append("That is the same." if comparison["verdict"] == "same" else f"That is {how}.")
@@ -84,7 +88,12 @@ def of_comparison(comparison: Comparison) -> list[str]:
         output.append(
             f"That is {how}, which is {extent} the {percent(noise)} that the spread between steps explains."
         )
-    lists = {"Parts": comparison["parts"], "Kernels": comparison["kernels"], "Ranks": comparison["ranks"]}
+    lists = {
+        "Parts": comparison["parts"],
+        "Kernels": comparison["kernels"],
+        "Functions": comparison["functions"],
+        "Ranks": comparison["ranks"],
+    }
     for title, changes in lists.items():
         output += [f"{title} that changed:"] if changes else []
         for one in changes:
