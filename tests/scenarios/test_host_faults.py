@@ -48,7 +48,7 @@ def test_faults_that_stop_a_host_leave_it_unchanged(bed, new_ubuntu):
     hosts["dpkg_interrupted"].put("/var/tmp/theirs.deb", build_deb(Package("somebodys-driver")))
     hosts["dpkg_interrupted"].run("dpkg --unpack /var/tmp/theirs.deb")
     hosts["ledger_unreadable"].put("/var/lib/gpulab-profiling/ledger.json", '{"format": 1, "entries": [{"ki')
-    hosts["bad_setting"].run("echo all:x:4000:$(seq -s, -f u%g 1001) >>/etc/group")
+    hosts["bad_setting"].run("echo all:x:4000:$(seq -s, -f u%g 50001) >>/etc/group")
     late = hosts["clock_wrong"]
     late.run("apt-get update && apt-get install --yes libfaketime")
     late.put("/usr/bin/late-python", LATE_PYTHON, 0o755)
@@ -64,7 +64,7 @@ def test_faults_that_stop_a_host_leave_it_unchanged(bed, new_ubuntu):
     assert "python3 (process" in findings(entries["locked"])["lock_timeout"]
     assert "Read-only" in findings(entries["read-only"])["cannot_write"]
     assert "MB free" in findings(entries["full"])["cannot_write"]
-    assert "limit is 1000" in findings(entries["crowded"])["bad_setting"]
+    assert "limit is 50000" in findings(entries["crowded"])["bad_setting"]
     assert "somebodys-driver" in findings(entries["interrupted"])["dpkg_interrupted"]
     assert "400 days behind" in findings(entries["late"])["clock_wrong"]
     refused = run_playbook(hosts["ledger_unreadable"], playbook="gpulab.profiling.remove")
