@@ -112,7 +112,7 @@ def main() -> None:
 
     def work(changes: Changes, sent: List[str]) -> Mapping[str, Any]:
         if params["state"] == "absent":
-            return folder_changes.empty(changes)
+            return folder_changes.empty(folders, changes)
         if params["specs"]:
             return folder_changes.unpack(params, changes, sent)
         return folder_changes.write(params["files"], changes, next(iter(sent), None))

@@ -119,7 +119,10 @@ def test_only_a_job_that_asks_and_is_alone_has_access_and_every_ending_closes_it
 
     assert (entry["verdict"], entry["proofs"][0]["status"], entry["changes"]) == ("ready", "passed", [])
     wait_for_level(vm, 3)
+    granted = vm.run(f"srun {ASK} {LEVEL}", "ann")
+    assert (granted.stdout, "gpulab" in granted.stderr) == ("1\n", False)
     assert vm.run(f"srun --exclusive {LEVEL}", "ann").stdout == "3\n"
+    assert re.search(r"(?s)access is open.*access is closed", vm.run("journalctl -t gpulab-profiling").stdout)
     assert_that_a_second_job_closes_it(vm)
     assert_that_endings_close_it(vm, ENDINGS if is_whole else ["a crash of slurmd"])
     if is_whole:

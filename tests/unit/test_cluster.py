@@ -4,8 +4,9 @@ import pytest
 
 from plugins.module_utils._provisioner.changes import job_scripts
 from plugins.module_utils._provisioner.readers import slurm_jobs
+from plugins.plugin_utils._common.findings import Stop
 from plugins.plugin_utils._provisioner.flows import doctor, setup
-from plugins.plugin_utils._provisioner.rules import decide
+from plugins.plugin_utils._provisioner.rules import decide, failures
 from plugins.plugin_utils._provisioner.rules.platforms import sources
 from plugins.plugin_utils._provisioner.rules.releases import copies_in_use
 from plugins.plugin_utils._provisioner.settings import schema
@@ -166,3 +167,30 @@ def test_the_group_debug_matters_only_where_it_has_rights(facts, finding, adds):
 def test_hosts_with_dnf_5_or_tdnf_get_nvidias_repositories_alone(system, devtools, cuda):
     folders = [source.label.split("/")[-2] for source in sources.for_host(hosts.make(system))]
     assert folders == [devtools, cuda]
+
+
+def test_a_users_doctor_on_such_a_cluster_sends_nobody_to_the_admin():
+    shells = {"ann": {"likeness": {"present": "x"}, "error": None, "cuptis": []}}
+    host = hosts.make("debian12", hosts.paranoid(3), {"job_access": IN_FORCE, "shells": shells})
+    assert decide.decide(host, ["kernel"], {}) == ([], {})
+
+
+def test_a_shell_that_did_not_answer_says_nothing_of_modules():
+    shells = {"ann": {"likeness": {}, "error": "it hangs", "cuptis": []}}
+    facts = {"shared_folder": FOLDER, "shells": shells}
+    host = hosts.make("debian12", facts, install_dir="/apps", module_dir="/m")
+    assert ids(decide.decide(host, ["tools"], {}).findings) == ["user_not_checked"]
+
+
+@pytest.mark.parametrize(
+    ("said", "goes_on"),
+    [("Missing sudo password", True), ("Timeout (12s) waiting for privilege escalation prompt", False)],
+)
+def test_root_is_given_up_only_where_sudo_refuses_and_its_words_are_kept(said, goes_on):
+    facts = {"system": {"privileged": False}, "shared_folder": FOLDER | {"obstacle": "it is closed"}}
+    facts |= {"job_access": IN_FORCE | {"scripts": {}}, "slurm": {"state": "idle", "in_job": False}}
+    host = FakeHost("rerun", facts=[facts], install_dir="/apps", access="job")
+    host.answers["host_facts"].insert(0, Stop(failures.root_refused(said)))
+    host.give_up_root = lambda: None
+    host.take(setup.assess)
+    assert (len(host.modules) == 2, said in host.found["needs_root"].evidence) == (goes_on, True)

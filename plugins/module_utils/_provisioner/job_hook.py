@@ -12,11 +12,13 @@ import shlex
 import stat
 import subprocess
 import sys
+import syslog
 import time
 from pathlib import Path
 from typing import Callable, List, NamedTuple, Optional
 
 FEATURE = "profiling"
+TAG = "gpulab-profiling"  # in the system's log
 STATE = Path("/run/gpulab-profiling-job")  # a reboot empties it, and closes everything too
 PARANOID = Path("/proc/sys/kernel/perf_event_paranoid")
 PTRACE = Path("/proc/sys/kernel/yama/ptrace_scope")
@@ -98,9 +100,8 @@ def root_process(name: str) -> Optional[str]:
 
 
 def has_dcgm() -> bool:
-    return (
-        subprocess.call(["pgrep", "--exact", "nv-hostengine|dcgm-exporter"], stdout=subprocess.DEVNULL) == 0
-    )
+    names = ("nv-hostengine", "dcgm-exporter")
+    return any(subprocess.call(["pgrep", "--exact", name], stdout=subprocess.DEVNULL) == 0 for name in names)
 
 
 def keep_dcgm_paused() -> Optional[str]:
@@ -132,7 +133,11 @@ def open_access(options: argparse.Namespace) -> None:
 
     name = f"{job}-{os.urandom(4).hex()}"  # a requeued job has the same id
     closer = STATE / f"close-{name}"
-    lines = [*(opening.close for opening in openings), f"rm -f {closer}"]
+    lines = [
+        *(opening.close for opening in openings),
+        f"rm -f {closer}",
+        f"logger --tag {TAG} job {job}: access is closed",
+    ]
     lines += [f"timeout {COMMAND_SECONDS} dcgmi profile --resume"] if pauses_dcgm else []
     closer.write_text("".join(f"{line}\n" for line in lines), encoding="ascii")
     close = shlex.quote(f"flock --wait 60 {STATE}/lock true; [ ! -e {closer} ] || sh {closer}")
@@ -142,6 +147,8 @@ def open_access(options: argparse.Namespace) -> None:
     run("systemd-run", "--quiet", "--collect", *unit, *watcher, *(["--dcgm"] if pauses_dcgm else []))
     for opening in openings:
         opening.open()
+    syslog.openlog(TAG)
+    syslog.syslog(f"job {job}: access is open to the user {os.environ['SLURM_JOB_UID']}")
     if pauses_dcgm:
         sys.stdout.write(keep_dcgm_paused() or "")
 

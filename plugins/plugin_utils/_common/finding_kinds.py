@@ -98,7 +98,9 @@ KINDS: dict[FindingId, Kind] = {
     ),
     "tool_shadowed": _warning("A user's PATH leads to another copy of a tool, or to none."),
     "tool_from_module": _note("Users get a tool from one of the site's own modules."),
-    "modulefiles_not_searched": _warning("`profiling_module_dir` is not on the users' `MODULEPATH`."),
+    "modulefiles_not_searched": _warning(
+        "`profiling_module_dir` is not on the users' `MODULEPATH`.", "limited"
+    ),
     "tool_known_bad": _warning("The release in use has a known defect.", "limited"),
     "tool_unfit": _warning("The release in use does not fit the host, and cannot be replaced.", "limited"),
     "tool_discouraged": _warning("The release in use may be too old for the driver or GPU."),

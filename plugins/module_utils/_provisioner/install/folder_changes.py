@@ -10,6 +10,7 @@ from typing import Any, Callable, Dict, Iterator, List, Mapping, Optional, Seque
 
 from ..._common import as_user, temp_folders
 from ..._common.errors import Failure
+from ..._common.files import read_text
 from ..changes import host_lock
 from ..changes.change_set import Changes
 from ..packages.manager import INSTALL_SECONDS
@@ -19,6 +20,7 @@ from ..state import ledger
 from ..undo import removal
 from . import workspace
 
+MADE = "made-folders"
 Work = Callable[[Changes, List[str]], Mapping[str, Any]]  # also gets the files that the controller sent
 
 
@@ -35,8 +37,7 @@ def as_writer(
         try:
             with contextlib.ExitStack() as stack:
                 if not check_mode:
-                    os.umask(0o022)
-                    folders.state.mkdir(parents=True, exist_ok=True)
+                    _make_state_folder(folders)
                     stack.enter_context(host_lock.exclusive(str(folders.state / "run.lock")))
                 return {**work(changes, files), **changes.result()}
         except (Failure, OSError) as error:
@@ -48,6 +49,15 @@ def as_writer(
     if "error" in result:
         raise Failure(result["error"], cause=result.get("cause"))
     return result
+
+
+def _make_state_folder(folders: Folders) -> None:
+    """Note which folders above it are new. The ledger cannot list them, as it lies inside."""
+    os.umask(0o022)
+    new = [str(folder) for folder in folders.state.parents if not folder.exists()]
+    folders.state.mkdir(parents=True, exist_ok=True)
+    if new:
+        (folders.state / MADE).write_text("\n".join(new), encoding="utf-8")
 
 
 @contextlib.contextmanager
@@ -86,10 +96,13 @@ def write(wanted: Sequence[Dict[str, Any]], changes: Changes, command: Optional[
     return {}
 
 
-def empty(changes: Changes) -> Mapping[str, Any]:
+def empty(folders: Folders, changes: Changes) -> Mapping[str, Any]:
     outcome = removal.empty_shared_folder(changes)
     if not changes.check_mode:
-        # On NFS the open lock stays as a hidden file, until this process ends.
+        made = read_text(folders.state / MADE).splitlines()
+        # A folder may hold others' files by now, and on NFS the open lock stays as a hidden file.
         with contextlib.suppress(OSError):
             changes.ledger.discard_if_empty()
+            for folder in made:
+                os.rmdir(folder)
     return outcome

@@ -91,13 +91,10 @@ class Run:
         try:
             result = self.remote.run(module, options)
         except Stop as stop:
-            if (
-                stop.findings[0].id != "needs_root"
-                or self.state.without_root
-                or not self.settings.install_dir
-            ):
+            refusal = stop.findings[0]
+            if not self.settings.install_dir or self.state.without_root or not failures.has_no_sudo(refusal):
                 raise
-            self.state.give_up_root()
+            self.state.give_up_root(refusal.evidence)
             self.remote.give_up_root()
             result = self.remote.run(module, options)
         if result.get("failed"):

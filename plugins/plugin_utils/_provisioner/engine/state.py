@@ -76,7 +76,7 @@ class State:
     observed: bool = False  # the host's facts are of this run, and not from a cache
     awaits_others: bool = False  # to agree on one nsys release with them
     awaits_folder: bool = False  # which another host may fill, so the releases are chosen again at the end
-    without_root: bool = False  # root was refused, and the shared folder needs none
+    without_root: str | None = None  # how root was refused, where a shared folder needs none
     left_package_indexes: bool = False  # a package module left them on the host, for the next one
     took_back: bool = False  # what dropped users and tools were given has been undone
     applied: bool = False  # all planned changes were made
@@ -167,8 +167,8 @@ class State:
     def await_folder(self, reasons: Iterable[Finding] = ()) -> None:
         self.awaits_folder, self.put_off = True, [*self.put_off, *reasons]
 
-    def give_up_root(self) -> None:
-        self.without_root = True
+    def give_up_root(self, refusal: str) -> None:
+        self.without_root = refusal
 
     def note_source_answer(self, key: str, answer: SourceListing) -> None:
         self.source_answers = {**self.source_answers, key: answer}

@@ -22,7 +22,7 @@ from ..model.choice import Choice
 from ..model.plan import has_role
 from ..model.release_rule import Rule
 from ..model.tool import Tool, has_tool
-from ..rules import decide
+from ..rules import decide, failures
 from ..rules.diagnosis import repositories
 from ..rules.platforms import sources
 from ..rules.releases import copies_in_use, every_tool, fallbacks, fleet
@@ -309,7 +309,10 @@ def _plan(
         and not (run.host.folder and shared_folder.needs_no_root(plan))
     ):
         evidence = "The host needs changes, and the play does not run as root."
-        raise Stop(Finding("needs_root", evidence, "Run the play with become: true."))
+        refusal = failures.root_refused(
+            f"The host needs changes, and root was refused: {run.state.without_root}"
+        )
+        raise Stop(refusal or Finding("needs_root", evidence, "Run the play with become: true."))
     entries = []
     if run.state.has_all_roles and run.settings.take_back:
         dropped = take_back.decide(run.host, run.tools)

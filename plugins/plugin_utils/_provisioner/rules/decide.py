@@ -57,7 +57,8 @@ def decide(
     findings: list[Finding] = []
     names, all_tools = wanted_tools(host.settings, roles), has_role(roles, "tools")
     if has_role(roles, "kernel"):
-        outcomes["kernel"] = (job_access if host.settings.access == "job" else kernel).decide(host)
+        is_by_job = host.settings.access == "job" or job_access.is_by_job(host)
+        outcomes["kernel"] = (job_access if is_by_job else kernel).decide(host)
     if has_role(roles, "debug_access", "gpu_counters"):
         outcomes["debug_access"] = debug_access.decide(host, roles)
     if has_role(roles, "loaders"):

@@ -79,6 +79,11 @@ def root_refused(message: str) -> Finding | None:
     return Finding("needs_root", excerpt(message), remedy) if remedy else None
 
 
+def has_no_sudo(refusal: Finding) -> bool:
+    """Whether the account may not become root. A slow sudo or a wrong password does not show that."""
+    return refusal.id == "needs_root" and not re.search(r"(?i)timeout|timed out|incorrect", refusal.evidence)
+
+
 def crash(error: Exception) -> Finding:
     evidence = f"gpulab.profiling met an error that it did not expect: {type(error).__name__}: {error}"
     remedy = "Run the playbook again with -vvv, and report the traceback as a bug."

@@ -113,9 +113,15 @@ def _write(
         yield {"folder_files": due}
 
 
+def _has_shell(host: Host) -> bool:
+    """Whether the shell of the first user has answered. Otherwise nothing is known of their modules."""
+    shell = host.facts["shells"].get(host.facts["prover"]["name"])
+    return bool(shell and not shell["error"])
+
+
 def _as_loaded(host: Host, tool: Tool, choice: Choice) -> Iterator[Finding]:
     present = host.tool(tool)
-    if host.facts["prover"]["name"] in present.by_user and present.for_user != choice.path:
+    if _has_shell(host) and present.for_user != choice.path:
         got = present.for_user or f"no {tool.commands[0]}"
         evidence = f"After `{how_to_load(host, tool)}`, users get {got}, and not {choice.path}."
         remedy = f"See which file `module show {MODULES[tool.name]}` reads, and change the site's default."
@@ -124,7 +130,7 @@ def _as_loaded(host: Host, tool: Tool, choice: Choice) -> Iterator[Finding]:
 
 def _not_searched(host: Host) -> Iterator[Finding]:
     folder, prover = host.settings.module_dir, host.facts["prover"]["name"]
-    if not folder or prover not in host.facts["shells"]:
+    if not folder or not _has_shell(host):
         return
     modules = host.facts["modules"].get(prover)
     if not modules or modules["search_path"] is None:
