@@ -170,7 +170,9 @@ def main() -> None:
         disk_space.require(
             os.path.dirname(module.params["dest"]) or ".", disk_space.REPORT_MIB, "the report goes there"
         )
-        job, _name = apply_options(Job(*(module.params[field] for field in Job._fields)))
+        job, _name = apply_options(
+            Job(**{name: module.params[name] for name in Job._fields if name in module.params})
+        )
         measured = capture_to(job, caller, module.params["dest"])
     module.exit_json(changed=True, measured=measured)
 

@@ -132,6 +132,7 @@ KINDS = {
     "directory": Kind(_directory, (DEVTOOLS_2204,), has_excerpt=True),
     # It is privileged, to run containers of its own, and Slurm's ports are fixed.
     "cluster": Kind(_cluster, (), "cluster", podman_options=("--privileged",), is_isolated=True),
+    "two_nodes": Kind(_cluster, (), "cluster_of_two", podman_options=("--privileged",), is_isolated=True),
     "systemd": Kind(_vm, ()),  # The VM's programs, in a container that does not boot them.
     "rhel9": Kind(_rhel9, ("devtools/repos/rhel9/x86_64", "baseos"), "rhel9"),
     "sles15": Kind(_sles15, ("compute/cuda/repos/sles15/x86_64", "baseos"), "sles15"),

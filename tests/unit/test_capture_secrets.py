@@ -10,7 +10,7 @@ from plugins.module_utils._common import shells
 from plugins.module_utils._profiler import capture
 from plugins.module_utils._profiler.job import Job
 from plugins.module_utils._profiler.record import qdstrm
-from plugins.module_utils._profiler.record.launchers import CommandContext
+from plugins.module_utils._profiler.record.command_context import CommandContext
 from plugins.module_utils._profiler.record.preparation import Caller
 from plugins.module_utils._profiler.record.secrets import Secrets
 from tests import planted

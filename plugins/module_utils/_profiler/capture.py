@@ -8,7 +8,7 @@ import math
 import os
 import signal
 import time
-from typing import Any, Callable, Dict, List, NamedTuple, Optional, Sequence, cast
+from typing import Any, Callable, Dict, Iterator, List, NamedTuple, Optional, Sequence, cast
 
 from .._common import commands, unattended_shell
 from .._common.errors import Failure
@@ -18,78 +18,168 @@ from .record import recordings, work_folder
 from .record.logs import Log, tail
 from .record.preparation import Caller, Prepared, prepare
 from .record.supervision import Supervisor, handling_signals
-from .results import RAW_SUFFIX, CaptureResult, Rank
+from .record.window import Window
+from .record.work_folder import RankState
+from .results import RAW_SUFFIX, SUMMED, CaptureResult, Rank
 
-SUMMED = ("samples", "kernels", "whole_stacks", "broken_stacks")
 
-
-class Console(NamedTuple):
+class Console:
     """A user who waits at the command line. The program has their descriptors, and may queue without end."""
 
-    tell: Callable[[str], None]
-    # Gets what was measured and whether the program has ended: at its end, and before if it runs on.
-    answer: Callable[[CaptureResult, bool], None]
-    terminal: Optional[str]  # the path of one that can become the program's controlling terminal
-    ignored_signals: Sequence[int]
+    terminal: Optional[str] = None  # the path of one that can become the program's controlling terminal
+    ignored_signals: Sequence[int] = ()
+
+    def tell(self, words: str) -> None:
+        raise NotImplementedError
+
+    def before_start(self, supervisor: Supervisor) -> None:
+        """Called when every check has passed. The program starts when this returns."""
+
+    def each_turn(self) -> None:
+        """Called several times a second while the program runs."""
+
+    def answer(self, measured: CaptureResult, program_has_ended: bool) -> None:
+        """Called at the program's end, and before if it runs on after the recording."""
+
+
+class Snapshot(NamedTuple):
+    """A request to record one window of a job that runs on demand."""
+
+    duration: int
+    keep: recordings.Keep
+    is_cut_short: Callable[[], bool]
+    answer: Callable[[CaptureResult], None]
 
 
 def run(job: Job, caller: Caller, keep: recordings.Keep, console: Optional[Console] = None) -> CaptureResult:
     """Capture the job, and give each report to ``keep``. Failure means that the program was not started."""
+    with _started(job, caller, console) as running:
+        supervisor, collector = running.supervisor, _Collector(running, keep)
+        each_turn = console.each_turn if console else running.log.trim if running.log else _do_nothing
+        states = supervisor.record(math.inf if console else caller.timeout, each_turn)
+        if job.then_end:
+            supervisor.end_program()
+        so_far = collector.measured(states)
+        if (
+            console
+            and supervisor.status is None
+            and any(one.is_running for one in running.ready.work.ranks())
+        ):
+            console.answer(so_far, False)
+        in_all = collector.measured(supervisor.finish(each_turn) or states)
+        if console:
+            console.answer(in_all, True)
+        return in_all
+
+
+def serve(job: Job, caller: Caller, console: Console, asked: Callable[[], Optional[Snapshot]]) -> int:
+    """Run the job with nothing recorded but the snapshots that are ``asked`` for. Return its status.
+
+    The status is below zero for a signal. Failure means that the program was not started.
+    """
+    with _started(job, caller, console) as running:
+        snapshots = _Snapshots(running, asked)
+        states = running.supervisor.finish(snapshots.each_turn)
+        snapshots.each_turn()
+        if not running.supervisor.has_begun:
+            output = commands.excerpt("".join(tail(f"{state.stem}.log") for state in states))
+            console.tell(
+                f"No program was started under nsys. {running.ready.secrets.hidden_in(output)}".strip()
+            )
+        return running.supervisor.status or 0
+
+
+class _Running(NamedTuple):
+    job: Job
+    caller: Caller
+    ready: Prepared
+    supervisor: Supervisor
+    log: Optional[Log]
+
+
+@contextlib.contextmanager
+def _started(job: Job, caller: Caller, console: Optional[Console]) -> Iterator[_Running]:
     with contextlib.ExitStack() as stack:
         try:
             ready = stack.enter_context(prepare(job, caller, console.terminal if console else None))
             log = None if console else stack.enter_context(Log())
             tell = console.tell if console else _do_nothing
             supervisor = Supervisor(job, ready.work, is_direct=ready.is_direct, tell=tell)
+            if console:
+                console.before_start(supervisor)
             stack.enter_context(handling_signals(supervisor.on_signal))
             tell(_announcement(job))
             supervisor.start(ready.argv, cwd=ready.place.folder, **_inheritance(ready, console, log))
         except OSError as error:
             raise Failure(str(error)) from error
-        saver = recordings.Saver(
-            ready,
-            keep=keep,
-            folders=[ready.temporary, "/tmp", "/var/tmp", caller.account.pw_dir],
-            is_given_up=lambda: supervisor.late_signals > 1,
-        )
-        collector, each_turn = _Collector(job, ready, saver, supervisor), log.trim if log else _do_nothing
+        yield _Running(job, caller, ready, supervisor, log)
 
-        def measured(states: Sequence[work_folder.RankState]) -> CaptureResult:
-            found = collector.collect(states)
-            output = "".join([*(tail(f"{state.stem}.log") for state in states), *collector.problems])
-            return {
-                **found,
-                **_circumstances(ready, found, supervisor, states),
-                **_ending(job, supervisor, found),
-                "user": caller.account.pw_name,
-                "ran_at": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
-                "command": ready.secrets.shown_command,
-                "output": ready.secrets.hidden_in(log.tail()) if log else "",
-                "profiler_output": ready.secrets.hidden_in(output),
-            }
 
-        states = supervisor.record(math.inf if console else caller.timeout, each_turn)
-        if job.then_end:
-            supervisor.end_program()
-        so_far = measured(states)
-        if console and supervisor.status is None and any(state.is_running for state in ready.work.ranks()):
-            console.answer(so_far, False)
-        in_all = measured(supervisor.finish(each_turn) or states)
-        if console:
-            console.answer(in_all, True)
-        return in_all
+class _Snapshots:
+    """Takes the snapshots of one job, one after the other. No failure in one may reach the job."""
+
+    def __init__(self, running: _Running, asked: Callable[[], Optional[Snapshot]]) -> None:
+        self._running, self._asked, self._count = running, asked, 0
+        self._snapshot: Optional[Snapshot] = None
+        self._window: Optional[Window] = None
+
+    def each_turn(self) -> None:
+        if not self._running.supervisor.has_begun:
+            return
+        snapshot = self._snapshot = self._snapshot or self._asked()
+        try:
+            result = self._advance(snapshot) if snapshot else None
+        except (Failure, OSError) as error:
+            result = {"error": str(error)}
+        if snapshot and result:
+            self._snapshot = self._window = None
+            snapshot.answer(result)
+
+    def _advance(self, snapshot: Snapshot) -> Optional[CaptureResult]:
+        running = self._running
+        if not self._window:
+            self._count += 1
+            self._window = Window(running.ready, self._count, snapshot.duration)
+        window = self._window
+        states = window.poll(running.supervisor, is_cut_short=snapshot.is_cut_short())
+        if states is None:
+            return None
+        measured = _Collector(running, snapshot.keep).measured(states)
+        window.remove()
+        return {**measured, **window.outcome(states)}
 
 
 class _Collector:
     """Saves and measures each rank's recording once, and adds up the counts of all ranks."""
 
-    def __init__(self, job: Job, ready: Prepared, saver: recordings.Saver, supervisor: Supervisor) -> None:
-        self._job, self._ready, self._saver, self._supervisor = job, ready, saver, supervisor
+    def __init__(self, running: _Running, keep: recordings.Keep) -> None:
+        self._job, self._caller, self._ready, self._supervisor, self._log = running
+        self._saver = recordings.Saver(
+            self._ready,
+            keep=keep,
+            folders=[self._ready.temporary, "/tmp", "/var/tmp", self._caller.account.pw_dir],
+            is_given_up=lambda: self._supervisor.late_signals > 1,
+        )
         self._ranks: List[Rank] = []
         self._counts: Dict[str, Any] = {}
-        self.problems: List[str] = []
+        self._problems: List[str] = []
 
-    def collect(self, states: Sequence[work_folder.RankState]) -> CaptureResult:
+    def measured(self, states: Sequence[RankState]) -> CaptureResult:
+        found, secrets = self._collect(states), self._ready.secrets
+        output = "".join([*(tail(f"{state.stem}.log") for state in states), *self._problems])
+        return {
+            **found,
+            **_circumstances(self._ready, found, self._supervisor, states),
+            **_ending(self._job, self._supervisor, found),
+            "chosen_ranks": work_folder.chosen(self._job, states),
+            "user": self._caller.account.pw_name,
+            "ran_at": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
+            "command": secrets.shown_command,
+            "output": secrets.hidden_in(self._log.tail()) if self._log else "",
+            "profiler_output": secrets.hidden_in(output),
+        }
+
+    def _collect(self, states: Sequence[RankState]) -> CaptureResult:
         known, expected = {rank["number"] for rank in self._ranks}, work_folder.expected(states)
         with contextlib.ExitStack() as folders:
             # All are saved first, so that nobody who tires of waiting for the summary loses a report.
@@ -118,7 +208,7 @@ class _Collector:
             argv = [ready.profiler.command if is_ncu else ready.profiler.binary, *arguments]
             output = commands.run(argv, ready.timeout, environment, "/", is_stuck=is_abandoned)
             if output.status != 0:
-                self.problems.append(f"{self._job.tool} {arguments[0]}: {output.problem}\n")
+                self._problems.append(f"{self._job.tool} {arguments[0]}: {output.problem}\n")
             return output.stdout
 
         measure = report.of_ncu if is_ncu else report.of_nsys
@@ -126,7 +216,7 @@ class _Collector:
             breakdown, counts = ({}, {}) if is_abandoned() else measure(path, profiler)
         except Exception as error:  # such as a full disk under sqlite; the program may still be running
             breakdown, counts = {}, {}
-            self.problems.append(f"{error}\n")
+            self._problems.append(f"{error}\n")
         if is_abandoned():
             self._saver.failures["unfinished"].append("The summary was interrupted.")
             return
@@ -141,6 +231,8 @@ def _do_nothing(*_words: str) -> None:
 
 
 def _announcement(job: Job) -> str:
+    if job.on_demand:
+        return "Nothing is recorded until you run `gpulab-profiling snapshot` in another terminal."
     if job.tool == "ncu":
         window = "ncu profiles the program's first kernels"
         return (
@@ -170,7 +262,7 @@ def _inheritance(ready: Prepared, console: Optional[Console], log: Optional[Log]
 
 
 def _circumstances(
-    ready: Prepared, found: CaptureResult, supervisor: Supervisor, states: Sequence[work_folder.RankState]
+    ready: Prepared, found: CaptureResult, supervisor: Supervisor, states: Sequence[RankState]
 ) -> CaptureResult:
     is_full = supervisor.ran_out_of_room or any(os.path.exists(f"{state.stem}.full") for state in states)
     client = found.get("client")

@@ -9,6 +9,7 @@ from typing import Dict, List, NamedTuple, Optional, Sequence, Tuple
 
 from .._common.catalog import ToolName
 from .._common.errors import Failure
+from .ranks import ALL
 
 OUTPUT = {"nsys": ("-o", "--output"), "ncu": ("-o", "--export")}
 
@@ -22,6 +23,8 @@ class Job(NamedTuple):
     environment: Dict[str, str]
     options: Sequence[str]
     then_end: bool = False
+    ranks: str = ALL  # those to record, as ranks.py reads it
+    on_demand: bool = False  # nothing is recorded until a snapshot asks
 
 
 def apply_options(job: Job) -> Tuple[Job, Optional[str]]:
@@ -59,6 +62,10 @@ def has_ranges(job: Job) -> bool:
         None,
         "none",
     )
+
+
+def has_samples(job: Job) -> bool:
+    return job.tool == "nsys" and split_option(job.options, ("-s", "--sample"))[0] != "none"
 
 
 def is_repeated(job: Job) -> bool:

@@ -15,6 +15,7 @@ REPORT_SUFFIXES = (*nsys.REPORT_SUFFIXES, *NCU_SUFFIXES, RAW_SUFFIX)
 CONTAINER_ENGINES = ("podman", "docker", "apptainer", "singularity")
 # Each hands its command to a daemon or another host, where the profiler cannot follow.
 CONTAINER_CLIENTS = (*CONTAINER_ENGINES, "nerdctl", "kubectl", "docker-compose", "podman-compose")
+SUMMED = ("samples", "kernels", "whole_stacks", "broken_stacks")  # over the ranks
 
 
 class Rank(TypedDict):
@@ -57,7 +58,8 @@ class CaptureResult(TypedDict, total=False):
     breaks_in: Optional[str]
     lacks_symbols: Optional[str]
     ranks: List[Rank]
-    expected_ranks: int
+    expected_ranks: int  # how many the job has
+    chosen_ranks: List[int]  # those that were to be recorded
     client: Optional[str]  # the program that handed the work to another process or host
     unfinished: List[str]  # what went wrong after the recording
     left_at: List[str]  # the reports that could not be put in their place

@@ -127,7 +127,7 @@ def _module_options(run: Run, job: Job) -> dict[str, object]:
         remedy = f"Set profiling_capture_prefix, such as: {example}"
         raise Stop(Finding("capture_impossible", "This is a Slurm node, and a job may be using it.", remedy))
     return {
-        **job._asdict(),
+        **{name: value for name, value in job._asdict().items() if name not in ("ranks", "on_demand")},
         "user": user,
         "program": run.host.tool(TOOLS[job.tool]).default if user == "root" else None,
         "timeout": settings.proof_timeout,

@@ -1,7 +1,7 @@
-# A one-node Slurm cluster with Open MPI, Podman and Docker.
+# A one-node Slurm cluster with Open MPI, MPICH, Podman and Docker.
 # First, an image for them to run: Debian with Python, and nothing that nsys needs.
 tar --create --file /opt/plain.tar --directory / bin etc lib lib64 tmp usr
-install_packages iproute2 libdw1 munge slurmctld slurmd slurm-client openmpi-bin \
+install_packages iproute2 libdw1 mount munge slurmctld slurmd slurm-client openmpi-bin mpich \
     podman crun- runc uidmap golang-github-containers-common docker.io
 cat >/etc/slurm/slurm.conf <<EOF
 ClusterName=lab
@@ -19,6 +19,7 @@ ReturnToService=2
 NodeName=localhost NodeAddr=127.0.0.1 CPUs=2
 PartitionName=lab Nodes=localhost Default=YES State=UP
 EOF
+update-alternatives --set mpirun /usr/bin/mpirun.openmpi
 mkdir -p /etc/docker
 echo '{"bridge": "none", "iptables": false, "ip-forward": false, "storage-driver": "vfs"}' >/etc/docker/daemon.json
 printf '[storage]\ndriver = "vfs"\n' >/etc/containers/storage.conf

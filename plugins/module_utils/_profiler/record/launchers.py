@@ -1,179 +1,165 @@
-"""Find the program behind a launcher such as srun, mpirun or torchrun, so that the profiler can go between.
+"""Decide where the profiler goes in a user's command.
 
-A launcher starts the program once for each rank, perhaps on other nodes, and each rank needs a profiler.
+It follows child processes, so it goes in front of the whole command, whatever launcher that holds. Only a
+launcher that hands its program to a daemon or another node, such as srun, and a container's engine must come
+before it. Then the words up to the program are read, and a line that leaves any doubt is refused.
 """
 
 import os
 import re
 import shlex
-import shutil
-from typing import Dict, List, NamedTuple, Optional, Sequence
+from typing import Dict, List, NamedTuple, Optional, Sequence, Set
 
-from ..._common import commands, elf
 from ..._common.errors import Failure
 from ..._common.files import read_text
+from ..results import CONTAINER_CLIENTS
+from . import launcher_options
+from .command_context import CommandContext
+from .launcher_options import WRAPPERS, Unsure
 
-HELP_SECONDS = 120  # torchrun first imports PyTorch
 # The variables that tell a process its rank, each with the one that holds the number of ranks.
 SLURM = {"SLURM_PROCID": "SLURM_STEP_NUM_TASKS"}
 MPI = {"OMPI_COMM_WORLD_RANK": "OMPI_COMM_WORLD_SIZE", "PMI_RANK": "PMI_SIZE"}
-TORCH = {"RANK": "WORLD_SIZE"}
-RANK_VARIABLES = {"srun": SLURM, "mpirun": MPI, "mpiexec": MPI, "torchrun": TORCH}
-ANY_RANK = {**TORCH, **MPI, **SLURM}
-TORCH_MODULE = "torch.distributed.run"
-# The MPI launchers share no form of help. These are the options whose values could be a program's name.
-MPI_VALUES = {
-    **dict.fromkeys(("mca", "gmca", "prtemca", "pmixmca", "env", "genv"), 2),
-    **dict.fromkeys(("map-by", "rank-by", "bind-to", "H", "host", "hosts", "hostfile", "f", "x"), 1),
-    **dict.fromkeys(("machinefile", "launcher", "launcher-exec", "bootstrap", "output-filename"), 1),
-}
+ANY_RANK = {**MPI, **SLURM}
+MPI_LAUNCHERS = ("mpirun", "mpiexec", "orterun", "prterun")
 QUEUES = ("sbatch", "qsub", "bsub")
+# These start their program elsewhere too, and their options are not known.
+OTHER_LAUNCHERS = ("aprun", "ibrun", "jsrun", "lrun", "mpirun_rsh", "mpiexec_mpt", "ssh", "pdsh")
+SHELLS = ("sh", "bash", "dash", "ksh", "zsh")
+HOST_OPTION = re.compile(r"--?(H|f|hosts?|(default-)?hostfile|machinefile|rankfile|rf|app|configfile)(=.*)?")
+# With one of these, an MPI launcher has hosts that its line does not name.
+HOST_VARIABLE = re.compile(
+    r"SLURM_JOB_ID|PBS_NODEFILE|LSB_(MCPU_)?HOSTS|PE_HOSTFILE|(I_MPI_)?HYDRA_HOST_FILE|\w+_default_hostfile"
+)
+BEHIND = "gpulab-profiling capture --"
+
+
+class Misplaced(Failure):
+    """The capture must go elsewhere in this command.
+
+    ``line`` shows where. It is no part of the message, which reaches files, as it may hold secrets.
+    """
+
+    def __init__(self, message: str, line: str) -> None:
+        super().__init__(message)
+        self.line = line
 
 
 class Launch(NamedTuple):
-    launcher: List[str]  # empty for a program that runs here, once
+    launcher: List[str]  # empty where the profiler goes in front of the whole command
     program: List[str]
-    rank_variables: Dict[str, str]
+    rank_variables: Dict[str, str]  # empty if the program runs here, once
 
 
-class CommandContext(NamedTuple):
-    """The folder and the environment in which the user's command runs."""
+def split(command: Sequence[str], place: CommandContext, *, by_rank: bool = False) -> Launch:
+    """Split a command where the profiler goes, or before a container's engine.
 
-    folder: str
-    environment: Dict[str, str]
-
-    def find(self, name: str) -> Optional[str]:
-        relative = os.path.join(self.folder, name) if "/" in name else name
-        return shutil.which(relative, path=self.environment.get("PATH", ""))
-
-    def require(self, name: str) -> str:
-        found = self.find(name)
-        if not found:
-            raise Failure(
-                f"{name} is not a program that this user can run from {self.folder}{self._hint(name)}"
-            )
-        return found
-
-    def known_name(self, word: str) -> str:
-        """The name by which a launcher is recognised, and nothing for a script of the user's that has one.
-
-        A launcher is asked for its help, and a user's script would take that for the order to run.
-        """
-        path, name = self.find(word), os.path.basename(word)
-        on_path = self.find(name)
-        is_installed = path and on_path and os.path.isabs(on_path) and os.path.samefile(path, on_path)
-        if path and not is_installed and not elf.identify(path) and not _is_torchrun(path):
-            return ""
-        return re.sub(r"\.(openmpi|mpich|hydra)$", "", name)
-
-    def _hint(self, name: str) -> str:
-        if re.match(r"\w+=", name):
-            return "; put `env` before a variable"
-        if os.path.isfile(os.path.join(self.folder, name)):
-            lacks = (
-                "./ before its name" if self.find(f"./{name}") else "an interpreter before it, or chmod +x"
-            )
-            return f"; that file needs {lacks}"
-        if " " in name:
-            return "; give the program and its arguments as separate words"
-        return f"; {name}3 is" if self.find(f"{name}3") else ""
-
-    def run(self, argv: Sequence[str], seconds: int = HELP_SECONDS) -> commands.Output:
-        return commands.run(argv, seconds, self.environment, self.folder)
-
-
-def _is_torchrun(script: str) -> bool:
-    return f"from {TORCH_MODULE} import main" in read_text(script)
-
-
-def split(command: Sequence[str], place: CommandContext) -> Launch:
-    """Split a command into its launchers, of which ``srun torchrun train.py`` has two, and its program."""
-    launch = Launch([], list(command), {})
+    ``by_rank`` asks for a profiler in each rank of an MPI job, also on one node.
+    """
+    place.require(command[0])
+    leaves_node = by_rank or _names_hosts(command, place)
+    hands_on = {
+        "srun",
+        *QUEUES,
+        *OTHER_LAUNCHERS,
+        *CONTAINER_CLIENTS,
+        *(MPI_LAUNCHERS if leaves_node else ()),
+    }
+    launch = so_far = Launch([], list(command), {})
     while True:
-        words, name = launch.program, place.known_name(launch.program[0])
-        if name in QUEUES:
-            raise Failure(f"{name} only queues a job; put the capture inside the job's script")
-        path = place.require(words[0])
-        if name == "torchrun":
-            return _torchrun(launch, 1, _interpreter(path), place)
-        if name.startswith("python") and words[1:3] == ["-m", TORCH_MODULE]:
-            return _torchrun(launch, 3, words[:1], place)
-        if name not in RANK_VARIABLES:
-            return launch
-        if ":" in words or "--multi-prog" in words:
-            raise Failure(f"{name} starts several programs here; put a capture in front of each of them")
-        at = (
-            past_options(words, 1, _taking_values(words[:1], place)) if name == "srun" else _mpi(words, place)
-        )
-        launch = Launch([*launch.launcher, *words[:at]], words[at:], RANK_VARIABLES[name])
-
-
-def _taking_values(launcher: Sequence[str], place: CommandContext) -> Dict[str, bool]:
-    """Whether each option takes a value, from lines such as "-n, --ntasks=n" and "--nnodes NNODES"."""
-    output = place.run([*launcher, "--help"])
-    if output.status != 0:
-        raise Failure(f"{' '.join(launcher)} --help: {output.problem}")
-    takes = {}
-    for forms in re.findall(r"(?m)^ {2,6}(-\S+(?: \S+)*)", output.stdout):
-        # srun's description can follow after one space, and a placeholder is not in lower case.
-        has_value = bool(re.match(r"(-\w, )?-[\w-]+(=| [A-Z{<][A-Z_a-z]*[A-Z_,|])", forms))
-        takes.update(dict.fromkeys(re.findall(r"(?:^|, )(--?\w[\w-]*)", forms), has_value))
-    return takes
-
-
-def past_options(words: Sequence[str], at: int, takes: Dict[str, bool]) -> int:
-    """Return the index of the first word from ``at`` on that is neither an option nor an option's value."""
-    while at < len(words) and words[at].startswith("-"):
-        word, at = words[at], at + 1
-        if word == "--":
+        words, name = so_far.program, place.known_name(so_far.program[0])
+        _refuse_out_of_reach(name, so_far, hands_on, place)
+        if name in CONTAINER_CLIENTS:
+            return so_far
+        if not any(_called_in(f"{word} ", hands_on) for word in words):
             break
-        if word.startswith("--"):  # which may be cut short
-            at += takes.get(word, any(takes[name] for name in takes if name.startswith(word)))
-        else:  # letters can stand together, and a value can be attached to the last
-            valued = [index for index, letter in enumerate(word) if takes.get(f"-{letter}")]
-            at += valued[:1] == [len(word) - 1]
+        at = _program_at(name, so_far, place)
+        if at is None:  # the word that looked like a launcher is an argument of the user's program
+            break
+        variables = SLURM if name == "srun" else MPI if name in MPI_LAUNCHERS else None
+        so_far = Launch([*so_far.launcher, *words[:at]], words[at:], variables or so_far.rank_variables)
+        launch = so_far if variables else launch
+    return launch
+
+
+def _names_hosts(command: Sequence[str], place: CommandContext) -> bool:
+    """Whether an MPI launcher might leave this node. If it then does not, each rank is still recorded."""
+    variables = [*place.environment, *(word.partition("=")[0] for word in command)]
+    return (
+        "salloc" in map(os.path.basename, command)
+        or any(map(HOST_OPTION.fullmatch, command))
+        or any(map(HOST_VARIABLE.fullmatch, variables))
+    )
+
+
+def _program_at(name: str, launch: Launch, place: CommandContext) -> Optional[int]:
+    """Return the index of the command that a launcher or wrapper runs, and None for any other program."""
+    words, is_launcher = launch.program, name == "srun" or name in MPI_LAUNCHERS
+    first = 2 if f"{name} run" in WRAPPERS and words[1:2] == ["run"] else 1
+    syntax = WRAPPERS.get(f"{name} run" if first == 2 else name)
+    if is_launcher:
+        syntax = launcher_options.SLURM if name == "srun" else launcher_options.MPI
+    if not syntax:
+        return None
+    try:
+        options, at = launcher_options.read(words, first, syntax)
+        if is_launcher and (":" in words or {"multi-prog", "app", "configfile"} & set(dict(options))):
+            raise Unsure("it starts several programs, and each of them needs a capture")
+    except Unsure as doubt:
+        message = f"the capture cannot go before this {name}, as {doubt}"
+        raise Misplaced(message, _line_to_use(launch, place)) from None
+    while name in ("env", "sudo") and at < len(words) and "=" in words[at]:
+        at += 1
     if at >= len(words):
         raise Failure(f"no program follows {words[0]} and its options")
     return at
 
 
-def _mpi(words: Sequence[str], place: CommandContext) -> int:
-    at = 1
-    while at < len(words) and (words[at].startswith("-") or not place.find(words[at])):
-        at += 1 + (MPI_VALUES.get(words[at].lstrip("-"), 0) if words[at].startswith("-") else 0)
-    if at >= len(words):
-        raise Failure(f"no program that this user can run follows {words[0]} and its options")
-    return at
+def _line_to_use(launch: Launch, place: CommandContext) -> str:
+    """Put the capture behind the launcher: before the first word of each part that could be a program."""
+    line, is_placed = [*launch.launcher, launch.program[0]], False
+    for word in launch.program[1:]:
+        program = next((path for path in (word, f"./{word}") if not is_placed and place.find(path)), None)
+        line += [*BEHIND.split(), program] if program else [word]
+        is_placed = word != ":" and (is_placed or bool(program))
+    return " ".join(map(shlex.quote, line)) if is_placed else f"{launch.program[0]} ... {BEHIND} PROGRAM ..."
 
 
-def _torchrun(launch: Launch, first: int, python: List[str], place: CommandContext) -> Launch:
-    """Have torchrun start the profiler in place of Python, which then becomes part of the program."""
+def _refuse_out_of_reach(name: str, launch: Launch, hands_on: Set[str], place: CommandContext) -> None:
+    """Refuse a command that would run its program where no profiler is."""
     words = launch.program
-    at = past_options(words, first, _taking_values(words[:first], place))
-    flags = {word.replace("_", "-") for word in words[first:at]}
-    as_module = ["-m"] if flags & {"-m", "--module"} else []
-    chosen = place.environment.get("PYTHON_EXEC")
-    start = [] if "--no-python" in flags else [*([chosen] if chosen else python), "-u", *as_module]
-    if not start:
-        place.require(words[at])
-    elif not as_module and not os.path.exists(os.path.join(place.folder, words[at])):
-        raise Failure(f"the script {words[at]} is not in {place.folder}")
-    replaced = ("-m", "--module", "--no-python", "--run-path", "--")
-    options = [word for word in words[first:at] if word.replace("_", "-") not in replaced]
-    return Launch([*launch.launcher, *words[:first], *options, "--no-python"], [*start, *words[at:]], TORCH)
+    if name in QUEUES:
+        raise Failure(f"{name} only queues a job; put the capture inside the job's script")
+    if name in OTHER_LAUNCHERS:
+        raise Misplaced(
+            f"the capture cannot go before {name}, which starts its program elsewhere",
+            _line_to_use(launch, place),
+        )
+    if name in SHELLS:
+        texts = [text for flag, text in zip(words[1:], words[2:]) if re.fullmatch(r"-[a-z]*c[a-z]*", flag)]
+        called = _called_in(texts[0], hands_on) if texts else None
+        if called:
+            raise Failure(
+                f"the profiler cannot follow {called} from inside the text for {name} -c. "
+                f"Put the capture into that text: {name} -c '... {BEHIND} {called} ...'"
+            )
+    if name in ("deepspeed", "horovodrun") and _hosts_of(words, place) > 1:
+        as_program = "--no_python --no_local_rank " if name == "deepspeed" else ""
+        line = f"{name} ... {as_program}{BEHIND} python SCRIPT ..."
+        raise Misplaced(f"the capture cannot go before {name}, which reaches other nodes through ssh", line)
 
 
-def _interpreter(script: str) -> List[str]:
-    with open(script, encoding="utf-8", errors="replace") as file:
-        first, second = file.readline(4096), file.readline(4096)
-    # Where the path is long or has a space, pip writes a line that both sh and Python can read.
-    words = shlex.split(second[8:])[:1] if second.startswith("'''exec' ") else first[2:].split()
-    return words if first.startswith("#!") and "python" in " ".join(words) else ["python3"]
+def _called_in(text: str, names: Set[str]) -> Optional[str]:
+    """Return the first of these programs that stands where a command does in a shell's text."""
+    before = r"(?:^|[;&|(\n])\s*(?:(?:\w+=\S*|exec|time|env|nohup|sudo|then|do|else)\s+)*(?:\S*/)?"
+    found = re.search(rf"{before}({'|'.join(sorted(names))})(?:\.\w+)?\s", text)
+    return found[1] if found else None
 
 
-def own_rank(environment: Dict[str, str]) -> Optional[int]:
-    """This process's rank, if a launcher has started it as one of several."""
-    for rank, size in ANY_RANK.items():
-        if environment.get(rank, "").isdigit() and environment.get(size, "1") != "1":
-            return int(environment[rank])
-    return None
+def _hosts_of(words: Sequence[str], place: CommandContext) -> int:
+    """Count the hosts that are named by -H or --hostfile, in a file or a list."""
+    given = re.search(r"\0(?:-H|--hosts?(?:file)?)[\0=]([^\0]+)", "\0".join(words))
+    if not given or "--no_ssh" in words:
+        return 1
+    listed = read_text(os.path.join(place.folder, given[1])) or given[1].replace(",", "\n")
+    return len(re.findall(r"(?m)^\s*[^#\s]", listed))

@@ -9,9 +9,11 @@ from typing import Callable, Iterator, List, NamedTuple, Optional, Sequence, Tup
 
 from ..._common import leftover_files, scheduler, shells
 from ..._common.errors import Failure
+from .. import ranks
 from ..job import Job
 from . import containers, disk_space, launchers, profilers, qdstrm, rank_scripts, work_folder
-from .launchers import CommandContext, Launch
+from .command_context import CommandContext
+from .launchers import Launch
 from .secrets import Secrets
 
 
@@ -50,14 +52,14 @@ def prepare(job: Job, caller: Caller, terminal: Optional[str]) -> Iterator[Prepa
     """
     session, place = _enter_folder(job, caller)
     launch = _launch(job, caller, place)
-    engine = os.path.basename(launch.program[0]) if containers.is_client(launch.program[0], place) else None
+    engine = containers.engine_of(launch, place)
     if engine and job.tool != "nsys":
         raise Failure("only nsys can be brought into a container")
     is_direct = not launch.launcher and not engine
     temporary = os.path.join(place.folder, place.environment.get("TMPDIR") or "/tmp")
-    parent = _shared_folder(place) if launch.launcher else temporary
+    parent = _shared_folder(place) if launch.rank_variables else temporary
     disk_space.require(temporary, disk_space.RECORDING_MIB, "set TMPDIR to a folder that has room")
-    if launch.launcher:
+    if launch.rank_variables:
         disk_space.require(parent, disk_space.RECORDING_MIB, "the ranks hand over their recordings there")
     with _work_folder(parent) as work, contextlib.ExitStack() as afterwards:
         own = {**place.environment, "TMPDIR": os.path.dirname(work.path)}
@@ -71,7 +73,9 @@ def prepare(job: Job, caller: Caller, terminal: Optional[str]) -> Iterator[Prepa
             afterwards.callback(leftover_files.Leftovers(temporary).remove)
         shell: Sequence[str] = rank_scripts.BASH
         if engine:
-            launch, shell = containers.enter(launch, place, os.path.dirname(profiler.binary), work.path)
+            launch, shell = containers.enter(
+                engine, launch, place, os.path.dirname(profiler.binary), work.path
+            )
         script = work.write_scripts(
             job,
             profiler._replace(command=profiler.binary) if engine else profiler,
@@ -84,7 +88,12 @@ def prepare(job: Job, caller: Caller, terminal: Optional[str]) -> Iterator[Prepa
         if obstacle:
             raise Failure(obstacle)
         yield Prepared(
-            argv=[*launch.launcher, *([] if engine else shell), script, *launch.program],
+            argv=[
+                *launch.launcher,
+                *(shell if engine in (None, containers.PYXIS) else []),
+                script,
+                *launch.program,
+            ],
             program=launch.program[0],
             session=session,
             place=place,
@@ -100,11 +109,17 @@ def prepare(job: Job, caller: Caller, terminal: Optional[str]) -> Iterator[Prepa
 
 
 def _launch(job: Job, caller: Caller, place: CommandContext) -> Launch:
-    launch = launchers.split(job.command, place)
+    is_listed = job.ranks not in (ranks.SAMPLE, ranks.ALL)
+    launch = launchers.split(job.command, place, by_rank=is_listed)
+    if is_listed and not launch.rank_variables:
+        raise Failure(
+            "--ranks needs srun or mpirun in the command, or else the capture behind the launcher, as in: "
+            f"torchrun --no-python gpulab-profiling capture --ranks {job.ranks} -- python train.py"
+        )
     if caller.prefix:
         numbered_by = launch.rank_variables or launchers.ANY_RANK
         launch = Launch([*caller.prefix, *launch.launcher], launch.program, numbered_by)
-    if launch.launcher and os.path.basename(launch.launcher[0]) == "srun":  # or the job is named bash
+    if "srun" in map(os.path.basename, launch.launcher):  # or the job is named bash
         place.environment.setdefault("SLURM_JOB_NAME", os.path.basename(launch.program[0]))
     return launch
 

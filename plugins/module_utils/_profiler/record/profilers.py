@@ -83,6 +83,8 @@ def defaults(job: Job, program: str, environment: Dict[str, str]) -> Dict[str, o
     long_forms = dict(SHORT_FORM.findall(known))
     given = {long_forms.get(word[:2], word.partition("=")[0]) for word in job.options}
     wanted = _for_nsys(job) if job.tool == "nsys" else _for_ncu()
+    if job.on_demand and "--start-later" not in known:
+        raise Failure(f"{program} is too old for --on-demand, as it lacks the option --start-later")
     return {name: value for name, value in wanted.items() if name in known and name not in given}
 
 
@@ -94,7 +96,7 @@ def _for_nsys(job: Job) -> Dict[str, object]:
         # The options for Python do nothing to other programs, and any script may start Python.
         "--python-sampling": "true",
         "--python-sampling-frequency": PYTHON_HERTZ,
-        "--delay": job.delay,
+        **({"--start-later": "true"} if job.on_demand else {"--delay": job.delay}),
         "--kill": "none",
         # Once its session is shut down, an old nsys fails each process that the program starts.
         **({"--capture-range-end": "stop"} if has_ranges(job) else {}),

@@ -4,6 +4,7 @@ They are shell scripts because a rank may run on another node, or in an image th
 
 OUTER stands where the program would stand. It passes signals on, and ends as the program ended.
 KEEPER runs the profiler in a session of its own, so the recording outlasts a launcher that kills its ranks.
+    On demand, it records each window that is ordered.
 INNER is what the profiler starts. It undoes what the profiler has changed, and runs the program.
 
 Their own variables start with an underscore. Those that start with _GP_ are handed from script to script.
@@ -16,7 +17,27 @@ BASH, SH = ("/bin/bash", "--posix", "-p"), ("/bin/sh",)
 # The Python in ncu ignores these two, which no shell can undo. env can, from coreutils 8.31 on.
 HEED_SIGNALS = "$(env --default-signal true && echo env --default-signal=PIPE,XFSZ)"
 
+# Makes "$@" the program as it would have been started. Slurm and MPI also look for it in the folder.
+AS_GIVEN = r"""
+    case $_is_launched:$1 in
+    yes:*/*) ;;
+    yes:*) command -v -- "$1" >/dev/null || [ ! -x "./$1" ] ||
+        { _program=./$1; shift; set -- "$_program" "$@"; } ;;
+    esac
+    _words=$# _program=$1
+    for _name in $_shells_own; do
+        eval "_value=\${_GP_GIVEN_$_name+=\$_GP_GIVEN_$_name}"
+        unset "_GP_GIVEN_$_name"
+        case $_value in ?*) case $_program in *=*) ;; *) set -- "$_name$_value" "$@" ;; esac ;; esac
+    done
+    [ $# = "$_words" ] || set -- /usr/bin/env "$@"
+"""
+
 OUTER = r"""
+if [ "$_is_chosen" = 0 ]; then
+    @AS_GIVEN@
+    exec "$@"
+fi
 export _GP_UMASK="$(umask)" _GP_OUTER=$$
 umask 022 # the user who reads the recording may not be the container's
 
@@ -76,11 +97,11 @@ _patience=50
 while kill -0 "$_keeper" && { [ "$_then_end" ] || [ $((_patience -= 1)) -gt 0 ]; }; do sleep 0.1; done
 [ "$_how" != killed ] || die_of "$(kill -l "$_status")"
 exit "$_status"
-"""
+""".replace("@AS_GIVEN@", AS_GIVEN.strip())
 
 KEEPER = r"""
 _me=$_work/$_GP_NUMBER _recording=$_GP_TEMPORARY/$_GP_NUMBER
-_group= _obeyed=0 _held=0 _beat=0 _waits=0 _is_stopping= _is_over= _is_ending= _configuration=
+_group= _obeyed=0 _held=0 _beat=0 _waits=0 _is_stopping= _is_over= _is_ending= _configuration= _window=
 trap : HUP INT QUIT TERM USR1 USR2 ALRM
 
 as_profiler() {
@@ -108,6 +129,44 @@ hold_recordings() {
     done
 }
 
+kill_importer() { for _process in $(marked_and_named QdstrmImporter); do kill -s KILL "$_process"; done; }
+is_profiler_alive() { kill -0 "$_profiler" || [ "$(marked_and_named nsys)" ]; } # its agent can outlast it
+is_in_window() { [ "$_window" ] && kill -0 "$_window"; }
+read_clock() { IFS=". " read -r _whole _hundredths _rest </proc/uptime; _now=$_whole$_hundredths; }
+
+# One snapshot. It ends by this rank's own clock, so no recording stays open if the capture is killed.
+record_window() {
+    _to=$_work/window$1/$_GP_NUMBER
+    if (as_profiler begin 2>&1); then
+        read_clock
+        _end=$((_now + 100 * $2))
+        hold_recordings
+        while [ "$_now" -le "$_end" ] && [ ! -e "${_to%/*}/close" ] && is_running; do
+            sleep 0.2
+            hold_recordings
+            read_clock
+        done
+        as_profiler stop 2>&1 &
+        until is_whole "$_GP_TEMPORARY/held.1" || ! is_profiler_alive; do
+            kill -0 $! || ! is_running || break # at the program's end, nsys stops by itself
+            sleep 0.2
+        done
+        while kill -0 $!; do kill_importer; sleep 0.2; done
+        ! is_whole "$_GP_TEMPORARY/held.1" || mv "$_GP_TEMPORARY/held.1" "$_to.qdstrm"
+    fi
+    is_running && rm -f "$_GP_TEMPORARY"/held.* "$_GP_TEMPORARY"/*.qdstrm "$_recording".n*
+    true >"$_to.over"
+}
+open_window() {
+    if is_in_window || ! is_running; then
+        true >"$_work/window$1/$_GP_NUMBER.over"
+    else
+        (eval "exec $_GP_PIPE>&-"; trap : HUP INT QUIT TERM USR1 USR2 ALRM; record_window "$@") \
+            >"$_work/window$1/$_GP_NUMBER.log" &
+        _window=$!
+    fi
+}
+
 obey() {
     _line=0
     while read -r _rank _order; do
@@ -117,6 +176,7 @@ obey() {
         case $_order in
         stop) _is_stopping=yes; signal_marked CONT; as_profiler stop </dev/null & ;;
         end) _is_ending=yes; ! is_running || kill -s TERM -- "-$_group" ;;
+        window*) open_window ${_order#window} ;;
         kill) kill_program; signal_marked KILL ;;
         KILL) kill_program ;;
         *) kill -s "$_order" "$_GP_OUTER" ;;
@@ -124,13 +184,13 @@ obey() {
     done <"$_work/orders"
 }
 hand_over() {
-    for _process in $(marked_and_named QdstrmImporter); do kill -s KILL "$_process"; done
+    kill_importer
     for _file in "$_GP_TEMPORARY"/held.*; do
         if [ "$_is_single" ]; then _part=; else _part=.${_file##*.}; fi
         ! is_whole "$_file" || mv "$_file" "$_me$_part.qdstrm" 2>>"$_me.log"
     done
     for _file in "$_recording".n*; do # ncu's report, or else one of nsys's that is of no use
-        [ "$_held" != 0 ] || [ ! -e "$_file" ] || mv "$_file" "$_work/" 2>>"$_me.log"
+        [ "$_held$_on_demand" != 0 ] || [ ! -e "$_file" ] || mv "$_file" "$_work/" 2>>"$_me.log"
     done
     ! df -Pk "$_GP_TEMPORARY" | grep -q ' [0-9]\{1,4\}  *[0-9]*% /' || true >"$_me.full"
     true >"$_me.over"
@@ -151,9 +211,16 @@ while :; do
     if ! kill -0 "$_GP_OUTER"; then # it was killed in the program's place
         kill_program
     fi
-    if [ -z "$_is_over" ]; then
-        # nsys can end before its agent has written the recording.
-        kill -0 "$_profiler" || [ "$(marked_and_named nsys)" ] && _is_alive=yes || _is_alive=
+    if [ -z "$_is_over" ] && [ "$_on_demand" ]; then
+        if is_running; then
+            sleep 0.3
+        elif is_in_window; then
+            pulse
+        elif [ "$_group" ] || ! is_profiler_alive; then
+            hand_over
+        fi
+    elif [ -z "$_is_over" ]; then
+        is_profiler_alive && _is_alive=yes || _is_alive=
         hold_recordings
         if [ -z "$_is_alive" ] || { [ "$_is_single" ] && is_whole "$_GP_TEMPORARY/held.1"; }; then
             hand_over
@@ -207,13 +274,7 @@ kill -0 "$_GP_OUTER" || exit # the capture was cancelled while the profiler star
     done
     unset _GP_UMASK _GP_OUTER _GP_NUMBER _GP_TEMPORARY _GP_WORDS _GP_IGNORED _GP_CANARY
     unset _GP_RESTORE _GP_CLOSE _GP_PIPE
-    _words=$# _program=$1
-    for _name in $_shells_own; do
-        eval "_value=\${_GP_GIVEN_$_name+=\$_GP_GIVEN_$_name}"
-        unset "_GP_GIVEN_$_name"
-        case $_value in ?*) case $_program in *=*) ;; *) set -- "$_name$_value" "$@" ;; esac ;; esac
-    done
-    [ $# = "$_words" ] || set -- /usr/bin/env "$@"
+    @AS_GIVEN@
     [ "$_then_end" ] || unset _GP_MARK
     exec "$@"
 )
@@ -230,4 +291,4 @@ eval "exec $_GP_CLOSE"
 unset LD_PRELOAD
 _child="^[0-9]* (.*) [^Z] [0-9]* $$ "
 while [ "$_terminal" ] && grep -qs --exclude="/proc/$$/stat" "$_child" /proc/[0-9]*/stat; do sleep 1; done
-"""
+""".replace("@AS_GIVEN@", AS_GIVEN.strip())

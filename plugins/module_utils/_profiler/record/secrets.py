@@ -7,7 +7,7 @@ import os
 import re
 from typing import Dict, Iterable, List, Pattern, Sequence
 
-from .launchers import CommandContext
+from .command_context import CommandContext
 
 MASK = "***"
 # After one dash, more letters may be a value, as in mysql's -pPASSWORD.

@@ -8,7 +8,7 @@ import os
 import signal
 import subprocess
 import time
-from typing import Any, Callable, Dict, Iterator, List, Optional, Sequence, Set
+from typing import Any, Callable, Dict, Iterator, List, Optional, Sequence, Set, Tuple
 
 from ..._common import commands
 from ..._common.errors import Failure
@@ -34,6 +34,7 @@ BUSY_TICKS = 20  # hundredths of a second of CPU time, which waiting in a loop d
 SPINNING_SECONDS = 120  # for a profiler that works and writes nothing
 SILENT_SECONDS = 5  # for a rank whose launcher has ended
 ECHO_SECONDS = 0.15  # quicker than a person presses Ctrl-C twice
+WAITING_TURN_SECONDS = 0.5  # for a job that may wait days for a snapshot
 LAST_MIB = 48  # which nsys needs to finish a recording
 
 
@@ -101,7 +102,9 @@ class Supervisor:
         self._stopped: Set[int] = set()
         self._signalled_at: Dict[int, float] = {}
         self._cancelled_by: Optional[int] = None
+        self._held_back: List[Tuple[float, int]] = []  # signals for the launcher, each with its last moment
         self.given_up: Set[int] = set()
+        self.must_close = False  # the window, before its time
         self.late_signals = 0  # those that came after the program's end, and so are meant for the capture
         self.was_interrupted = self.was_ended = self.window_closed = self.ran_out_of_room = False
 
@@ -134,15 +137,33 @@ class Supervisor:
             self._cancelled_by = number
         elif self.status is None and not (ranks and all(one.has_ended for one in ranks)):
             self.was_interrupted |= is_ending
-            self._pass_on(signal.SIGKILL if number == KILLED else signal.Signals(number))
+            self._pass_on(signal.SIGKILL if number == KILLED else signal.Signals(number), ranks)
         elif is_ending and number != KILLED:
             self._hurry(number, ranks)
 
-    def _pass_on(self, number: signal.Signals) -> None:
+    def _pass_on(self, number: signal.Signals, ranks: Sequence[RankState]) -> None:
+        """Signal each rank's program and not the launcher, which would kill ranks that are still writing.
+
+        Only the launcher reaches ranks that run untouched. It then gets the signal once the others are saved.
+        """
+        is_saved = self._job.on_demand or self._job.tool == "ncu" or all(one.is_handed_over for one in ranks)
         if self._is_direct or number == signal.SIGWINCH:
             self._signal_command(number)
-        else:
+        elif not self._has_untouched(ranks):
             self._work.order("all", number.name[len("SIG") :])
+        elif is_saved or number in OTHER_SIGNALS:
+            self._signal_command(number)
+        else:
+            self.must_close = True
+            self._held_back.append((time.monotonic() + GRACE_SECONDS, number))
+
+    def _has_untouched(self, ranks: Sequence[RankState]) -> bool:
+        return len(work_folder.chosen(self._job, ranks)) < work_folder.expected(ranks)
+
+    def _release_signals(self, *, is_saved: bool) -> None:
+        while self._held_back and (is_saved or time.monotonic() > self._held_back[0][0]):
+            self._signal_command(self._held_back.pop(0)[1])
+            time.sleep(ECHO_SECONDS)  # or two would count as one
 
     def _signal_command(self, number: int) -> None:
         if self._process and self.status is None:
@@ -168,10 +189,12 @@ class Supervisor:
             waited_for = [one for one in ranks if not one.is_handed_over and one.number not in self.given_up]
             for one in waited_for:
                 self._watch(one, has_ended)
-            if not waited_for and (has_ended or (ranks and len(ranks) == work_folder.expected(ranks))):
+            have_all_begun = bool(ranks) and len(ranks) == len(work_folder.chosen(self._job, ranks))
+            self._release_signals(is_saved=not waited_for)
+            if not waited_for and (has_ended or have_all_begun):
                 return ranks
             each_turn()
-            time.sleep(0.1)
+            time.sleep(WAITING_TURN_SECONDS if self._job.on_demand else 0.1)
 
     def _note_starts(self, ranks: Sequence[RankState]) -> None:
         for one in ranks:
@@ -225,19 +248,19 @@ class Supervisor:
             return
         end = window_end(self._job)
         is_due = end is not None and time.monotonic() - self._begun[one.number] >= end
-        # On a full disk nsys would lose the recording, and crash the program.
-        is_short = (
-            self._is_direct
-            and self._job.tool == "nsys"
-            and 0 < disk_space.free_mib(self._work.path) < LAST_MIB
-        )
-        if is_due or is_short:
+        is_short = self.is_short_of_room() and not self._job.on_demand
+        if is_due or is_short or (self.must_close and self._job.tool == "nsys"):
             self._stopped.add(one.number)
             self.window_closed |= is_due and one.is_running
-            self.ran_out_of_room |= not is_due
+            self.ran_out_of_room |= is_short and not is_due
             self._work.order(one.number, "stop")
             if self._job.tool == "ncu":  # which writes its report only when the program ends
                 self.end_program()
+
+    def is_short_of_room(self) -> bool:
+        """On a full disk nsys would lose the recording, and crash the program."""
+        is_here = self._is_direct and self._job.tool == "nsys"
+        return is_here and 0 < disk_space.free_mib(self._work.path) < LAST_MIB
 
     def end_program(self) -> None:
         """Send SIGTERM to each rank's program and then to its children, and later SIGKILL."""
@@ -245,6 +268,9 @@ class Supervisor:
             return
         self.was_ended = any(one.is_running for one in self._work.ranks())
         self._work.order("all", "end")
+        if self._has_untouched(self._work.ranks()) and not self._has_ended_within(SILENT_SECONDS):
+            self.was_ended = True
+            self._signal_command(signal.SIGTERM)
         if not self._has_ended_within(GRACE_SECONDS):
             self._work.order("all", "kill")
             if not self._has_ended_within(SILENT_SECONDS) and self._process:

@@ -14,6 +14,7 @@ from typing import Dict, Iterable, List, NamedTuple, Optional, Sequence, Union
 
 from ..._common import inheritance
 from ..._common.files import read_text
+from .. import ranks
 from ..job import OUTPUT, Job, is_repeated
 from . import rank_scripts
 from .profilers import Profiler
@@ -67,6 +68,8 @@ class WorkFolder:
             "_shells_own": " ".join(inheritance.SHELLS_OWN),
             "_terminal": terminal or "",
             "_then_end": "yes" if job.then_end else "",
+            "_on_demand": "yes" if job.on_demand else "",
+            "_is_launched": "yes" if rank_variables else "",
             "_is_single": "" if is_repeated(job) else "yes",
             # ncu's lock has to stay shared, but any user can plant links for root in a shared folder.
             "_own_temporary": "yes" if job.tool == "nsys" or os.geteuid() == 0 else "",
@@ -75,11 +78,10 @@ class WorkFolder:
         numbers = (
             f"_number={_first_set(rank_variables, '0')} _ranks={_first_set(rank_variables.values(), '1')}"
         )
+        is_chosen = f"_is_chosen=$(({ranks.as_arithmetic(job.ranks, '_number', '_ranks')}))"
+        start = f"{numbers}\n{is_chosen} _setsid=$(command -v setsid)\n{inheritance.NOTE_VARIABLES}"
         for name, text in (
-            (
-                "outer.sh",
-                f"{numbers} _setsid=$(command -v setsid)\n{inheritance.NOTE_VARIABLES}{rank_scripts.OUTER}",
-            ),
+            ("outer.sh", start + rank_scripts.OUTER),
             ("keeper.sh", self._profiler_functions(job, profiler, options, shell) + rank_scripts.KEEPER),
             ("inner.sh", rank_scripts.INNER),
         ):
@@ -95,13 +97,27 @@ class WorkFolder:
         output = f"""{OUTPUT[job.tool][1]}="$(printf %s "$_recording" | sed s/%/%%/g)" """
         if job.tool == "ncu":  # nsys starts a session for the program by itself
             start = _line([profiler.command, *options])
-            profile, stop = f"exec {start} {output} {rank_scripts.HEED_SIGNALS} setsid {inner}", ":"
+            profile, begin, stop = (
+                f"exec {start} {output} {rank_scripts.HEED_SIGNALS} setsid {inner}",
+                ":",
+                ":",
+            )
         else:
             session = '"$_run-$_GP_NUMBER"'
             start = _line([profiler.command, "profile", *options])
             profile = f"exec {start} --session-new={session} {output} {inner}"
+            begin = f"exec {shlex.quote(profiler.binary)} start --session={session} {output}"
             stop = f"exec {shlex.quote(profiler.binary)} stop --session={session}"
-        return f"export _GP_CANARY={in_environment}\nprofile() {{ {profile}; }}\nstop() {{ {stop}; }}\n"
+        functions = f"profile() {{ {profile}; }}\nbegin() {{ {begin}; }}\nstop() {{ {stop}; }}\n"
+        return f"export _GP_CANARY={in_environment}\n{functions}"
+
+    def open_window(self, number: int, seconds: int) -> str:
+        """Have each rank record one snapshot, and return the folder in which they hand it over."""
+        folder = os.path.join(self.path, f"window{number}")
+        os.mkdir(folder)
+        os.chmod(folder, 0o777)
+        self.order("all", f"window {number} {seconds}")
+        return folder
 
     def order(self, rank: Union[int, str], order: str) -> None:
         """Tell a rank, or "all", to stop recording, to end or kill the program, or to pass a signal to it."""
@@ -115,10 +131,10 @@ class WorkFolder:
         paths = set(glob.glob(f"{glob.escape(self.path)}/*"))
         found = []
         for stem in (path[: -len(".started")] for path in paths if path.endswith(".started")):
-            ranks = re.match(r"\d+", read_text(f"{stem}.started"))
+            size = re.match(r"\d+", read_text(f"{stem}.started"))
             marks = (f"{stem}.{mark}" in paths for mark in ("group", "ended", "over"))
             found.append(
-                RankState(int(os.path.basename(stem)), stem, int(ranks.group()) if ranks else 1, *marks)
+                RankState(int(os.path.basename(stem)), stem, int(size.group()) if size else 1, *marks)
             )
         return sorted(found)
 
@@ -128,9 +144,15 @@ class WorkFolder:
             file.write(text)
 
 
-def expected(ranks: Sequence[RankState]) -> int:
+def expected(states: Sequence[RankState]) -> int:
     """Return how many ranks the launcher meant to start."""
-    return max([len(ranks), *(rank.ranks for rank in ranks)])
+    return max([len(states), *(state.ranks for state in states)])
+
+
+def chosen(job: Job, states: Sequence[RankState]) -> List[int]:
+    """List the ranks that are to be recorded, as far as those that have started tell the job's size."""
+    size = max((state.ranks for state in states), default=0)
+    return sorted({*ranks.chosen(job.ranks, size), *(state.number for state in states)})
 
 
 def _first_set(names: Iterable[str], otherwise: str) -> str:

@@ -11,7 +11,8 @@ from typing import Protocol
 
 from ....module_utils._common.commands import excerpt
 from ....module_utils._common.nsys import tells_of_crash
-from ....module_utils._profiler.job import Job, has_ranges, split_option
+from ....module_utils._profiler import ranks
+from ....module_utils._profiler.job import Job, has_ranges, has_samples
 from ....module_utils._profiler.measure.stacks import is_users_to_build
 from ....module_utils._profiler.results import RAW_SUFFIX, CaptureResult
 from ..._common.findings import Finding
@@ -69,11 +70,7 @@ def judge(host: Host, job: Job, measured: CaptureResult) -> list[Finding]:
     if not measured.get("exported"):
         return findings if measured["unfinished"] else [*findings, _unread(output)]
     # Python's own samples give the answer, and need neither the kernel nor symbols.
-    if (
-        job.tool == "nsys"
-        and not _is_python(measured)
-        and split_option(job.options, ("-s", "--sample"))[0] != "none"
-    ):
+    if has_samples(job) and not _is_python(measured):
         findings += _samples(host, measured)
     has_gpu_work = measured["kernels"] or any("gpu" in rank["digest"] for rank in measured["ranks"])
     if host.has_gpu and not has_gpu_work:
@@ -113,7 +110,7 @@ def _broken_share(measured: CaptureResult) -> float:
 def _no_result(host: Host, job: Job, measured: CaptureResult, output: str) -> Finding:
     if measured.get("client"):
         evidence = f"The command handed its work to {measured['client']}, where the profiler cannot follow."
-        remedy = f"Make {measured['client']} the first word of the command, or capture inside the job."
+        remedy = f"Make {measured['client']} the first word of the command, or move the capture next to it."
         return Finding("no_report", evidence, remedy)
     if measured["work_deleted"]:
         evidence = "The capture's temporary folder was deleted, and the recording with it."
@@ -130,7 +127,9 @@ def _no_result(host: Host, job: Job, measured: CaptureResult, output: str) -> Fi
     if not measured["ranks"]:
         evidence = f"{measured['command'][0]} ended before {job.tool} was started."
         evidence = f"{evidence} {excerpt(measured['output'])}".strip()
-        return Finding("no_report", evidence, "Try the command without the capture.")
+        is_listed = job.ranks not in (ranks.SAMPLE, ranks.ALL)
+        remedy = "Check that --ranks names a rank of this job." if is_listed else ""
+        return Finding("no_report", evidence, remedy or "Try the command without the capture.")
     evidence = f"{job.tool} wrote no report: {output or 'it said nothing'}"
     if "CUDA driver" in output and not host.has_gpu:
         return Finding("no_report", evidence, "This machine has no GPU. Run the capture on one that has.")
@@ -194,11 +193,16 @@ def _unread(output: str) -> Finding:
 
 
 def _lost_ranks(measured: CaptureResult, output: str) -> list[Finding]:
-    written = len({rank["number"] for rank in measured["ranks"] if rank["suffix"]})
-    if written == measured["expected_ranks"]:
+    chosen = measured["chosen_ranks"]
+    lost = set(chosen) - {rank["number"] for rank in measured["ranks"] if rank["suffix"]}
+    if not lost:
         return []
-    evidence = f"Only {written} of {measured['expected_ranks']} ranks gave a report. {output}".strip()
-    remedy = "Each node needs the profiler at the same path, and the same view of the command's folder."
+    counted = f"Only {len(chosen) - len(lost)} of {len(chosen)} ranks gave a report"
+    evidence = f"{counted}, so this answer lacks {ranks.named(lost)}. {output}".strip()
+    remedy = (
+        "Each node needs the profiler, and the same view of the reports' folder. If other nodes have "
+        "reports, copy them into one folder and run `gpulab-profiling analyze` on it."
+    )
     return [Finding("capture_unfinished", evidence, remedy)]
 
 

@@ -17,6 +17,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from ....module_utils._common.errors import Failure
+from ....module_utils._profiler import ranks
 from ....module_utils._profiler.results import RAW_SUFFIX, REPORT_SUFFIXES, CaptureResult, Rank
 from ..._common.findings import Finding
 from ..advice import capture_problems, summary
@@ -37,12 +38,19 @@ class CaptureFiles:
         self._folder = Path.cwd() if not stem.is_absolute() else Path()  # now, as it may be deleted
         self._reports: list[Path] = []
         self._page: Path | None = None
-        self._renamed: list[str] = []
+        self._notes: list[str] = []
         self._unwritten: list[str] = []
         taken = self._taken(self._wanted)
         if taken and is_chosen:
             raise Failure(f"{taken} exists already; choose another name")
         self.stem = next(stem for stem in self._stems() if not self._taken(stem))
+
+    @classmethod
+    def agreed(cls, stem: Path) -> CaptureFiles:
+        """Take a name that the copies of a capture share, so that another's report may have it already."""
+        files = cls(stem, is_chosen=False)
+        files.stem = files._wanted
+        return files
 
     def _stems(self) -> Iterator[Path]:
         yield self._wanted
@@ -66,7 +74,7 @@ class CaptureFiles:
             path.unlink(missing_ok=True)
             raise
         if stem != self.stem:
-            self._renamed.append(
+            self._notes.append(
                 f"{self.stem}{ending} was taken meanwhile, so this capture's is {stem}{ending}."
             )
         return path
@@ -81,12 +89,24 @@ class CaptureFiles:
     def _shown(self, path: Path) -> Path:
         return self.stem.with_name(path.name)
 
-    def add_report(self, rank: Rank, ranks: int, write: Callable[[Path], object]) -> None:
+    def add_report(self, rank: Rank, size: int, write: Callable[[Path], object]) -> None:
         # A remote host names the suffix, so one that is not in our list raises ValueError.
         suffix = REPORT_SUFFIXES[REPORT_SUFFIXES.index(rank["suffix"] or "")]
-        of_rank = f".rank{rank['number']:d}" if ranks > 1 else ""
+        of_rank = f".rank{rank['number']:d}" if size > 1 else ""
         part = f".{rank['part']:d}" if rank.get("part") else ""
         self._reports.append(self._create(of_rank + part + suffix, write))
+
+    def report_names(self) -> list[str]:
+        return [report.name for report in self._reports]
+
+    def adopt(self, names: Sequence[str], node: str) -> None:
+        """Count in the reports that another process has written to this folder, perhaps on another node."""
+        for path in (self._folder / self.stem.with_name(name) for name in names):
+            if path in self._reports:
+                self._reports.remove(path)
+            elif not path.exists():
+                self._notes.append(f"{self._shown(path)} was written on {node}, and is not seen here.")
+            self._reports.append(path)
 
     def write_log(self, output: str, ending: str) -> Path | None:
         return self._write(ending, output)
@@ -110,7 +130,7 @@ class CaptureFiles:
             "format": FORMAT,
             "command": measured["command"],
             "report": self._reports[0].name,
-            "reports": [report.name for report in self._reports],
+            "reports": self.report_names(),
             "opens_in": capture_problems.opens_in(tool, measured),
             "summary": summary.of(measured),
             "findings": [finding.as_dict() for finding in findings],
@@ -119,13 +139,16 @@ class CaptureFiles:
         self._write(".json", json.dumps(stored, indent=1) + "\n")
 
     def locations(self, tool: str, measured: CaptureResult) -> list[str]:
-        lines = [*self._renamed, *([f"Page: {self._shown(self._page)}"] if self._page else [])]
+        lines = [*self._notes, *([f"Page: {self._shown(self._page)}"] if self._page else [])]
         raw = [report for report in self._reports if report.suffix == RAW_SUFFIX]
         reports = [report for report in self._reports if report.suffix != RAW_SUFFIX]
         if reports:
             more = f" and {len(reports) - 1} more" if len(reports) > 1 else ""
             opens_in = capture_problems.opens_in(tool, measured)
             lines.append(f"Report: {self._shown(reports[0])}{more}; it opens in {opens_in}.")
+        chosen, size = measured["chosen_ranks"], measured["expected_ranks"]
+        if 0 < len(chosen) < size:
+            lines.append(f"Recorded: {ranks.named(chosen)} of {size}. --ranks chooses others.")
         return lines + [f"Raw recording: {self._shown(path)}" for path in raw]
 
     def failures(self) -> list[Finding]:
