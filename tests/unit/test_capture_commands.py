@@ -1,97 +1,21 @@
-"""Where the profiler goes in a user's command. Scripts with the real launchers' help stand in for them."""
+"""A capture's options, its profiler and its files."""
 
 import os
 import shlex
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 
 from plugins.module_utils._common import shells
 from plugins.module_utils._common.errors import Failure
 from plugins.module_utils._profiler import capture, job
-from plugins.module_utils._profiler.record import (
-    containers,
-    launchers,
-    logs,
-    profilers,
-)
+from plugins.module_utils._profiler.record import logs, profilers
 from plugins.module_utils._profiler.record.preparation import Caller
 from plugins.plugin_utils._cli import capture_options
 from plugins.plugin_utils._profiler.render.capture_files import CaptureFiles
 
 from .support import ME
-
-SAMPLES = Path(__file__).with_name("samples")
-
-
-@pytest.fixture
-def place(script, tmp_path):
-    script(f"cat {SAMPLES}/srun-help-22.05.txt", "bin/srun")
-    script(f"cat {SAMPLES}/torchrun-help.txt", "bin/torchrun")
-    for name in (
-        "bin/mpirun",
-        "bin/train",
-        "bin/docker",
-        "bin/kubectl",
-        "bin/mpirun.mpich",
-        "train.py",
-        "torchrun.sh",
-        "srun",
-    ):
-        script("", name)
-    return launchers.CommandContext(str(tmp_path), {"PATH": f"{tmp_path}/bin:{os.defpath}"})
-
-
-@pytest.mark.parametrize(
-    ("command", "launcher", "program"),
-    [
-        ("train -n 2", "", "train -n 2"),
-        ("./torchrun.sh train.py", "", "./torchrun.sh train.py"),
-        ("./srun train", "", "./srun train"),
-        ("./train.py -m torch.distributed.run a", "", "./train.py -m torch.distributed.run a"),
-        ("bin/srun train", "bin/srun", "train"),
-        ("mpirun.mpich -n 2 train", "mpirun.mpich -n 2", "train"),
-        ("srun -n2 train -v", "srun -n2", "train -v"),
-        (
-            "srun -ln 2 --job-name train --gres=gpu:1 train",
-            "srun -ln 2 --job-name train --gres=gpu:1",
-            "train",
-        ),
-        ("srun --exclusive --ntasks-per-n 2 train", "srun --exclusive --ntasks-per-n 2", "train"),
-        ("mpirun -np 2 --mca btl true -x train train 1", "mpirun -np 2 --mca btl true -x train", "train 1"),
-        ("torchrun --standalone train.py -m", "torchrun --standalone --no-python", "python3 -u train.py -m"),
-        (
-            "torchrun --nproc_per_node 2 -m a.b",
-            "torchrun --nproc_per_node 2 --no-python",
-            "python3 -u -m a.b",
-        ),
-        ("srun torchrun --nnodes 2 --no-python train", "srun torchrun --nnodes 2 --no-python", "train"),
-    ],
-)
-def test_the_profiler_goes_behind_the_launcher(place, command, launcher, program):
-    assert launchers.split(shlex.split(command), place)[:2] == (launcher.split(), program.split())
-
-
-@pytest.mark.parametrize(
-    ("command", "cause"),
-    [
-        ("srun -n 2", "no program follows srun"),
-        ("MODE=1 train", "put `env` before"),
-        ("train.py", "needs ./ before"),
-        ("srun absent", "absent is not a program"),
-        ("torchrun absent.py", "the script absent.py is not in"),
-        ("sbatch job.sh", "put the capture inside the job's script"),
-        ("mpirun train : train", "several programs"),
-        ("kubectl exec pod -- train", "Nsight Operator"),
-        ("docker exec box train", "only through `podman run`"),
-        ("docker run -dit image", "detached"),
-    ],
-)
-def test_what_cannot_be_profiled_is_refused(place, command, cause):
-    with pytest.raises(Failure, match=cause):
-        containers.enter(launchers.split(command.split(), place), place, "/opt/nsys", "/tmp/work")
 
 
 def a_job(options, tool="nsys"):

@@ -77,6 +77,7 @@ def measured(**changes):
         "left_at": [],
         "deleted": [],
         "expected_ranks": 1,
+        "chosen_ranks": [0],
         "ranks": [{"number": 0, "suffix": ".nsys-rep", "digest": {}}],
     }
     counts = {"samples": 400, "kernels": 0, "whole_stacks": 99, "broken_stacks": 1}
@@ -120,7 +121,7 @@ NO_STACKS = {"whole_stacks": 0, "broken_stacks": 100}
         ([], "nsys", {"status": 2, "output": "bad --db word"}, "command_failed", "status 2. Its output"),
         ([], "nsys", {"began": False}, "no_report", "could not start the program"),
         ([], "nsys", {"exported": False}, "capture_unread", "GUI"),
-        ([], "nsys", {"expected_ranks": 2}, "capture_unfinished", "Only 1 of 2"),
+        ([], "nsys", {"chosen_ranks": [0, 3, 4]}, "capture_unfinished", "lacks ranks 3-4"),
         ([], "nsys", {"suffix": None, "deleted": ["it is empty"]}, "capture_has_secrets", "it is empty"),
         ([], "nsys", {"full_folder": "/tmp"}, "capture_unfinished", "cut short, as the disk of /tmp"),
         ([], "nsys", {"full_folder": "/tmp", "suffix": None}, "capture_unfinished", "is lost"),

@@ -9,6 +9,7 @@ from ..._common import commands, elf
 from ..._common.errors import Failure
 
 ANSWER_SECONDS = 120  # a container's first start can be slow
+FLAVOURS = r"\.(?:openmpi|mpich|hydra)"  # as in mpirun.mpich
 
 
 class CommandContext(NamedTuple):
@@ -39,7 +40,7 @@ class CommandContext(NamedTuple):
         is_installed = path and on_path and os.path.isabs(on_path) and os.path.samefile(path, on_path)
         if path and not is_installed and not elf.identify(path):
             return ""
-        return re.sub(r"\.(openmpi|mpich|hydra)$", "", name)
+        return re.sub(f"{FLAVOURS}$", "", name)
 
     def _hint(self, name: str) -> str:
         if re.match(r"\w+=", name):

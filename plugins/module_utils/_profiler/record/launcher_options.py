@@ -33,7 +33,7 @@ SLURM = _getopt(
     """E H I K O Q X Z k l s u v bcast bell compress consolidate-segments contiguous disable-status exact
     exclusive external-launcher get-user-env hold immediate kill-command kill-on-bad-exit label multi-prog
     nice no-allocate no-bell no-kill no-shell oom-kill-step overcommit overlap oversubscribe preserve-env
-    propagate pty quiet quit-on-interrupt reboot resv-ports send-libs slurmd-debug spread-job spread-segments
+    propagate pty quiet quit-on-interrupt reboot resv-ports send-libs spread-job spread-segments
     stepmgr test-only unbuffered use-min-nodes verbose wait-for-children x11
     container-entrypoint container-entrypoint-log container-mount-home container-readonly container-remap-root
     container-writable no-container-entrypoint no-container-mount-home no-container-remap-root""",
@@ -46,12 +46,12 @@ SLURM = _getopt(
     nodelist nodes ntasks ntasks-per-core ntasks-per-gpu ntasks-per-node ntasks-per-socket open-mode output
     partition power prefer priority profile prolog qos relative reservation segment signal sockets-per-node
     switches task-epilog task-prolog tasks-per-node thread-spec threads threads-per-core time time-min tmp
-    tres-bind tres-per-task uid wait wait-all-nodes wckey accel-bind
+    tres-bind tres-per-task uid wait wait-all-nodes wckey accel-bind slurmd-debug
     container-env container-image container-mounts container-name container-save container-workdir""",
 )
 # Those of Open MPI, of MPICH and Intel MPI, and of Cray's PALS. One that means different things is left out.
 MPI = _syntax(
-    """l q s v allow-run-as-root bind-to-core bind-to-socket bycore bynode byslot continuous debug-daemons
+    """l q v allow-run-as-root bind-to-core bind-to-socket bycore bynode byslot continuous debug-daemons
     disable-auto-cleanup disable-hostname-propagation disable-x display-allocation display-devel-map
     display-map display-topo enable-recovery enable-x envall envnone genvall genvnone get-stack-traces label
     leave-session-attached line-buffer merge-stderr-to-stdout no-transfer no-vni nolocal nooversubscribe
@@ -102,12 +102,14 @@ APPTAINER_EXEC = _syntax(
 # Each runs the rest of its line on this node. They are read only if a launcher or an engine follows.
 WRAPPERS = {
     "env": _getopt("i v ignore-environment default-signal ignore-signal", "u unset"),
+    "ionice": _getopt("t ignore", "c n class classdata"),
     "nice": _getopt("", "n adjustment"),
     "nohup": _getopt("", ""),
     "numactl": _getopt(
         "a l all localalloc", "C N i m p cpunodebind interleave membind physcpubind preferred"
     ),
     "salloc": SLURM,
+    "setsid": _getopt("w wait", ""),
     "stdbuf": _getopt("", "e i o error input output"),
     "sudo": _getopt("E H n non-interactive preserve-env set-home", "g u group user"),
     "taskset": _getopt("a c all-tasks cpu-list", "", operands=1),

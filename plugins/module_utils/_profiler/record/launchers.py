@@ -14,7 +14,7 @@ from ..._common.errors import Failure
 from ..._common.files import read_text
 from ..results import CONTAINER_CLIENTS
 from . import launcher_options
-from .command_context import CommandContext
+from .command_context import FLAVOURS, CommandContext
 from .launcher_options import WRAPPERS, Unsure
 
 # The variables that tell a process its rank, each with the one that holds the number of ranks.
@@ -23,14 +23,19 @@ MPI = {"OMPI_COMM_WORLD_RANK": "OMPI_COMM_WORLD_SIZE", "PMI_RANK": "PMI_SIZE"}
 ANY_RANK = {**MPI, **SLURM}
 MPI_LAUNCHERS = ("mpirun", "mpiexec", "orterun", "prterun")
 QUEUES = ("sbatch", "qsub", "bsub")
-# These start their program elsewhere too, and their options are not known.
-OTHER_LAUNCHERS = ("aprun", "ibrun", "jsrun", "lrun", "mpirun_rsh", "mpiexec_mpt", "ssh", "pdsh")
+# These start their program on other nodes or in a container too, and their options are not known.
+OTHER_LAUNCHERS = (
+    *("aprun", "flux", "ibrun", "jsrun", "lrun", "mpiexec_mpt", "mpirun_rsh", "pdsh", "ssh"),
+    *("ch-run", "enroot", "podman-hpc", "sarus", "shifter"),
+)
 SHELLS = ("sh", "bash", "dash", "ksh", "zsh")
 HOST_OPTION = re.compile(r"--?(H|f|hosts?|(default-)?hostfile|machinefile|rankfile|rf|app|configfile)(=.*)?")
 # With one of these, an MPI launcher has hosts that its line does not name.
 HOST_VARIABLE = re.compile(
     r"SLURM_JOB_ID|PBS_NODEFILE|LSB_(MCPU_)?HOSTS|PE_HOSTFILE|(I_MPI_)?HYDRA_HOST_FILE|\w+_default_hostfile"
 )
+# With one of these among a launcher's words, its program may be one that cannot be found from here.
+ELSEWHERE = re.compile(r"--container|--chdir|-D|--?wd|--?path|.*PATH=")
 BEHIND = "gpulab-profiling capture --"
 
 
@@ -74,11 +79,14 @@ def split(command: Sequence[str], place: CommandContext, *, by_rank: bool = Fals
         if not any(_called_in(f"{word} ", hands_on) for word in words):
             break
         at = _program_at(name, so_far, place)
-        if at is None:  # the word that looked like a launcher is an argument of the user's program
+        if at is None:
+            _refuse_unknown_wrapper(so_far, place)
             break
         variables = SLURM if name == "srun" else MPI if name in MPI_LAUNCHERS else None
         so_far = Launch([*so_far.launcher, *words[:at]], words[at:], variables or so_far.rank_variables)
         launch = so_far if variables else launch
+    if not any(map(ELSEWHERE.match, launch.launcher)) and not place.find(f"./{launch.program[0]}"):
+        place.require(launch.program[0])
     return launch
 
 
@@ -105,6 +113,8 @@ def _program_at(name: str, launch: Launch, place: CommandContext) -> Optional[in
         options, at = launcher_options.read(words, first, syntax)
         if is_launcher and (":" in words or {"multi-prog", "app", "configfile"} & set(dict(options))):
             raise Unsure("it starts several programs, and each of them needs a capture")
+        if "bcast" in dict(options):
+            raise Unsure("it would send our script to the nodes in place of the program")
     except Unsure as doubt:
         message = f"the capture cannot go before this {name}, as {doubt}"
         raise Misplaced(message, _line_to_use(launch, place)) from None
@@ -149,10 +159,21 @@ def _refuse_out_of_reach(name: str, launch: Launch, hands_on: Set[str], place: C
         raise Misplaced(f"the capture cannot go before {name}, which reaches other nodes through ssh", line)
 
 
+def _refuse_unknown_wrapper(launch: Launch, place: CommandContext) -> None:
+    """Refuse ``tool srun -n2 train``, where the tool seems to run a launcher. An option's value is none."""
+    words = launch.program
+    for at in range(1, len(words) - 1):
+        is_engine = words[at] in CONTAINER_CLIENTS and words[at + 1] in ("run", "exec")
+        if (is_engine or words[at] == "srun") and not re.fullmatch(r"-+\w[\w-]*", words[at - 1]):
+            line = [*launch.launcher, *words[:at], *BEHIND.split(), *words[at:]]
+            message = f"the capture cannot go before {words[0]}, which seems to call {words[at]}"
+            raise Misplaced(message, " ".join(map(shlex.quote, line)))
+
+
 def _called_in(text: str, names: Set[str]) -> Optional[str]:
     """Return the first of these programs that stands where a command does in a shell's text."""
     before = r"(?:^|[;&|(\n])\s*(?:(?:\w+=\S*|exec|time|env|nohup|sudo|then|do|else)\s+)*(?:\S*/)?"
-    found = re.search(rf"{before}({'|'.join(sorted(names))})(?:\.\w+)?\s", text)
+    found = re.search(rf"{before}({'|'.join(sorted(names))})(?:{FLAVOURS})?\s", text)
     return found[1] if found else None
 
 
