@@ -58,7 +58,8 @@ def loop(stem):
 
 def torchrun(stem):
     stored = capture(stem, "--", "torchrun", "--standalone", "--nproc-per-node", "2", LOOPS, "healthy")
-    assert [bool(rank["digest"]["gpu"]["busy"]) for rank in stored["measured"]["ranks"]] == [True, True]
+    [report] = stored["measured"]["ranks"]
+    assert [bool(process["gpus"]) for process in report["digest"]["processes"]] == [True, True]
 
 
 def ncu(stem):

@@ -44,7 +44,7 @@ def placed(command, place):
         "@ ./srun train",
         "@ torchrun --an-option-of-next-year value train.py",
         "@ env A=1 uv run --another-one torchrun train.py",
-        "@ mpirun -np 2 --unheard-of solver true",
+        "@ mpirun -np 2 --unheard-of solver true srun",
         "@ mpirun -n 1 train : -n 1 solver",
         "@ deepspeed --hostfile absent train.py",
         "@ sh -c 'echo srun; ./srun.sh x'",

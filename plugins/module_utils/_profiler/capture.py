@@ -35,6 +35,9 @@ class Console:
     def before_start(self, supervisor: Supervisor) -> None:
         """Called when every check has passed. The program starts when this returns."""
 
+    def after_start(self, slurm_job: Optional[str]) -> None:
+        """Called once a program that runs on demand has started."""
+
     def each_turn(self) -> None:
         """Called several times a second while the program runs."""
 
@@ -78,7 +81,7 @@ def serve(job: Job, caller: Caller, console: Console, asked: Callable[[], Option
     The status is below zero for a signal. Failure means that the program was not started.
     """
     with _started(job, caller, console) as running:
-        snapshots = _Snapshots(running, asked)
+        snapshots = _Snapshots(running, console, asked)
         states = running.supervisor.finish(snapshots.each_turn)
         snapshots.each_turn()
         if not running.supervisor.has_begun:
@@ -118,14 +121,18 @@ def _started(job: Job, caller: Caller, console: Optional[Console]) -> Iterator[_
 class _Snapshots:
     """Takes the snapshots of one job, one after the other. No failure in one may reach the job."""
 
-    def __init__(self, running: _Running, asked: Callable[[], Optional[Snapshot]]) -> None:
-        self._running, self._asked, self._count = running, asked, 0
+    def __init__(self, running: _Running, console: Console, asked: Callable[[], Optional[Snapshot]]) -> None:
+        self._running, self._console, self._asked = running, console, asked
+        self._count, self._has_begun = 0, False
         self._snapshot: Optional[Snapshot] = None
         self._window: Optional[Window] = None
 
     def each_turn(self) -> None:
         if not self._running.supervisor.has_begun:
             return
+        if not self._has_begun:
+            self._has_begun = True
+            self._console.after_start(self._running.ready.work.slurm_job())
         snapshot = self._snapshot = self._snapshot or self._asked()
         try:
             result = self._advance(snapshot) if snapshot else None

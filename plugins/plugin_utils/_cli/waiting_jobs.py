@@ -25,10 +25,17 @@ from .job_folder import JobFolder, Seat
 
 COLLECTING_SECONDS = 5  # for which a job that has ended keeps its last share
 FORGOTTEN_SECONDS = 7 * 86400  # a scheduler can suspend a job for days
+# A job, its step and a task of an array, as squeue writes them.
+SLURM_NAMES = (
+    ("", "SLURM_JOB_ID"),
+    (".", "SLURM_JOB_ID", "SLURM_STEP_ID"),
+    ("_", "SLURM_ARRAY_JOB_ID", "SLURM_ARRAY_TASK_ID"),
+)
 
 
 class Description(TypedDict):
-    id: str  # Slurm's, or else that of the capture's process
+    id: str  # of the capture's process
+    in_slurm: list[str]  # the names that Slurm has for it
     node: str
     started: str
     command: list[str]  # without the words that may be secrets
@@ -74,9 +81,13 @@ def describe(job: Job, environment: Mapping[str, str], chosen: Sequence[int], si
     secrets = Secrets(
         job.command, CommandContext(os.getcwd(), dict(environment)), local_host.caller().pw_name
     )
-    slurm = ".".join(environment[name] for name in ("SLURM_JOB_ID", "SLURM_STEP_ID") if name in environment)
     return {
-        "id": slurm or str(os.getpid()),
+        "id": str(os.getpid()),
+        "in_slurm": [
+            between.join(environment[name] for name in names)
+            for between, *names in SLURM_NAMES
+            if all(name in environment for name in names)
+        ],
         "node": os.uname().nodename,
         "started": time.strftime("%Y-%m-%d %H:%M:%S"),
         "command": secrets.shown_command,
@@ -101,6 +112,10 @@ class Waiter(Console):
         self._is_first = self._folder.write("job", self._description, only_first=True)
         if not self._folder.read("job"):
             raise Failure(f"nothing can be written to {self._folder.path}, where snapshots find this job")
+
+    def after_start(self, slurm_job: str | None) -> None:
+        if self._is_first and slurm_job and not self._description["in_slurm"]:
+            self._folder.write("job", {**self._description, "in_slurm": [slurm_job]})
 
     def asked(self) -> Snapshot | None:
         number, rank = max(self._folder.numbers("request"), default=0), self._seat.rank

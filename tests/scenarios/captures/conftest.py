@@ -1,4 +1,4 @@
-"""One host for the tests of captures. It is set up, and also has an old nsys and two small disks."""
+"""The hosts for captures: one that is set up, with an old nsys and two small disks, and a cluster."""
 
 import pytest
 
@@ -7,6 +7,7 @@ from tests.bed.mirror import real_tools
 from tests.bed.shell import BedError, wait_until
 
 from ..support import TRAIN, left_by_captures, set_up
+from . import cluster
 
 OLD = "2023.4.4"
 SMALL_DISKS = {"/small": "100m", "/tiny": "8m"}
@@ -46,3 +47,15 @@ def host(shared_host):
     finally:
         shared_host.run("kill -KILL -1", "ann", check=False)
         shared_host.run("rm -rf /small/* /tiny/* /tmp/*gpulab* /tmp/.gpulab* /tmp/injection_*; true")
+
+
+@pytest.fixture(scope="package")
+def shared_cluster():
+    with Bed() as bed:
+        yield cluster.start(bed)
+
+
+@pytest.fixture
+def login_node(shared_cluster):
+    yield shared_cluster
+    cluster.assert_nothing_is_left(shared_cluster)

@@ -42,10 +42,12 @@ def seen(host, line, capture, on_terminal):
     return [line for line in lines if not OF_NSYS.match(line) and not OF_ONE_RUN.match(line)]
 
 
-def plainly_and_captured(host, line, on_terminal=False):
+def plainly_and_captured(host, line, on_terminal=False, options="", report="run"):
     host.put("/srv/probe", PROBE, 0o755)
     plain = seen(host, line, "", on_terminal)
-    captured = seen(host, line, "gpulab-profiling capture --duration 1 --name ~/out/run --", on_terminal)
+    captured = seen(
+        host, line, f"gpulab-profiling capture {options} --duration 1 --name ~/out/run --", on_terminal
+    )
     assert {"status 7", "on standard error"} <= set(plain), "the probe has run"
-    read_report(host, "ann", "out/run.nsys-rep")
+    read_report(host, "ann", f"out/{report}.nsys-rep")
     return plain, captured

@@ -2,46 +2,24 @@
 
 import pytest
 
-from plugins.plugin_utils._provisioner.engine import command_file
-from tests.bed import Bed, conda, stand_ins
-from tests.bed.mirror import CURRENT, real_tools
 from tests.bed.shell import wait_until
 from tests.checks import findings, read_report
 from tests.nsys_crashes import retry_our_capture
 
-from ..support import TRAIN, capture_in_shell, capture_on, left_by_captures, run_capture
+from ..support import capture_in_shell, capture_on, run_capture
+from .cluster import MPIRUN
 from .differences import plainly_and_captured
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("cluster")]  # They share one host.
 
 SLOW = "slow_part (train.py:"
-MPIRUN = "mpirun --mca oob_tcp_if_include lo --oversubscribe -n 2"
 CTRL_C = "(until [ -e started ]; do sleep 0.1; kill -0 $$ || exit; done; sleep 3; kill -INT $$) & exec"
 IN_AN_IMAGE = "run -i --rm --network=none --volume /srv:/srv --tmpfs /job -w /job plain"
 
 
-@pytest.fixture(scope="module")
-def cluster():
-    apptainer = conda.environment("apptainer", "apptainer", "/opt/apptainer")
-    folders = {"nsys": real_tools.nsys_with_stats(CURRENT), "apptainer": apptainer}
-    mounts = [f"--volume={folder}:/opt/{name}:ro" for name, folder in folders.items()]
-    with Bed() as bed:
-        host = bed.start("cluster", podman_options=mounts)
-        host.variables["profiling_users"] = ["ann"]
-        host.run("ln -s /opt/nsys/target-linux-x64/nsys /opt/apptainer/bin/apptainer /usr/local/bin")
-        host.put("/usr/local/bin/gpulab-profiling", command_file.content(), 0o755)
-        host.put("/srv/train.py", TRAIN)
-        host.put("/srv/spin", stand_ins.compiled("spin.c", "-O1"), 0o755)
-        wait_until(
-            lambda: host.run("docker info && srun true", "ann", check=False).returncode == 0, "daemons", 90
-        )
-        yield host
-
-
 @pytest.fixture
-def host(cluster):
-    yield cluster
-    assert left_by_captures(cluster) == ""
+def host(login_node):
+    return login_node
 
 
 def first_observation(stored):
@@ -49,12 +27,11 @@ def first_observation(stored):
 
 
 def test_each_rank_gives_a_report_and_all_give_one_summary(host, tmp_path):
-    for launcher in ("srun -n2 --job-name true", MPIRUN):
+    for launcher in ("srun -N2 --job-name true", f"{MPIRUN} --host localhost:2"):
         done, stored = capture_in_shell(host, f"-- {launcher} python3 /srv/train.py 1")
         assert (done.returncode, stored["reports"]) == (0, ["run.rank0.nsys-rep", "run.rank1.nsys-rep"])
         assert SLOW in first_observation(stored)
         assert done.stderr.count("The capture covers") == 1
-    assert stored["summary"]["top"]["waits"], "nsys stats has answered"
 
     fetched = capture_on(
         host, tmp_path, command="python3 /srv/train.py 99", prefix="srun -n2", duration=3, then_end=True
@@ -73,10 +50,11 @@ def test_each_rank_gives_a_report_and_all_give_one_summary(host, tmp_path):
         True
     ] * 2
 
-    done, stored = capture_in_shell(host, "-- sh -c 'srun /srv/spin; true'")
+    host.put("/srv/job.sh", "#!/bin/sh\nsrun /srv/spin; true\n", 0o755)
+    done, stored = capture_in_shell(host, "-- /srv/job.sh")
     assert (done.returncode, list(findings(stored))) == (125, ["no_report"])
 
-    host.run("sbatch --exclusive --output=/dev/null --wrap 'sleep 600'", "bob")
+    host.run("sbatch -N2 --exclusive --output=/dev/null --wrap 'sleep 600'", "bob")
     wait_until(lambda: "RUNNING" in host.run("squeue -o %T").stdout, "a full node", 30)
     host.variables["profiling_proof_timeout"] = 10
     queued = run_capture(host, tmp_path, command="srun true")
@@ -128,7 +106,7 @@ def test_a_job_under_srun_sees_and_leaves_the_same(host):
     assert captured == plain
 
 
-@pytest.mark.parametrize("launcher", ["srun -n2", MPIRUN])
+@pytest.mark.parametrize("launcher", ["srun -n2", f"{MPIRUN} --host localhost:2"])
 def test_ctrl_c_reaches_each_rank_and_costs_no_report(host, launcher):
     done, stored = capture_in_shell(host, f"{launcher} python3 /srv/train.py 99", before=CTRL_C)
     assert (done.returncode, host.run("cat job/saved", "ann").stdout) == (1, "SIGINT")

@@ -76,7 +76,8 @@ def split(command: Sequence[str], place: CommandContext, *, by_rank: bool = Fals
         _refuse_out_of_reach(name, so_far, hands_on, place)
         if name in CONTAINER_CLIENTS:
             return so_far
-        if not any(_called_in(f"{word} ", hands_on) for word in words):
+        sought = hands_on - {"srun"} if name in MPI_LAUNCHERS else hands_on
+        if not any(_called_in(f"{word} ", sought) for word in words):
             break
         at = _program_at(name, so_far, place)
         if at is None:

@@ -42,7 +42,7 @@ export _GP_UMASK="$(umask)" _GP_OUTER=$$
 umask 022 # the user who reads the recording may not be the container's
 
 # Ranks that a launcher has not numbered, or has started again, take the next free number.
-until (set -C; echo "$_ranks" >"$_work/$_number.started") 2>/dev/null; do
+until (set -C; echo "$_ranks $SLURM_JOB_ID" >"$_work/$_number.started") 2>/dev/null; do
     [ -e "$_work/$_number.started" ] || { echo "The capture cannot write to $_work." >&2; exit 125; }
     _number=$((_number + 1))
 done

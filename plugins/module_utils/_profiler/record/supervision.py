@@ -146,23 +146,26 @@ class Supervisor:
 
         Only the launcher reaches ranks that run untouched. It then gets the signal once the others are saved.
         """
-        is_saved = self._job.on_demand or self._job.tool == "ncu" or all(one.is_handed_over for one in ranks)
         if self._is_direct or number == signal.SIGWINCH:
             self._signal_command(number)
         elif not self._has_untouched(ranks):
             self._work.order("all", number.name[len("SIG") :])
-        elif is_saved or number in OTHER_SIGNALS:
+        elif number in OTHER_SIGNALS:
             self._signal_command(number)
         else:
-            self.must_close = True
-            self._held_back.append((time.monotonic() + GRACE_SECONDS, number))
+            self.must_close = can_save = self._job.tool == "nsys" and not self._job.on_demand
+            self._held_back.append((time.monotonic() + (GRACE_SECONDS if can_save else 0), number))
 
     def _has_untouched(self, ranks: Sequence[RankState]) -> bool:
         return len(work_folder.chosen(self._job, ranks)) < work_folder.expected(ranks)
 
     def _release_signals(self, *, is_saved: bool) -> None:
         while self._held_back and (is_saved or time.monotonic() > self._held_back[0][0]):
-            self._signal_command(self._held_back.pop(0)[1])
+            number = self._held_back.pop(0)[1]
+            if number == signal.SIGTERM:  # on which srun kills its ranks before they can clear up
+                self._work.order("all", "TERM")
+                self._has_ended_within(SILENT_SECONDS)
+            self._signal_command(number)
             time.sleep(ECHO_SECONDS)  # or two would count as one
 
     def _signal_command(self, number: int) -> None:

@@ -138,6 +138,12 @@ class WorkFolder:
             )
         return sorted(found)
 
+    def slurm_job(self) -> Optional[str]:
+        """Return the id of the Slurm job that the ranks run in, which a capture before srun cannot know."""
+        return next(
+            (word for one in self.ranks() for word in read_text(f"{one.stem}.started").split()[1:]), None
+        )
+
     def _write(self, name: str, text: str) -> None:
         with open(os.path.join(self.path, name), "w", encoding="utf-8", errors="surrogateescape") as file:
             os.fchmod(file.fileno(), 0o644)  # a container may run as another user

@@ -27,7 +27,7 @@ def run(options: argparse.Namespace) -> int:
     job = Job("nsys", description["command"], options.duration, 0, None, {}, sampling, on_demand=True)
     output = Output(job, files, capture_output.this_host(job))
     number = _ask(folder, {"duration": options.duration, "stem": os.path.abspath(files.stem)})
-    tell(f"nsys records {options.duration} s of job {description['id']}. Ctrl-C ends the recording early.")
+    tell(f"nsys records {options.duration} s of the job. Ctrl-C ends the recording early.")
     received = _receive(folder, number)
     for rank, share in sorted(received.items()):
         if "error" in share["measured"]:
@@ -42,9 +42,8 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _choose(wanted: str | None) -> tuple[JobFolder, Description]:
-    """Find the one job that is meant. A Slurm job's id also stands for its steps."""
     jobs = waiting_jobs.find()
-    meant = [job for job in jobs if wanted in (None, job[1]["id"], job[1]["id"].partition(".")[0])]
+    meant = [job for job in jobs if wanted in (None, job[1]["id"], *job[1]["in_slurm"])]
     if len(meant) == 1:
         return meant[0]
     if not jobs:
@@ -52,16 +51,18 @@ def _choose(wanted: str | None) -> tuple[JobFolder, Description]:
             "no job of yours waits for a snapshot; start one with: "
             "gpulab-profiling capture --on-demand -- python train.py"
         )
-    capture_output.say(
-        f"{job['id']:<12} {job['started']}  {job['node']}  {shlex.join(job['command'])}"
-        for _folder, job in meant or jobs
-    )
+    capture_output.say(_listed(job) for _folder, job in meant or jobs)
     problem = (
         "several jobs wait for a snapshot" if meant else f"no job {wanted} of yours waits for a snapshot"
     )
     raise Failure(
         f"{problem}; name one of these, as in: gpulab-profiling snapshot {(meant or jobs)[0][1]['id']}"
     )
+
+
+def _listed(job: Description) -> str:
+    where = f"Slurm job {job['in_slurm'][0]}" if job["in_slurm"] else job["node"]
+    return f"{job['id']:<8} {job['started']}  {where}  {shlex.join(job['command'])}"
 
 
 def _ask(folder: JobFolder, request: Request) -> int:
