@@ -1,4 +1,4 @@
-"""Where the profiler goes in a user's command. Scripts that only note their calls stand in for the launchers."""
+"""Where the profiler goes in a user's command. Scripts that note their calls stand in for the launchers."""
 
 import os
 import shlex
@@ -9,7 +9,8 @@ from plugins.module_utils._common.errors import Failure
 from plugins.module_utils._profiler.record import containers, launchers
 from plugins.module_utils._profiler.record.command_context import CommandContext
 
-STAND_INS = "srun mpirun mpirun.mpich torchrun deepspeed uv conda train apptainer singularity kubectl ibrun sbatch salloc"
+STAND_INS = """srun mpirun mpirun.mpich torchrun deepspeed uv conda train apptainer singularity kubectl ibrun
+sbatch salloc"""
 ENGINE = """case $* in *inspect*) echo '{"Entrypoint": ["entry"], "Cmd": ["default"]}' ;; esac"""
 SHELL = "/bin/bash --posix -p"
 VOLUMES = "--volume=/nsys:/nsys:ro --volume=/work:/work:z --entrypoint=/bin/bash"
@@ -90,7 +91,8 @@ def test_in_a_schedulers_job_or_for_chosen_ranks_each_rank_of_mpirun_gets_a_prof
         ("docker run --entrypoint train image -d", f"docker run {VOLUMES} image --posix -p @ train -d"),
         (
             "srun docker run image a",
-            f"srun docker run {VOLUMES} --env=SLURM_PROCID --env=SLURM_STEP_NUM_TASKS image --posix -p @ entry a",
+            f"srun docker run {VOLUMES} --env=SLURM_PROCID --env=SLURM_STEP_NUM_TASKS image "
+            "--posix -p @ entry a",
         ),
         ("apptainer exec --pwd /srv i.sif train", f"apptainer exec {BINDS} --pwd /srv i.sif {SHELL} @ train"),
         (

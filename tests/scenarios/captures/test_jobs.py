@@ -23,6 +23,12 @@ mounts=${1#--container-mounts=} image=${2#--container-image=}
 shift 2
 exec /usr/bin/srun apptainer exec --no-mount /etc/localtime --no-home --bind "$mounts,$PWD" "$image" "$@"
 """
+# Rank 1 kills its whole capture, as a node's failure would.
+LOSES_RANK_1 = """
+[ $SLURM_PROCID = 1 ] || exec /srv/rank.py 1
+kill -KILL $(grep -lsz ^SLURM_PROCID=1 /proc/*/environ | cut -d/ -f3 | grep -vx $$)
+rm -rf /tmp/{.gpulab,gpulab,injection}*
+"""
 IMAGE = "[ -d ~/image ] || { mkdir ~/image; tar -xf /opt/plain.tar -C ~/image; };"
 
 
@@ -133,12 +139,7 @@ def test_a_rank_that_fails_costs_neither_the_answer_nor_the_others_report(host):
 
 
 def test_a_rank_that_is_lost_is_named(host):
-    """Rank 1 kills its whole capture, as a node's failure would."""
-    lose = (
-        "[ $SLURM_PROCID = 0 ] || { for p in $(grep -lsz ^SLURM_PROCID=1 /proc/*/environ | cut -d/ -f3); do"
-    )
-    lose += ' [ $p = $$ ] || set -- "$@" $p; done; kill -KILL "$@"; rm -rf /tmp/{.gpulab,gpulab,injection}*; exit; }'
-    host.put("/srv/lose.sh", f"{lose}\nexec /srv/rank.py 1\n")
+    host.put("/srv/lose.sh", LOSES_RANK_1)
     done = host.run(
         f"rm -rf job; mkdir job; cd job; srun -N2 {CAPTURE} -- bash /srv/lose.sh", "ann", check=False
     )

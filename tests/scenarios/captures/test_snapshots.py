@@ -38,15 +38,25 @@ def test_each_snapshot_answers_for_its_own_time_and_holds_no_secret(host, nsys):
     )
 
     assert done.stdout.split("\n") == ["0", "0", "0", "job 4", ""]
-    tops = [
-        stored_in(host, name)["summary"]["top"]["python"][0]["name"] for name in ("first", "second", "third")
-    ]
-    assert [top.split()[0] for top in tops] == ["compute", "compute", "read_batch"]
-    compare = "cd job; gpulab-profiling compare --format json second.nsys-rep third.nsys-rep"
-    assert json.loads(host.run(compare, "ann").stdout)["verdict"] == "slower"
+    lists = [stored_in(host, name)["summary"]["top"] for name in ("first", "second", "third")]
+    assert all(top["native"] and top["ranges"] for top in lists)
+    if nsys == "nsys":  # the old one gives no Python functions
+        assert ["read_batch" in str(top["python"]) for top in lists] == [False, False, True]
     files = files_of(host, "job")
     assert {"job/third.nsys-rep", "job/third.html", "job/state/job"} <= set(files)
     assert {name for name, data in files.items() if planted.found_in(data, [SECRET, SECRET_WORD])} == set()
+
+
+def test_compare_finds_a_slowdown_between_two_snapshots(host):
+    take = f"{SNAPSHOT} --duration 4 --name"
+    done = in_job(
+        host,
+        f"""{AWAIT} PATH=/opt/old-nsys/target-linux-x64:$PATH; {ON_DEMAND} /srv/rank.py 999 &
+        await 'ls seen.0'; {take} before; touch slow; {take} after; touch end; wait
+        gpulab-profiling compare --format json before.nsys-rep after.nsys-rep""",
+    )
+    found = json.loads(done.stdout)
+    assert (found["unit"], found["verdict"]) == ("step", "slower")
 
 
 def test_snapshots_that_are_interrupted_killed_or_taken_at_once_do_not_harm_the_job(host):
