@@ -12,15 +12,14 @@ import pytest
 
 from plugins.plugin_utils._provisioner.engine import command_file
 from tests.bed import Bed, Host, conda, stand_ins
-from tests.bed.cache import cached
 from tests.bed.mirror import CURRENT, real_tools
-from tests.bed.shell import BedError, run, wait_until
+from tests.bed.shell import BedError, wait_until
 
 from ..support import TRAIN, left_by_captures
+from . import pytorch
 
 MPIRUN = "mpirun --mca oob_tcp_if_include lo --oversubscribe -n 2"
 NODE2 = "/proc/$(cat /run/slurmd-node2.pid)/root"
-OLD_PYTHON, NEW_PYTHON = "3.10", "3.13"  # argparse's help changed with 3.13
 
 
 def start(bed: Bed, *, with_pytorch: bool = False) -> Host:
@@ -31,8 +30,7 @@ def start(bed: Bed, *, with_pytorch: bool = False) -> Host:
         "apptainer": conda.environment("apptainer", "apptainer", "/opt/apptainer"),
     }
     if with_pytorch:
-        folders |= {f"python{version}": _pytorch(version) for version in (OLD_PYTHON, NEW_PYTHON)}
-        folders["launchers"] = cached("python-launchers", _install_launchers, _pytorch(OLD_PYTHON))
+        folders |= pytorch.folders()
     mounts = [f"--volume={folder}:/opt/{name}:ro" for name, folder in folders.items()]
     host = bed.start("two_nodes", podman_options=mounts)
     host.variables["profiling_users"] = ["ann"]
@@ -46,7 +44,9 @@ def start(bed: Bed, *, with_pytorch: bool = False) -> Host:
     host.put("/srv/libsteps.so", stand_ins.library("libsteps.so", "-ldl", f"-I{headers}"))
     host.put("/srv/spin", stand_ins.compiled("spin.c", "-O1"), 0o755)
     for name in ("accelerate", "deepspeed") if with_pytorch else ():
-        python = f"PYTHONPATH=/opt/launchers DS_ACCELERATOR=cpu exec /opt/python{OLD_PYTHON}/bin/python"
+        python = (
+            f"PYTHONPATH=/opt/launchers DS_ACCELERATOR=cpu exec /opt/python{pytorch.OLD_PYTHON}/bin/python"
+        )
         host.put(f"/usr/local/bin/{name}", f'#!/bin/sh\n{python} /opt/launchers/bin/{name} "$@"\n', 0o755)
     if with_pytorch:
         host.run("ln -s /opt/launchers/bin/uv /usr/local/bin")
@@ -67,22 +67,6 @@ def assert_nothing_is_left(host: Host) -> None:
     finally:
         host.run("scancel --user ann; kill -KILL -1", "ann", check=False)
         host.run(f"rm -rf {{/tmp,{NODE2}/tmp,/home/ann/.local/state}}/{{gpulab,.gpulab,injection_}}*")
-
-
-def _pytorch(version: str) -> Path:
-    build = f"cpu_generic_py{version.replace('.', '')}*"
-    return conda.environment(f"pytorch-{version}", f"pytorch * {build}", f"/opt/python{version}")
-
-
-def _install_launchers(folder: Path, pytorch: Path) -> None:
-    """They go beside conda's PyTorch, since pip would fetch the build for CUDA."""
-    run(pytorch / "bin/python", "-m", "venv", "--system-site-packages", folder / "pip")
-    pip = ("env", "DS_ACCELERATOR=cpu", folder / "pip/bin/python", "-m", "pip", "install", "--target", folder)
-    run(*pip, "--no-deps", "--no-build-isolation", "accelerate", "deepspeed", "uv")
-    needed = (
-        "einops hjson huggingface-hub msgpack ninja numpy packaging psutil py-cpuinfo pydantic safetensors"
-    )
-    run(*pip, *needed.split())
 
 
 if __name__ == "__main__":

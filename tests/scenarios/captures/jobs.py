@@ -12,7 +12,7 @@ CAPTURE = "gpulab-profiling capture --name run"
 
 def in_job(host: Host, line: str) -> CompletedProcess[str]:
     """Run the line in a new folder ~/job. A job that hangs fails its test."""
-    whole = f"rm -rf job; mkdir job; cd job; timeout -k 5 200 bash -c {shlex.quote(line)}"
+    whole = f"rm -rf job; mkdir job; cd job; timeout -k 5 600 bash -c {shlex.quote(line)}"
     done = retry_our_capture(host, lambda: host.run(whole, "ann", check=False))
     print(done.stdout, done.stderr)
     return done

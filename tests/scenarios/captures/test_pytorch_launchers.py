@@ -6,13 +6,14 @@ from tests.bed import Bed
 from tests.checks import findings
 
 from . import cluster
-from .cluster import NEW_PYTHON, OLD_PYTHON
-from .jobs import CAPTURE, in_job, seen_by, stored_in
+from .jobs import in_job, seen_by, stored_in
+from .pytorch import NEW_PYTHON, OLD_PYTHON
 
 pytestmark = [pytest.mark.slow, pytest.mark.exhaustive, pytest.mark.xdist_group("pytorch")]
 
+CAPTURE = "gpulab-profiling capture --name run --duration 0"
 OLD, NEW = (f"/opt/python{version}/bin" for version in (OLD_PYTHON, NEW_PYTHON))
-ARGUMENTS = ["3", "--gloo"]
+ARGUMENTS = ["6", "--gloo"]
 PROGRAM = f"/srv/rank.py {' '.join(ARGUMENTS)}"
 TWO = "--master-addr 127.0.0.1 --nproc-per-node 2"
 NODE = f"{NEW}/torchrun --nnodes=2 --master-addr 127.0.0.1"
