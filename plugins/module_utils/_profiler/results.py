@@ -59,7 +59,7 @@ class CaptureResult(TypedDict, total=False):
     lacks_symbols: Optional[str]
     ranks: List[Rank]
     expected_ranks: int  # how many the job has
-    chosen_ranks: List[int]  # those that were to be recorded
+    chosen_ranks: List[int]  # those that were to be recorded; if absent, all
     client: Optional[str]  # the program that handed the work to another process or host
     unfinished: List[str]  # what went wrong after the recording
     left_at: List[str]  # the reports that could not be put in their place

@@ -193,7 +193,7 @@ def _unread(output: str) -> Finding:
 
 
 def _lost_ranks(measured: CaptureResult, output: str) -> list[Finding]:
-    chosen = measured["chosen_ranks"]
+    chosen = measured.get("chosen_ranks", range(measured["expected_ranks"]))
     lost = set(chosen) - {rank["number"] for rank in measured["ranks"] if rank["suffix"]}
     if not lost:
         return []

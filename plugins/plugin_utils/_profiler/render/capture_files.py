@@ -146,7 +146,7 @@ class CaptureFiles:
             more = f" and {len(reports) - 1} more" if len(reports) > 1 else ""
             opens_in = capture_problems.opens_in(tool, measured)
             lines.append(f"Report: {self._shown(reports[0])}{more}; it opens in {opens_in}.")
-        chosen, size = measured["chosen_ranks"], measured["expected_ranks"]
+        chosen, size = measured.get("chosen_ranks", ()), measured["expected_ranks"]
         if 0 < len(chosen) < size:
             lines.append(f"Recorded: {ranks.named(chosen)} of {size}. --ranks chooses others.")
         return lines + [f"Raw recording: {self._shown(path)}" for path in raw]
