@@ -38,7 +38,9 @@ class Secrets:
             is_harmless = self._is_harmless(value, is_asked_for) or (not name and OPTION.fullmatch(word))
             self.shown_command.append(word if is_harmless else name + MASK)
             if not is_harmless:
-                values += [value, word] if is_asked_for or name.isupper() else TOKEN_LIKE.findall(value)
+                # The text for `sh -c` holds paths, by which a report tells a launcher from the user's code.
+                tokens = [token for token in TOKEN_LIKE.findall(value) if not self._is_path(token)]
+                values += [value, word] if is_asked_for or name.isupper() else tokens
                 if is_asked_for and not name:  # a very short value can be told only by its option
                     values.append(f"{before} {word}")
         values += [password for value in [*values, *command] for password in URL_PASSWORD.findall(value)]
