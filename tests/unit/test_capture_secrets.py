@@ -41,6 +41,12 @@ def test_only_harmless_words_of_a_command_are_shown(tmp_path, typed, shown):
     assert secrets_of(tmp_path, typed).shown_command == (shown or typed).split()
 
 
+def test_a_path_in_a_shells_text_stays_in_the_events_and_a_token_does_not(tmp_path):
+    launcher = tmp_path / "python3.13-torchrun"
+    launcher.touch()
+    assert secrets_of(tmp_path, f"sh -c '{launcher} {TOKEN}'").in_events == {TOKEN.encode()}
+
+
 def test_a_log_loses_the_values_and_keeps_the_rest(tmp_path):
     variables = {"A": "x", "COLOUR": "mauve", "KEY": "first line\nsecond line", "USER": "ann", "HOME": "/tmp"}
     secrets = secrets_of(tmp_path, f"sh --password open --mode train {TOKEN} db://a:hunter@b", **variables)
