@@ -34,7 +34,7 @@ def add_to(subcommand: Callable[[str, str, str], argparse.ArgumentParser]) -> No
     capture = subcommand("capture", "profile a program, and say what is slow", CAPTURE)
     capture.usage = "%(prog)s [options] -- PROGRAM [ARGUMENT ...]"
     for name, placeholder, default, meaning in (
-        ("duration", "SECONDS", None, f"record for so long, or with 0 to the end (default: {DURATION})"),
+        ("duration", "SECONDS", DURATION, "record for so long, or with 0 to the end (default: %(default)s)"),
         ("delay", "SECONDS", "0", "let the program warm up for so long first"),
         ("tool", "TOOL", "nsys", "nsys, which is the default, or ncu for the details of kernels"),
         ("options", "TEXT", "", "more options for the profiler, which win over the default ones"),

@@ -43,16 +43,21 @@ def start(bed: Bed, *, with_pytorch: bool = False) -> Host:
     headers = real_tools.nsys(CURRENT, "amd64") / "target-linux-x64/nvtx/include"
     host.put("/srv/libsteps.so", stand_ins.library("libsteps.so", "-ldl", f"-I{headers}"))
     host.put("/srv/spin", stand_ins.compiled("spin.c", "-O1"), 0o755)
-    for name in ("accelerate", "deepspeed") if with_pytorch else ():
-        python = f"PYTHONPATH=/srv/site-packages DS_ACCELERATOR=cpu exec /opt/python{pytorch.OLD_PYTHON}/bin/python"
-        host.put(f"/usr/local/bin/{name}", f'#!/bin/sh\n{python} /opt/launchers/bin/{name} "$@"\n', 0o755)
     if with_pytorch:
-        host.run("ln -s /opt/launchers/bin/uv /usr/local/bin")
-        host.run("ln -s /opt/launchers /srv/site-packages")  # by which name the answer knows a library
+        _add_launchers(host)
     wait_until(
         lambda: host.run("docker info && srun -N2 true", "ann", check=False).returncode == 0, "daemons", 90
     )
     return host
+
+
+def _add_launchers(host: Host) -> None:
+    host.run("ln -s /opt/launchers/bin/uv /usr/local/bin")
+    host.run("ln -s /opt/launchers /srv/site-packages")  # by which name the answer knows a library
+    variables = "PYTHONPATH=/srv/site-packages DS_ACCELERATOR=cpu"
+    for name in ("accelerate", "deepspeed"):
+        line = f'{variables} exec /opt/python{pytorch.OLD_PYTHON}/bin/python /opt/launchers/bin/{name} "$@"'
+        host.put(f"/usr/local/bin/{name}", f"#!/bin/sh\n{line}\n", 0o755)
 
 
 def assert_nothing_is_left(host: Host) -> None:

@@ -56,27 +56,22 @@ def run(options: argparse.Namespace) -> int:
 def _job(options: argparse.Namespace) -> tuple[Job, str | None]:
     if not options.program:
         raise Failure("name a program, as in: gpulab-profiling capture -- python train.py")
-    names = ("tool", "delay", "options", "then_end", "ranks", "on_demand")
-    by_default = 0 if options.on_demand else capture_options.DURATION
+    names = ("tool", "duration", "delay", "options", "then_end", "ranks", "on_demand")
+    fields = {name: getattr(options, name) for name in names}
     job, named_in_options = apply_options(
-        Job(
-            command=options.program,
-            duration=by_default if options.duration is None else options.duration,
-            folder=os.getcwd(),
-            environment={},
-            **{name: getattr(options, name) for name in names},
-        )
+        Job(command=options.program, folder=os.getcwd(), environment={}, **fields)
     )
     name = named_in_options or options.name
-    ranks.chosen(job.ranks, 0)
+    ranks.chosen(job.ranks, 0)  # which refuses a bad list
+    has_window = job.duration != capture_options.DURATION or job.delay or has_ranges(job)
     if job.on_demand and job.tool != "nsys":
         raise Failure("only nsys can record on demand")
-    if job.on_demand and (name or job.duration or job.delay or job.then_end or has_ranges(job)):
+    if job.on_demand and (name or has_window or job.then_end):
         raise Failure(
             "with --on-demand, each snapshot has its own window and name; leave out --name, --duration, "
             "--delay, --then-end and --capture-range"
         )
-    return job, name
+    return job._replace(duration=0) if job.on_demand else job, name
 
 
 def _run_untouched(job: Job, place: CommandContext, ignored_signals: list[int]) -> NoReturn:
