@@ -49,7 +49,10 @@ def host(login_node):
         ),
         pytest.param(f"{SOLVER} {CAPTURE} -- {MPIRUN} solver", ["run.nsys-rep"], id="before Open MPI"),
         pytest.param(
-            f"{SOLVER} {CAPTURE} -- {MPIRUN} -H localhost:2 solver", TWO_REPORTS, id="before Open MPI's hosts"
+            f"{SOLVER} {CAPTURE} -- {MPIRUN} -H localhost:2 solver",
+            TWO_REPORTS,
+            id="before Open MPI's hosts",
+            marks=pytest.mark.exhaustive,
         ),
     ],
 )
@@ -66,7 +69,9 @@ def test_each_rank_is_recorded_with_its_own_arguments_and_the_job_answers_once(h
 @pytest.mark.parametrize(
     ("line", "reports"),
     [
-        pytest.param(f"{CAPTURE} -- mpiexec.hydra -n 2", ["run.nsys-rep"], id="before"),
+        pytest.param(
+            f"{CAPTURE} -- mpiexec.hydra -n 2", ["run.nsys-rep"], id="before", marks=pytest.mark.exhaustive
+        ),
         pytest.param(
             f"{CAPTURE} -- mpiexec.hydra -hosts localhost -genv A=1 -n 2", TWO_REPORTS, id="between"
         ),
@@ -89,6 +94,7 @@ def test_one_answer_names_the_late_rank_of_two_nodes_and_its_line_and_analyze_gi
     assert late in again["summary"]["observations"]
 
 
+@pytest.mark.exhaustive
 def test_copies_start_together_although_one_comes_late(host):
     line = f"srun -N2 sh -c 'sleep $((SLURM_PROCID * 5)); exec {CAPTURE} --duration 1 -- /srv/rank.py 3'"
     in_job(host, line)
@@ -109,11 +115,13 @@ def test_ranks_that_are_not_chosen_run_untouched(host, line):
     ("line", "status"),
     [("srun -N2 --kill-on-bad-exit {} {} --", 143), ("{} {} -- srun -N2", 0)],
 )
+@pytest.mark.exhaustive
 def test_then_end_also_ends_the_ranks_that_run_untouched(host, line, status):
     done = in_job(host, f"{line.format(CAPTURE, '--ranks 0 --duration 1 --then-end')} /srv/rank.py 999")
     assert (done.returncode, stored_in(host)["reports"]) == (status, TWO_REPORTS[:1])
 
 
+@pytest.mark.exhaustive
 def test_ctrl_c_before_srun_saves_the_chosen_rank_and_ends_the_others(host):
     ctrl_c = "(until [ -e seen.0 ]; do sleep 0.1; done; sleep 1; kill -TERM $$) & exec"
     done = in_job(host, f"{ctrl_c} {CAPTURE} --ranks 0 -- srun -N2 /srv/rank.py 999")
@@ -148,6 +156,7 @@ def test_a_rank_that_is_lost_is_named(host):
     assert "this answer lacks rank 1" in findings(stored)["capture_unfinished"]
 
 
+@pytest.mark.exhaustive
 def test_without_a_shared_folder_each_node_answers_and_names_what_it_lacks(host):
     line = (
         f"srun -N2 --chdir /var/tmp {CAPTURE} -- /srv/rank.py 1; echo $?; srun -N2 sh -c 'rm /var/tmp/run.*'"
@@ -157,6 +166,7 @@ def test_without_a_shared_folder_each_node_answers_and_names_what_it_lacks(host)
     assert [done.stderr.count(f"this answer lacks rank {rank}") for rank in "01"] == [1, 1]
 
 
+@pytest.mark.exhaustive
 def test_a_doubtful_line_is_refused_and_the_line_that_is_printed_works(host):
     done = in_job(host, f"{CAPTURE} -- srun -n1 /srv/rank.py 1 : -n1 /srv/rank.py 1")
     assert (done.returncode, host.run("ls -A job", "ann").stdout) == (2, "")

@@ -24,7 +24,7 @@ def host(login_node):
     return login_node
 
 
-@pytest.mark.parametrize("nsys", ["nsys", "old-nsys"])
+@pytest.mark.parametrize("nsys", ["nsys", pytest.param("old-nsys", marks=pytest.mark.exhaustive)])
 def test_each_snapshot_answers_for_its_own_time_and_holds_no_secret(host, nsys):
     job = (
         f"PATH=/opt/{nsys}/target-linux-x64:$PATH COLOUR={SECRET} {ON_DEMAND} /srv/rank.py 999 {SECRET_WORD}"
@@ -82,7 +82,7 @@ def test_snapshots_that_are_interrupted_killed_or_taken_at_once_do_not_harm_the_
     "line",
     [
         f"sbatch -N2 --output=log --wrap 'srun {ON_DEMAND} /srv/rank.py 999'",
-        f"{ON_DEMAND} srun -N2 /srv/rank.py 999 >log 2>&1 &",
+        pytest.param(f"{ON_DEMAND} srun -N2 /srv/rank.py 999 >log 2>&1 &", marks=pytest.mark.exhaustive),
     ],
     ids=["behind srun in a batch job", "before srun on the login node"],
 )
