@@ -10,7 +10,7 @@ from plugins.module_utils._common import shells
 from plugins.module_utils._profiler import capture
 from plugins.module_utils._profiler.job import Job
 from plugins.module_utils._profiler.record import qdstrm
-from plugins.module_utils._profiler.record.launchers import CommandContext
+from plugins.module_utils._profiler.record.command_context import CommandContext
 from plugins.module_utils._profiler.record.preparation import Caller
 from plugins.module_utils._profiler.record.secrets import Secrets
 from tests import planted
@@ -39,6 +39,12 @@ def secrets_of(folder, line="sh", **variables):
 )
 def test_only_harmless_words_of_a_command_are_shown(tmp_path, typed, shown):
     assert secrets_of(tmp_path, typed).shown_command == (shown or typed).split()
+
+
+def test_a_path_in_a_shells_text_stays_in_the_events_and_a_token_does_not(tmp_path):
+    launcher = tmp_path / "python3.13-torchrun"
+    launcher.touch()
+    assert secrets_of(tmp_path, f"sh -c '{launcher} {TOKEN}'").in_events == {TOKEN.encode()}
 
 
 def test_a_log_loses_the_values_and_keeps_the_rest(tmp_path):
