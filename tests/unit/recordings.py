@@ -17,7 +17,6 @@ def recorded(*names):
         for call in json.loads((Path(__file__).parent / f"samples/debian12-{name}.json").read_text()):
             answers.setdefault(call["module"], []).append(call["result"])
     for result in answers.get("host_facts", ()):
-        facts_in(result).setdefault("incomplete_groups", [])  # a fact that is newer than the recordings
         facts_in(result)["system"]["time"] = int(time.time())  # or the host's clock would seem wrong
         if facts_in(result)["command"]["sha256"]:  # or any edit of the source would outdate the recordings
             facts_in(result)["command"]["sha256"] = _current_command()

@@ -132,7 +132,7 @@ def _module_options(run: Run, job: Job) -> dict[str, object]:
         "program": run.host.tool(TOOLS[job.tool]).default if user == "root" else None,
         "timeout": settings.proof_timeout,
         "prefix": [] if is_queued else list(prefix),
-        "shell_setup": settings.shell_setup,
+        "shell_setup": run.host.shell_setup(facts["prover"]["name"]),
     }
 
 

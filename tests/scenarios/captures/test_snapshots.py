@@ -51,7 +51,7 @@ def test_compare_finds_a_slowdown_between_two_snapshots(host):
     take = f"{SNAPSHOT} --duration 4 --name"
     done = in_job(
         host,
-        f"""{AWAIT} PATH=/opt/old-nsys/target-linux-x64:$PATH; {ON_DEMAND} /srv/rank.py 999 &
+        f"""{AWAIT} {ON_DEMAND} /srv/rank.py 999 &
         await 'ls seen.0'; {take} before; touch slow; {take} after; touch end; wait
         gpulab-profiling compare --format json before.nsys-rep after.nsys-rep""",
     )

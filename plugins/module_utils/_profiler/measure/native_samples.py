@@ -13,7 +13,8 @@ from .threads import INTERPRETER
 TABLES = ("COMPOSITE_EVENTS", "SAMPLING_CALLCHAINS")
 FRAMES = "SAMPLING_CALLCHAINS AS frame JOIN COMPOSITE_EVENTS AS sample ON sample.id = frame.id"
 SYMBOL = "CASE WHEN NOT IFNULL(unresolved, 0) THEN symbol END"
-MPI_LIBRARY = r"/lib(mpi|mpich|open-pal)[._][^/]*$"
+CALLER = "stackDepth > 1"  # a broken stack has a mark at depth 1
+MPI_LIBRARY = r"/lib(mpi|mpich|open-pal|uc[pst])[._][^/]*$"
 
 Spans = Mapping[int, Tuple[int, int]]  # by process
 
@@ -74,9 +75,11 @@ class NativeSamples:
         libraries = self._export.ids_of(MPI_LIBRARY, "*/lib*") if self._has_any else set()
         if not libraries:
             return Intervals()
+        # A sample without a stack may be in a helper of MPI's, so it counts only if no sample has a stack.
+        has_stacks = self._export.value(f"SELECT 1 FROM {FRAMES} WHERE globalTid = {thread:d} AND {CALLER}")
         query = (
-            f"SELECT start, MAX(module IN {listed(libraries)}) AS is_inside FROM {FRAMES} "
-            f"WHERE globalTid = {thread:d} GROUP BY sample.id HAVING COUNT(*) > 1 OR is_inside ORDER BY 1"
+            f"SELECT start, MAX(module IN {listed(libraries)}) FROM {FRAMES} WHERE globalTid = {thread:d} "
+            f"GROUP BY sample.id HAVING COUNT(*) > {int(bool(has_stacks))} ORDER BY 1"
         )
         return Intervals(_since_the_last(self._export.rows(query)))
 

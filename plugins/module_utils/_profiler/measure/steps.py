@@ -74,7 +74,9 @@ def on_cpu(export: Export, process: int) -> Optional[Window]:
     if not export.has("NVTX_EVENTS"):
         return None
     name = f"RTRIM({export.range_name()}, '0123456789 _#:=-')"
-    wanted = f"WHERE end IS NOT NULL AND globalTid >> 24 = {process:d} AND LENGTH({name}) < 20 ORDER BY start"
+    # nsys gives a range that was open when the window began the machine's uptime as its start.
+    is_whole = f"start BETWEEN 0 AND {export.length:d} AND end IS NOT NULL"
+    wanted = f"WHERE {is_whole} AND globalTid >> 24 = {process:d} AND LENGTH({name}) < 20 ORDER BY start"
     starts: Dict[Tuple[str, int], MutableSequence[int]] = collections.defaultdict(lambda: array("q"))
     for text, thread, start in export.rows_of("NVTX_EVENTS", f"{name}, globalTid, start", wanted):
         if STEP_NAME.fullmatch(text):
