@@ -153,3 +153,9 @@ def test_a_doubtful_line_is_refused_with_the_line_to_use(place, command, line):
         placed(command, place)
     assert refusal.value.line == line.replace("@", launchers.BEHIND)
     assert "a b" not in str(refusal.value), "the message reaches files, and arguments may be secrets"
+
+
+def test_a_report_in_place_of_a_program_is_sent_to_analyze(tree):
+    context = CommandContext(str(tree({"before.nsys-rep": "x"})), {})
+    with pytest.raises(Failure, match="`gpulab-profiling analyze` reads a report"):
+        context.require("before.nsys-rep")

@@ -7,6 +7,7 @@ from typing import Dict, NamedTuple, Optional, Sequence
 
 from ..._common import commands, elf
 from ..._common.errors import Failure
+from ..results import REPORT_SUFFIXES
 
 ANSWER_SECONDS = 120  # a container's first start can be slow
 FLAVOURS = r"\.(?:openmpi|mpich|hydra)"  # as in mpirun.mpich
@@ -43,6 +44,8 @@ class CommandContext(NamedTuple):
         return re.sub(f"{FLAVOURS}$", "", name)
 
     def _hint(self, name: str) -> str:
+        if name.endswith((*REPORT_SUFFIXES, ".sqlite")):
+            return "; `gpulab-profiling analyze` reads a report"
         if re.match(r"\w+=", name):
             return "; put `env` before a variable"
         if os.path.isfile(os.path.join(self.folder, name)):
