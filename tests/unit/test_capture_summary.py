@@ -139,7 +139,7 @@ def test_a_crash_is_the_first_thing_said():
 
 
 def test_a_capture_that_an_earlier_release_measured_still_gets_its_lists_and_page():
-    calls = json.loads((SAMPLES / "debian12-capture.json").read_text())
+    calls = json.loads((SAMPLES / "capture-433f676.json").read_text())
     [measured] = [call["result"]["measured"] for call in calls if call["module"] == "run_capture"]
     answer = summary.of(measured)
     assert "  100%  <module> (<string>:1)" in terminal.lines(answer)
