@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from plugins.module_utils._profiler.measure import python_samples
 from plugins.plugin_utils._profiler.render import terminal, web_page
 from tests.exports import PROGRAMS, change, recording
 
@@ -92,3 +93,12 @@ def test_missing_python_stacks_are_explained_and_nothing_is_called_healthy(tmp_p
     answer, _ = answer_for(recording(name, tmp_path))
     assert cause in answer["record_next"][0]
     assert "healthy" not in "".join(terminal.lines(answer))
+
+
+def test_the_package_that_python_m_imports_is_start_up_even_without_importlibs_frames():
+    torch = python_samples.Frame("<module>", "/env/lib/python3.13/site-packages/torch/__init__.py", 431)
+    stacks = [
+        python_samples._classified((torch, python_samples.Frame(caller, "<frozen runpy>", 1)))
+        for caller in ("_get_module_details", "_run_code")
+    ]
+    assert [stack.is_overhead for stack in stacks] == [True, False]

@@ -25,6 +25,7 @@ STANDARD = r"/lib(64)?/python[\d.]+/"
 WAITS_FOR_OTHERS = re.compile(
     rf"{STANDARD}(threading|queue|subprocess|multiprocessing/\w+|concurrent/futures/\w+)\.py$"
 )
+RUNPY_IMPORTS = "_get_module_details"  # where `python -m a.b` imports the package a
 NSYS_AT_EXIT = ("at_exit", "<string>")
 # What a stack is for, by any of its files. The first row that matches counts.
 PURPOSES: Sequence[Tuple[Part, str]] = (
@@ -136,9 +137,8 @@ def _classified(frames: Tuple[Frame, ...]) -> Stack:
     into = f"{_module(outermost.file)}.{outermost.function}" if outermost else ""
     # Some releases of nsys leave out importlib's frames. Only an import runs a module below another one.
     modules = [at for at, frame in enumerate(frames) if frame.function == "<module>" and frame.file[0] != "<"]
-    is_import = any("importlib._bootstrap" in frame.file for frame in called) or any(
-        at < len(called) for at in modules[:-1]
-    )
+    importers = [f for f in called if "importlib._bootstrap" in f.file or f.function == RUNPY_IMPORTS]
+    is_import = bool(importers) or any(at < len(called) for at in modules[:-1])
     # Such a wait ends in selectors.py, as does that of an event loop.
     waiter = next((frame for frame in frames if not frame.file.endswith("/selectors.py")), innermost)
     waits_for_others = bool(WAITS_FOR_OTHERS.search(waiter.file))
