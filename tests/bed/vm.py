@@ -90,5 +90,6 @@ def start(name: str, boot_files: Path, folder: Path) -> Iterator[VirtualMachine]
         host = VirtualMachine(name, ssh.login_variables(port))
         host.wait_for_login(qemu, log, BOOT_SECONDS)
         host.variables["profiling_proof_timeout"] = PROOF_SECONDS
+        host.variables["ansible_timeout"] = 120  # sudo alone can outlast the usual 10 s on a busy machine
         host.run(caches.USE_DISK, stdin=caches.hook_for_disk())
         yield host

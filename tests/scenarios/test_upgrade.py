@@ -70,7 +70,7 @@ def test_a_host_of_the_first_release_is_replayed_moved_off_debians_nsys_and_undo
     migrated = json.loads(json.dumps(old).replace('"driver_libraries_added"', '"source_note"'))
     for finding in migrated["findings"]:
         finding["symptoms"] = [{"tool": None} | symptom for symptom in finding["symptoms"]]
-    assert report[host.name] == migrated | {"users": [], "complete": True, "standing": ANY}
+    assert report[host.name] == migrated | {"users": [], "user_count": 0, "complete": True, "standing": ANY}
     assert set(findings(migrated)) - {"source_note"} <= set(findings(replayed))
     assert (replayed["tools"]["nsys"]["release"], errors(replayed)) == ("2022.4.2", errors(old))
     assert replayed["proofs"][0]["samples"] == old["proofs"][0]["samples"]
@@ -100,7 +100,7 @@ def test_a_host_of_the_second_release_is_replayed_gets_the_new_command_and_is_un
 
     report = replay(shutil.copy(reports / f"facts/{host.name}.json", tmp_path / "saved.json"), **options)
     replayed = report[f"{host.name} (replay)"]
-    assert report[host.name] == old
+    assert report[host.name] == old | {"user_count": 1}
     assert (replayed["verdict"], errors(replayed)) == (old["verdict"], [])
     assert replayed["proofs"][0]["samples"] == old["proofs"][0]["samples"]
 

@@ -43,7 +43,7 @@ def as_arithmetic(choice: str, rank: str, size: str) -> str:
 def named(ranks: Iterable[int]) -> str:
     """Return such as "rank 3" or "ranks 0, 8-11"."""
     ordered = sorted(ranks)
-    runs = [[rank for _at, rank in run] for _, run in itertools.groupby(enumerate(ordered), _offset)]
+    runs = [[rank for _at, rank in run] for _offsets, run in itertools.groupby(enumerate(ordered), _offset)]
     parts = [f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs]
     return f"rank{'s' if len(ordered) > 1 else ''} {', '.join(parts)}"
 

@@ -7,7 +7,7 @@ import math
 from collections.abc import Callable
 from pathlib import Path
 
-EXAMPLES = """\
+EXAMPLE_LINES = """\
   gpulab-profiling analyze run.nsys-rep        say what is slow, from a report that you have
   gpulab-profiling analyze --page run.html --trace run.json.gz run.sqlite
   gpulab-profiling compare --fail-if-slower 5 before.nsys-rep after.nsys-rep

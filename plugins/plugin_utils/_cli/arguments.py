@@ -13,9 +13,9 @@ from ...module_utils._common.catalog import LAYOUTS
 from . import analysis_options, capture_options
 
 DESCRIPTION = "Find out what is slow in your program, and whether NVIDIA's profiling tools work for you here."
-EXAMPLES = f"""\
+EXAMPLE_LINES = f"""\
 examples:
-{capture_options.EXAMPLES}{analysis_options.EXAMPLES}\
+{capture_options.EXAMPLE_LINES}{analysis_options.EXAMPLE_LINES}\
   gpulab-profiling doctor                      try each tool in this shell
   gpulab-profiling doctor --tools nsys,ncu
   gpulab-profiling monitor --user ann /var/lib/prometheus/node-exporter/gpulab_profiling.prom
@@ -44,13 +44,17 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
 
 def _parser() -> argparse.ArgumentParser:
     plain = argparse.RawDescriptionHelpFormatter
-    parser = argparse.ArgumentParser("gpulab-profiling", None, DESCRIPTION, EXAMPLES, formatter_class=plain)
+    parser = argparse.ArgumentParser(
+        "gpulab-profiling", None, DESCRIPTION, EXAMPLE_LINES, formatter_class=plain
+    )
     parser.add_argument("--version", action="store_true", help="show the release and the build's checksum")
     parser.set_defaults(parser=parser)
     subcommands = parser.add_subparsers(title="commands", metavar="COMMAND", dest="subcommand")
 
     def subcommand(name: str, purpose: str, description: str) -> argparse.ArgumentParser:
-        examples = "".join(line for line in EXAMPLES.splitlines(True) if f" {name}" in line or line[0] != " ")
+        examples = "".join(
+            line for line in EXAMPLE_LINES.splitlines(True) if f" {name}" in line or line[0] != " "
+        )
         own = subcommands.add_parser(
             name, help=purpose, description=description, epilog=examples, formatter_class=plain
         )

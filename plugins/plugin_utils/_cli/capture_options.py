@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 from collections.abc import Callable, Sequence
 
-EXAMPLES = """\
+EXAMPLE_LINES = """\
   gpulab-profiling capture -- python train.py  say what is slow
   gpulab-profiling capture --delay 20 --duration 10 --then-end --name warm -- python train.py
   gpulab-profiling capture --tool ncu --options '--set full' -- ./program

@@ -53,7 +53,7 @@ def describe(
         for name, path in found
     ]
     examined = as_user.run_jobs(jobs, timeout=4 * VERSION_SECONDS)
-    paths = [path for _name, path in found]
+    paths = sorted({path for _name, path in found})
     owners = readings.remembered(
         known,
         f"owners {' '.join(paths)}",

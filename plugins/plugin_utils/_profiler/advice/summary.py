@@ -73,10 +73,12 @@ def of(measured: CaptureResult) -> Summary:
     summary: Summary = {
         "headline": [],
         "seconds": max((digest["seconds"] for digest in digests if "seconds" in digest), default=None),
-        "gpu_busy": sum(gpu["busy"] for gpu, _ in gpus) / sum(seconds for _, seconds in gpus)
+        "gpu_busy": sum(gpu["busy"] for gpu, _seconds in gpus) / sum(seconds for _gpu, seconds in gpus)
         if gpus
         else None,
-        "gpu_busy_after_start_up": sum(gpu["steady_busy"] for gpu, _ in gpus) / steady if steady else None,
+        "gpu_busy_after_start_up": sum(gpu["steady_busy"] for gpu, _seconds in gpus) / steady
+        if steady
+        else None,
         "cores_busy": sum(cores) if cores else None,
         "account": [account for worker in job for account in _accounts(worker, is_alone=len(job) == 1)],
         "observations": found,

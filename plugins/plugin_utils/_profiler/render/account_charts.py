@@ -107,13 +107,13 @@ def _timeline(name: str, spans: Sequence[Span]) -> Element:
     tracks: dict[str, list[Element]] = {}
     for span in spans:
         seconds = span["end"] - span["start"]
-        bar = tag(
+        block = tag(
             "i",
             class_=f"is-{span['part']}",
             style=f"left: {100 * span['start'] / length:.2f}%; width: {100 * seconds / length:.2f}%",
             title=f"{span['name'] or PART_NAMES[span['part']]}: {duration(seconds)}",
         )
-        tracks.setdefault(span["row"], []).append(bar)
+        tracks.setdefault(span["row"], []).append(block)
     lanes = (
         tag("div", tag("span", row), tag("div", *tracks[row], class_="track"), class_="lane")
         for row in sorted(tracks, key=lambda row: (row == "idle", row.replace("compute", "")))

@@ -62,7 +62,7 @@ def without_asking(host: Host, tool: Tool, rules: Sequence[Rule]) -> Choice | No
     ):
         return None
     chooser = Chooser(host, tool, None, lambda _source, _spec: NO_OFFERS, other_rules=rules)
-    chooser.passed_over = [(label, why) for label, why in check["passed_over"][tool.name]]
+    chooser.passed_over = [(pair[0], pair[1]) for pair in check["passed_over"][tool.name]]
     try:
         choice = chooser.choose()
     except Stop:
