@@ -6,6 +6,7 @@ reads each window, so a snapshot command that is killed leaves nothing undone.
 
 from __future__ import annotations
 
+import glob
 import os
 import time
 from collections.abc import Mapping, Sequence
@@ -68,7 +69,8 @@ def make_place() -> Path:
 def find() -> list[tuple[JobFolder, Description]]:
     """List this user's waiting jobs, and delete what killed ones have left long ago."""
     found = []
-    for folder in map(JobFolder, sorted(prefix().parent.glob(f"{prefix().name}-*"))):
+    paths = glob.glob(f"{glob.escape(str(prefix()))}-*")  # Path.glob would raise for a closed folder
+    for folder in map(JobFolder, map(Path, sorted(paths))):
         description = folder.read("job") if folder.is_ours() else None
         if description and folder.idle_seconds() > FORGOTTEN_SECONDS:
             folder.delete()
