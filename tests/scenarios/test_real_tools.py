@@ -40,7 +40,7 @@ def test_nsight_computes_nsys_serves_until_a_source_has_a_better_one(bed, ubuntu
     assert capture_as(ubuntu, "ann").samples >= MIN_SAMPLES
 
     bed.mirror.publish(DEVTOOLS)
-    assert "tool_fallback" not in findings(set_up(ubuntu, prove="never"))
+    assert "tool_fallback" not in findings(set_up(ubuntu, prove="never", refresh_sources=True))
     assert ubuntu.run("realpath /usr/local/bin/nsys").stdout.startswith("/opt/nvidia/nsight-systems-cli/")
 
 
