@@ -198,8 +198,9 @@ def _examined(name: ToolName, path: str, earlier: Optional[readings.Reading]) ->
     if earlier and readings.is_current(earlier):
         return {"found": {**earlier["value"], "root_owned": only_root_can_change(path)}}
     found, files = _examine(name, path)
-    # What a failure or a site's script depends on is not known.
-    is_sound = "error" not in found and not found["missing_libraries"] and found["root_owned"]
+    # What a failure, a missing file or a site's script depends on is not known.
+    is_whole = not found["missing_libraries"] and (found["helper"] or not LAYOUTS[name].helper)
+    is_sound = "error" not in found and is_whole and found["root_owned"]
     is_known = programs_of(LAYOUTS[name], path) and _origin(LAYOUTS[name], path) != "wrapper"
     # A folder's own date shows a file that was added to it. Those far above change for other reasons.
     folders = {str(folder) for file in files for folder in list(Path(file).parents)[:2]}
