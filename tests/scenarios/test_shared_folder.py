@@ -93,7 +93,10 @@ def test_two_nodes_without_sudo_share_one_release_that_both_module_systems_load(
     assert "/apps/nvidia stays, as tcl may use it too" in partial.output
     remove(*nodes)
     left = nodes[0].run("find /apps ! -type d ! -path '*/.gpulab-profiling/*'").stdout
-    assert (left, nodes[0].run("ls /apps").stdout) == ("/apps/modules/nsight-systems/2019.1\n", "modules\n")
+    assert left == "/apps/modules/nsight-systems/2019.1\n"
+    nodes[0].run(f"rm {left}")
+    remove(*nodes)
+    assert nodes[0].run("find /apps").stdout == "/apps\n/apps/modules\n"
 
 
 def test_a_node_with_a_read_only_root_proves_what_another_writes_and_root_writes_as_the_owner(node):
