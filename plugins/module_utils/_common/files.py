@@ -41,6 +41,11 @@ def only_root_can_change(path: str) -> bool:
     return True
 
 
+def is_program_of(path: Union[str, Path], uid: int) -> bool:
+    """Whether the file can be run, belongs to that account, and cannot be written by any other."""
+    return os.access(path, os.X_OK) and os.stat(path).st_uid == uid and not os.stat(path).st_mode & 0o022
+
+
 def closed_folder(path: str) -> Optional[str]:
     """The first folder on the way to a file that only its owner and its group may enter."""
     with contextlib.suppress(OSError):

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Callable, Dict, Iterator, List, Optional
 
 from ..._common.errors import reported_by, without_secrets
+from ..._common.files import is_program_of
 from ..state.ledger import Entry, Ledger
 from . import host_lock
 
@@ -30,7 +31,7 @@ class Changes:
     def write_file(self, path: Path, content: bytes, *, executable: bool = False) -> None:
         """Give a file this content. A link at that path is replaced, never followed."""
         before = path.read_bytes() if path.exists() and not path.is_symlink() else b""
-        differs = before != content or (executable and not _is_own_program(path))
+        differs = before != content or (executable and not is_program_of(path, os.geteuid()))
         if differs and self.announce_content(str(path), before, content):
             # A source list of ours can repeat an address, password and all, from one that is root's alone.
             text = content.decode(errors="replace")
@@ -71,11 +72,6 @@ def changing(module: Any) -> Iterator[Changes]:
         if not module.check_mode:
             stack.enter_context(host_lock.exclusive())
         yield Changes(check_mode=module.check_mode)
-
-
-def _is_own_program(path: Path) -> bool:
-    """Whether the file can be run, and nobody else can change it."""
-    return os.access(path, os.X_OK) and path.stat().st_uid == os.geteuid() and not path.stat().st_mode & 0o022
 
 
 def _shown(content: bytes) -> str:

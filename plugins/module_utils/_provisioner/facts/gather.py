@@ -63,9 +63,8 @@ def gather(
     earlier = EarlierChanges()
     ledger = earlier.describe(list_entries=list_ledger)
 
-    remembers = (
-        remember_shells and not ledger["error"]
-    )  # a host whose ledger cannot be read is left untouched
+    # A host whose ledger cannot be read is left untouched.
+    remembers = remember_shells and not ledger["error"]
     caller = accounts.calling_user(login_user)
     folders = shared_folder.Folders.here(install_dir, module_dir) if install_dir else None
     folder = shared_folder.describe(folders, caller) if folders else None

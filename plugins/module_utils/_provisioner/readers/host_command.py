@@ -8,6 +8,7 @@ import re
 from pathlib import Path
 from typing import Optional
 
+from ..._common.files import is_program_of
 from ..state.store import Document
 from ..types.machine import OwnCommand
 
@@ -26,14 +27,10 @@ def describe() -> OwnCommand:
     names = [os.path.realpath(path) for pattern in PYTHONS for path in glob.glob(pattern)]
     minors = [int(minor) for name in names for minor in re.findall(r"python3\.(\d+)\w*$", name)]
     return {
-        "sha256": _checksum(PATH) if _is_roots_program(PATH) else None,
+        "sha256": _checksum(PATH) if is_program_of(PATH, 0) else None,
         "settings_sha256": _checksum(str(SETTINGS.path)),
         "python": f"3.{max(minors)}" if minors else None,
     }
-
-
-def _is_roots_program(path: str) -> bool:
-    return os.access(path, os.X_OK) and os.stat(path).st_uid == 0 and not os.stat(path).st_mode & 0o022
 
 
 def _checksum(path: str) -> Optional[str]:

@@ -20,7 +20,6 @@ from ..model.plan import Plan
 from ..rules import failures
 from ..rules.platforms.sources import Source
 from ..rules.releases.chooser import Chooser
-from ..rules.releases.copies_in_use import NO_OFFERS
 
 STEPS = {"installs", "trials", "folder_files"}  # of the role tools. They need no root.
 
@@ -67,7 +66,7 @@ def choose_from_folder(run: Run) -> tuple[dict[str, Choice], list[Finding]]:
     """Choose among the releases that the folder holds now, and say why any tool has none."""
     choices, unmet = {}, []
     for name in run.tools:
-        chooser = Chooser(run.host, TOOLS[name], None, lambda _source, _spec: NO_OFFERS)
+        chooser = Chooser.among_installed(run.host, TOOLS[name])
         try:
             choice, earlier = chooser.choose(), run.state.choices.get(name)
         except Stop as stop:

@@ -35,7 +35,7 @@ class Chooser:
         self,
         host: Host,
         tool: Tool,
-        sources: Sequence[Source] | None,  # None for the doctor, which asks no source
+        sources: Sequence[Source] | None,  # None to ask no source
         query_source: QuerySource,
         wanted_release: str | Release | None = None,
         other_rules: Sequence[Rule] = (),
@@ -52,6 +52,12 @@ class Chooser:
         self.installed = candidates.installed(host, tool)
         self.installed.sort(key=lambda found: (not self._against(found), found.release), reverse=True)
         self.current = self._at(host.tool(tool).default) or self._at(host.tool(tool).for_user)
+
+    @classmethod
+    def among_installed(cls, host: Host, tool: Tool, other_rules: Sequence[Rule] = ()) -> Chooser:
+        """Make a chooser that asks no source, and so takes one of the host's own copies."""
+        nothing = SourceListing(offers=[], notes=[], error=None, cause=None)
+        return cls(host, tool, None, lambda _source, _spec: nothing, other_rules=other_rules)
 
     def _at(self, path: str | None) -> Candidate | None:
         return next((found for found in self.installed if found.path == path), None)

@@ -6,7 +6,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from .....module_utils._provisioner.types.packages import SourceListing
 from ...._common.findings import Finding, about
 from ...model.catalog import TOOLS
 from ...model.choice import Choice
@@ -15,15 +14,13 @@ from ..host import Host, InstalledTool
 from . import candidates
 from .chooser import Chooser
 
-NO_OFFERS = SourceListing(offers=[], notes=[], error=None, cause=None)
-
 
 def in_use(host: Host, names: Sequence[str]) -> tuple[dict[str, Choice], list[Finding]]:
     """Return the copy in use of each tool, and a finding for each tool that has none."""
     choices: dict[str, Choice] = {}
     lacking = []
     for tool in (tool for tool in TOOLS.values() if tool.name in names):
-        chooser = Chooser(host, tool, sources=None, query_source=lambda _source, _spec: NO_OFFERS)
+        chooser = Chooser.among_installed(host, tool)
         choice = _copy_in_use(chooser, host.tool(tool))
         if choice:
             choices[tool.name] = choice

@@ -20,7 +20,6 @@ from ...model.tool import Tool
 from ..host import Host
 from ..platforms import sources
 from .chooser import Chooser
-from .copies_in_use import NO_OFFERS
 
 MAX_AGE_SECONDS = 23 * 3600  # so that a nightly run asks every night
 ON_A_FALLBACK: tuple[FindingId, ...] = ("tool_fallback", "tool_unreliable", "tool_unfit", "tool_known_bad")
@@ -61,7 +60,7 @@ def without_asking(host: Host, tool: Tool, rules: Sequence[Rule]) -> Choice | No
         host
     ):
         return None
-    chooser = Chooser(host, tool, None, lambda _source, _spec: NO_OFFERS, other_rules=rules)
+    chooser = Chooser.among_installed(host, tool, rules)
     chooser.passed_over = [(pair[0], pair[1]) for pair in check["passed_over"][tool.name]]
     try:
         choice = chooser.choose()
